@@ -1,0 +1,1 @@
+"""Each command's work, from a repository to a record."""

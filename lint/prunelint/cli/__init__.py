@@ -1,0 +1,1 @@
+"""A module per command, and the one error handler."""

@@ -1,0 +1,1 @@
+"""Builds a directory from a tree. Knows nothing of Flux or Git."""

@@ -1,0 +1,38 @@
+"""What a build gives back."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from prunelint.manifests.place import Place
+
+if TYPE_CHECKING:
+    from prunelint.kustomize.resource import Resource
+
+
+class Failure(NamedTuple):
+    """Why the real build certainly fails."""
+
+    code: str
+    """Such as `path-not-found`, `missing-file`, `parse-error` or `duplicate-id`."""
+    message: str
+    """A clause that names the file and the cause. It never quotes a value from a manifest."""
+    place: Place | None
+
+
+class Gap(NamedTuple):
+    """A part that was not built, although the real build may well succeed."""
+
+    code: Literal["remote-base", "unreadable", "unsupported", "limit", "encrypted-input"]
+    subject: str
+    """What it is, the same at any revision: a URL, a path or a field."""
+    message: str
+    place: Place | None
+    taints: bool = False
+    """The resources that were built may be wrong or incomplete too, not just joined by others."""
+
+
+class Build(NamedTuple):
+    resources: tuple[Resource, ...] = ()
+    failure: Failure | None = None
+    gaps: tuple[Gap, ...] = ()

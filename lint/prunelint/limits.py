@@ -1,0 +1,9 @@
+"""Bounds on input, well above what real repositories have. docs/limits.md lists them."""
+
+FILE_BYTES = 64 * 2**20
+YAML_DEPTH = 200
+YAML_NODES = 2_000_000  # in one file, with every alias expanded
+KUSTOMIZATION_DEPTH = 64
+OWNER_DEPTH = 64
+OBJECTS_PER_CLUSTER = 200_000
+LAST_GOOD_BUILD_COMMITS = 100

@@ -1,0 +1,1 @@
+"""YAML as kustomize reads it, and the identity of an object."""

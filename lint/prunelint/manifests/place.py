@@ -1,0 +1,21 @@
+"""Where something is written. It becomes a line number only when it is reported."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+Key = str | int
+
+
+class Place(NamedTuple):
+    path: str
+    """In the repository."""
+    blob: str
+    document: int = 0
+    keys: tuple[Key, ...] = ()
+    """From the top of the document. They go on into a string that holds YAML, such as a patch."""
+    line: int | None = None
+    """Set only where there are no keys to follow, as for a parse error."""
+
+    def at(self, *keys: Key) -> Place:
+        return Place(self.path, self.blob, self.document, self.keys + keys, self.line)

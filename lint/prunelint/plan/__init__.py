@@ -1,0 +1,1 @@
+"""Two desired states in, a fate and a cause for each object out."""

@@ -1,0 +1,156 @@
+"""A real Git repository to run the product in. fixtures/README.md has the form of an edit."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import yaml
+
+PROJECT = Path(__file__).resolve().parent.parent
+STARTERS = PROJECT / "fixtures" / "starters"
+PRUNELINT = str(Path(sys.executable).with_name("prunelint"))
+
+_AMBIENT = re.compile(r"CI$|CI_|GIT_|GITHUB_|GITLAB_|GITEA_|FORGEJO_|PRE_COMMIT|PRUNELINT_|KUBE")
+ENV = {
+    **{name: value for name, value in os.environ.items() if not _AMBIENT.match(name)},
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_AUTHOR_NAME": "Test",
+    "GIT_AUTHOR_EMAIL": "test@example.com",
+    "GIT_COMMITTER_NAME": "Test",
+    "GIT_COMMITTER_EMAIL": "test@example.com",
+}
+
+PRUNE_OFF = {"clusters/prod/web.yaml": {"spec": {"prune": False}}}
+DROP_SERVICE = {"apps/web/service.yaml": None}
+
+# The starters use the newest APIs. Each of these is what served before the given Flux release.
+_OLDER_APIS = [
+    ((0, 18), "kustomize.toolkit.fluxcd.io/v1", "v1beta1"),
+    ((2, 0), "kustomize.toolkit.fluxcd.io/v1", "v1beta2"),
+    ((0, 28), "source.toolkit.fluxcd.io/v1", "v1beta1"),
+    ((2, 0), "source.toolkit.fluxcd.io/v1", "v1beta2"),
+    ((2, 2), "helm.toolkit.fluxcd.io/v2", "v2beta1"),
+    ((2, 3), "helm.toolkit.fluxcd.io/v2", "v2beta2"),
+]
+
+
+class Fleet:
+    def __init__(self, path):
+        self.path = Path(path)
+
+    @classmethod
+    def create(cls, path, before=None, starter="flux2", flux=None, init=()):
+        """The starter with the edits `before`, committed on main and tagged `base`."""
+        fleet = cls(path)
+        shutil.copytree(STARTERS / starter, path)
+        if flux:
+            fleet._use_flux(str(flux))
+        fleet.git("init", "--quiet", "--initial-branch=main", *init)
+        fleet.git("remote", "add", "origin", "git@git.example.com:shop/fleet.git")
+        fleet.edit(before or {})
+        shutil.rmtree(fleet.path / "samples", ignore_errors=True)
+        fleet.commit(message="Before")
+        fleet.git("tag", "base")
+        return fleet
+
+    def git(self, *args):
+        done = subprocess.run(["git", *args], cwd=self.path, env=ENV, capture_output=True)
+        assert done.returncode == 0, done.stderr.decode()
+        return done.stdout.decode().strip()
+
+    def edit(self, edits):
+        for name, change in edits.items():
+            path = self.path / name
+            if change is None:
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+            elif isinstance(change, dict) and (self.path / change.get("$from", name)).is_dir():
+                shutil.copytree(self.path / change["$from"], path)
+            else:
+                content = self._content(name, change)
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(content)
+
+    def commit(self, edits=None, message="Change"):
+        self.edit(edits or {})
+        self.git("add", "--all")
+        self.git("commit", "--quiet", "--allow-empty", "--message", message)
+        return self.git("rev-parse", "HEAD")
+
+    def run(self, *args, env=None, cwd="."):
+        """The installed command, as a process."""
+        return subprocess.run(
+            [PRUNELINT, *args],
+            cwd=self.path / cwd,
+            env={**ENV, **(env or {})},
+            capture_output=True,
+            encoding="utf-8",
+            timeout=120,
+        )
+
+    def report(self, *args, **options):
+        """The JSON report of any command that ends with a verdict."""
+        done = self.run(*args, "--format", "json", **options)
+        assert done.returncode in (0, 1), done.stderr
+        return json.loads(done.stdout)
+
+    def check(self, *args, **options):
+        return self.report("check", *args, **options)
+
+    def _content(self, name, change):
+        if isinstance(change, bytes):
+            return change
+        if isinstance(change, str):
+            return change.encode()
+        if isinstance(change, list):
+            return yaml.safe_dump_all(change, sort_keys=False).encode()
+        source = self.path / change.get("$from", name)
+        text = source.read_text("utf-8") if "$from" in change or source.exists() else ""
+        for old, new in change.get("$replace", {}).items():
+            assert old in text, f"{name} does not hold {old!r}"
+            text = text.replace(old, new)
+        if patch := {key: value for key, value in change.items() if key[0] != "$"}:
+            text = yaml.safe_dump(_merge(yaml.safe_load(text), patch), sort_keys=False)
+        text = text.replace("\n", change.get("$newline", "\n"))
+        return text.encode(change.get("$encoding", "utf-8"))
+
+    def _use_flux(self, version):
+        if version == "unknown":
+            swaps = [("# Flux Version: v2.8.8\n", ""), ("v2.8.8", "latest")]
+        else:
+            release = tuple(map(int, version.split(".")))
+            swaps = [("v2.8.8", f"v{version}")] + [
+                (f"{api}\n", f"{api.split('/')[0]}/{older}\n")
+                for until, api, older in _OLDER_APIS
+                if release < until
+            ]
+        for path in self.path.rglob("*.yaml"):
+            text = path.read_text()
+            for old, new in swaps:
+                text = text.replace(old, new)
+            path.write_text(text)
+
+
+def _merge(document, patch):
+    if not isinstance(patch, dict):
+        return patch
+    old = document if isinstance(document, dict) else {}
+    new = {**old, **{key: _merge(old.get(key), value) for key, value in patch.items()}}
+    return {key: value for key, value in new.items() if patch.get(key, True) is not None}
+
+
+def short(object_id):
+    """An id with the long groups of Flux's own kinds left out."""
+    return re.sub(r"^(\w+)\.\w+\.toolkit\.fluxcd\.io/", r"\1/", object_id)
+
+
+def fates(report):
+    return {short(item["id"]): item["fate"] for item in report["objects"]}
+
+
+def rules(report):
+    return [(finding["rule"], finding["severity"]) for finding in report["findings"]]
