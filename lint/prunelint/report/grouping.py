@@ -1,0 +1,16 @@
+"""Shows once what many clusters share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from prunelint.findings.record import FindingRecord
+
+
+def across_clusters(findings: Iterable[FindingRecord]) -> list[tuple[FindingRecord, list[str]]]:
+    """Each distinct finding, in order, with the clusters that have it."""
+    groups: dict[FindingRecord, tuple[FindingRecord, list[str]]] = {}
+    for finding in findings:
+        shared = finding._replace(cluster="", fingerprint="")
+        groups.setdefault(shared, (finding, []))[1].append(finding.cluster)
+    return list(groups.values())
