@@ -1,0 +1,156 @@
+"""Turns a Place into a line. Only what is reported is looked up, so builds keep no positions."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from itertools import islice
+from typing import Any, NamedTuple
+
+import yaml
+from yaml._yaml import CParser
+
+from prunelint import limits
+from prunelint.manifests.pieces import Piece, decode, split
+from prunelint.manifests.place import Key, Place
+from prunelint.manifests.reader import NODES_PER_PIECE
+from prunelint.manifests.scalars import resolve
+
+_OTHER_LINE_BREAKS = re.compile(rb"\r|\xc2\x85|\xe2\x80[\xa8\xa9]|\A\xff\xfe|\A\xfe\xff")
+
+
+class Line(NamedTuple):
+    number: int
+    text: str
+
+
+class _Node(NamedTuple):
+    breaks: int
+    """The line breaks before it in its piece."""
+    value: str | list[_Entry] | dict[str, _Entry]
+    is_literal: bool = False
+
+
+class _Entry(NamedTuple):
+    breaks: int
+    """Before the key or the item, which an alias may put far from its node."""
+    node: _Node
+
+
+def locate(content: bytes, place: Place) -> Line:
+    """The line of the deepest of the place's keys that exists.
+
+    Where a string holds several documents, the first key into it is the document's index.
+    """
+    number = place.line or _find(_documents(content), place.document, place.keys) or 1
+    lines = _lines(content)
+    number = max(1, min(number, len(lines)))
+    return Line(number, lines[number - 1].removesuffix("\r"))
+
+
+def _find(documents: Sequence[Piece], index: Key, keys: Sequence[Key]) -> int | None:
+    if not isinstance(index, int) or not 0 <= index < len(documents):
+        return None
+    piece = documents[index]
+    node, has_plain_breaks = _outline(piece.content)
+    breaks = node.breaks
+    if isinstance(node.value, dict) and node.value:
+        breaks = next(iter(node.value.values())).breaks
+    below = 0
+    for depth, key in enumerate(keys):
+        if node.is_literal and isinstance(node.value, str) and depth:
+            inner = _documents(node.value.encode())
+            rest = keys[depth:] if len(inner) > 1 else (0, *keys[depth:])
+            below = _find(inner, rest[0], rest[1:]) or 0
+            break
+        if (child := _child(node, key)) is None:
+            break
+        breaks, node = child
+    if below:
+        breaks = node.breaks
+    return below + (piece.first_line + breaks if has_plain_breaks else piece.line(breaks))
+
+
+def _child(parent: _Node, key: Key) -> _Entry | None:
+    if isinstance(parent.value, list):
+        return parent.value[key] if isinstance(key, int) and 0 <= key < len(parent.value) else None
+    pending, seen = [parent], set()
+    while pending:
+        entries = pending.pop().value
+        if id(entries) in seen:
+            continue
+        seen.add(id(entries))
+        if isinstance(entries, list):
+            pending += [entry.node for entry in reversed(entries)]
+        elif isinstance(entries, dict):
+            if str(key) in entries:
+                return entries[str(key)]
+            if "<<" in entries:
+                pending.append(entries["<<"].node)
+    return None
+
+
+@lru_cache(maxsize=8)
+def _lines(content: bytes) -> list[str]:
+    return decode(content).removesuffix("\n").split("\n")
+
+
+@lru_cache(maxsize=16)
+def _documents(content: bytes) -> list[Piece]:
+    pieces = islice(split(content), limits.YAML_NODES // NODES_PER_PIECE)
+    return [piece for piece in pieces if not _is_empty(piece.content)]
+
+
+def _is_empty(piece: bytes) -> bool:
+    first = next(_events(piece), None)
+    if not isinstance(first, yaml.ScalarEvent):
+        return first is None
+    return (first.implicit[0] or first.tag == "tag:yaml.org,2002:null") and (
+        resolve(first.value) is None
+    )
+
+
+def _events(piece: bytes) -> Iterator[Any]:
+    """Those within the first document, up to any error."""
+    with suppress(yaml.YAMLError, UnicodeError):
+        for event in islice(iter(CParser(piece).get_event, None), 2, limits.YAML_NODES):
+            if isinstance(event, yaml.DocumentEndEvent):
+                return
+            yield event
+
+
+@lru_cache(maxsize=64)
+def _outline(piece: bytes) -> tuple[_Node, bool]:
+    """A document's top node, and whether YAML and Git agree on what a line is in it."""
+    document: list[_Entry] = []
+    parents: list[Any] = [document]
+    anchors: dict[str | None, _Node] = {}
+    key = None
+    for event in _events(piece):
+        if isinstance(event, yaml.CollectionEndEvent):
+            parents.pop()
+            key = None
+            continue
+        breaks = event.start_mark.line
+        if isinstance(event, yaml.AliasEvent):
+            node = anchors.get(event.anchor, _Node(breaks, ""))
+        elif isinstance(event, yaml.ScalarEvent):
+            node = anchors[event.anchor] = _Node(breaks, event.value, event.style == "|")
+        else:
+            empty: Any = {} if isinstance(event, yaml.MappingStartEvent) else []
+            node = anchors[event.anchor] = _Node(breaks, empty)
+        if isinstance(parents[-1], list):
+            parents[-1].append(_Entry(breaks, node))
+        elif key is None:
+            key = _Node(breaks, node.value if isinstance(node.value, str) else "")
+        else:
+            parents[-1][key.value] = _Entry(key.breaks, node)
+            key = None
+        if isinstance(event, yaml.CollectionStartEvent):
+            parents.append(node.value)
+            key = None
+            if len(parents) > limits.YAML_DEPTH:
+                break
+    return document[0].node, not _OTHER_LINE_BREAKS.search(piece)

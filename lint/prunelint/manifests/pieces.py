@@ -1,0 +1,39 @@
+"""Cuts a file at its `---` lines, as kustomize does before it reads the first document of each."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+_SEPARATOR = re.compile(rb"\n---(.*)\n")
+_YAML_LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
+
+
+class Piece(NamedTuple):
+    content: bytes
+    first_line: int
+    ends_badly: bool
+    """The `---` that ends it has more than a comment after it, which kustomize refuses."""
+
+    def line(self, breaks: int) -> int:
+        """The file's line after so many of YAML's line breaks, of which Git knows only one kind."""
+        found = islice(_YAML_LINE_BREAK.finditer(decode(self.content)), breaks)
+        return self.first_line + sum(match[0][-1] == "\n" for match in found)
+
+
+def split(content: bytes) -> Iterator[Piece]:
+    content = content.replace(b"\r\n", b"\n")
+    start, line = 0, 1
+    for separator in _SEPARATOR.finditer(content):
+        piece = content[start : separator.start() + 1]
+        yield Piece(piece, line, separator[1].strip()[:1] not in b"#")
+        start, line = separator.end(), line + piece.count(b"\n") + 1
+    yield Piece(content[start:], line, False)
+
+
+def decode(content: bytes) -> str:
+    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return content.decode("utf-16" if is_wide else "utf-8-sig", "replace")

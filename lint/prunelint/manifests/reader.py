@@ -1,0 +1,205 @@
+"""YAML as kustomize reads it. Aliases share their objects, so the result must never be changed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from yaml import (
+    AliasEvent,
+    MappingEndEvent,
+    MappingStartEvent,
+    MarkedYAMLError,
+    ScalarEvent,
+    SequenceEndEvent,
+    SequenceStartEvent,
+    StreamEndEvent,
+)
+from yaml._yaml import CParser
+from yaml.reader import ReaderError
+
+from prunelint import limits
+from prunelint.manifests.pieces import Piece, split
+from prunelint.manifests.scalars import NUMBER_STARTS, WORDS, resolve, spell
+
+# What stands in for the pending key where there is none.
+_KEY_IS_NEXT: Any = object()
+_IN_A_LIST: Any = object()
+
+_TYPE_TAGS = frozenset(f"tag:yaml.org,2002:{name}" for name in ("bool", "float", "int", "null"))
+_ANNOTATIONS = [_IN_A_LIST, "metadata", "annotations"]
+NODES_PER_PIECE = 8  # starting a parser takes as long as reading so many
+_CHARACTERS_PER_NODE = limits.FILE_BYTES // limits.YAML_NODES
+
+_TOO_DEEP = f"it is nested deeper than the limit of {limits.YAML_DEPTH} levels"
+_TOO_MANY = f"it has more than the limit of {limits.YAML_NODES:,} YAML nodes, aliases expanded"
+
+
+class ParseError(NamedTuple):
+    message: str
+    """A clause, which never quotes the file."""
+    line: int | None
+    is_limit: bool = False
+    """The file may well be valid."""
+
+
+class Parsed(NamedTuple):
+    documents: tuple[Any, ...]
+    """Without the empty ones. After an error, those before it."""
+    error: ParseError | None
+    flaws: tuple[tuple[int, ParseError], ...] = ()
+    """Documents that kustomize reads but cannot write out, such as one with a repeated key.
+
+    If there are any, `error` is the first of them and `documents` is complete.
+    """
+
+
+class _Stop(Exception):
+    """A message, the line breaks before the fault, and whether it is a limit."""
+
+
+def parse(content: bytes) -> Parsed:
+    documents: list[Any] = []
+    flaws: list[tuple[int, ParseError]] = []
+    nodes = 0
+    for piece in split(content):
+        try:
+            document, nodes, flaw = _read(CParser(piece.content).get_event, nodes)
+        except (_Stop, MarkedYAMLError, ReaderError, UnicodeError) as error:
+            return Parsed(tuple(documents), _explain(error, piece))
+        if flaw:
+            flaws.append((len(documents), _explain(flaw, piece)))
+        if document is not None:
+            documents.append(document)
+        if piece.ends_badly:
+            line = piece.first_line + piece.content.count(b"\n")
+            return Parsed(tuple(documents), ParseError("there is text after `---`", line))
+    return Parsed(tuple(documents), flaws[0][1] if flaws else None, tuple(flaws))
+
+
+def _explain(error: Exception, piece: Piece) -> ParseError:
+    if isinstance(error, _Stop):
+        message, breaks, is_limit = error.args
+        return ParseError(message, piece.line(breaks), is_limit)
+    if isinstance(error, MarkedYAMLError):
+        # libyaml's messages are fixed texts. An unfinished scalar or key is where it began.
+        began = (error.context or "").endswith(("a simple key", "a quoted scalar"))
+        mark = error.context_mark if began else error.problem_mark
+        message = " ".join(filter(None, (error.problem, error.context)))
+        return ParseError(message, piece.line(mark.line) if mark else None)
+    if isinstance(error, ReaderError):
+        line = piece.first_line + piece.content.count(b"\n", 0, error.position)
+        return ParseError(f"it is not text that YAML allows ({error.reason})", line)
+    return ParseError("a tag is not valid UTF-8", None)
+
+
+def _read(next_event: Callable[[], Any], nodes: int) -> tuple[Any, int, _Stop | None]:
+    """A stream's first document, the file's nodes so far, and the document's first flaw.
+
+    Most of a run's time is spent in this loop, which is why it is flat and calls so little.
+    """
+    nodes += NODES_PER_PIECE
+    next_event()
+    if next_event().__class__ is StreamEndEvent and nodes <= limits.YAML_NODES:
+        return None, nodes, None
+    flaw = None
+    anchors: dict[str, Any] = {}
+    parents: list[Any] = []
+    keys: list[Any] = []
+    top: Any = []
+    key = _IN_A_LIST
+    expanded = 0
+    event: Any = None
+    for count in range(nodes, limits.YAML_NODES):
+        event = next_event()
+        kind = event.__class__
+        if kind is ScalarEvent:
+            value = event.value
+            if event.anchor is not None:
+                anchors[event.anchor] = _typed(event)
+            if key is _KEY_IS_NEXT:
+                key = value
+                if key in top and keys != _ANNOTATIONS:
+                    flaw = flaw or _Stop("a key is repeated", event.start_mark.line, False)
+                continue
+            if value in WORDS or value[0] in NUMBER_STARTS:
+                value = _typed(event)
+                if value is not None and keys == _ANNOTATIONS:
+                    value = event.value
+        elif kind is MappingStartEvent or kind is SequenceStartEvent:
+            parents.append(top)
+            keys.append(key)
+            if kind is MappingStartEvent:
+                top, key = {}, _KEY_IS_NEXT
+            else:
+                top, key = [], _IN_A_LIST
+            if event.anchor is not None:
+                anchors[event.anchor] = top
+            if len(keys) > limits.YAML_DEPTH:
+                raise _Stop(_TOO_DEEP, event.start_mark.line, True)
+            continue
+        elif kind is MappingEndEvent or kind is SequenceEndEvent:
+            if key is _KEY_IS_NEXT and "<<" in top:
+                _merge(top)
+            value, top, key = top, parents.pop(), keys.pop()
+        elif kind is AliasEvent:
+            value = _follow(event, anchors, [*parents, top])
+            expanded += _weigh(value, len(keys), event)
+            if count + expanded > limits.YAML_NODES:
+                break
+        else:
+            return top[0], count + expanded, flaw
+        if key is _IN_A_LIST:
+            top.append(value)
+        elif key is not _KEY_IS_NEXT:
+            top[key] = value
+            key = _KEY_IS_NEXT
+        else:
+            key = spell(value)
+            if isinstance(value, dict | list):
+                message = "a key is a mapping or a list, as in an unfilled template"
+                flaw = flaw or _Stop(message, event.start_mark.line, False)
+    raise _Stop(_TOO_MANY, event.start_mark.line if event else 0, True)
+
+
+def _typed(event: Any) -> Any:
+    return resolve(event.value) if event.implicit[0] or event.tag in _TYPE_TAGS else event.value
+
+
+def _merge(mapping: dict[str, Any]) -> None:
+    sources = mapping["<<"] if isinstance(mapping["<<"], list) else [mapping["<<"]]
+    if all(isinstance(source, dict) for source in sources):
+        del mapping["<<"]
+        for source in sources:
+            for key, value in source.items():
+                mapping.setdefault(key, value)
+
+
+def _follow(alias: Any, anchors: dict[str, Any], unfinished: list[Any]) -> Any:
+    if alias.anchor not in anchors:
+        raise _Stop("an alias has no anchor in its document", alias.start_mark.line, False)
+    value = anchors[alias.anchor]
+    if isinstance(value, dict | list) and id(value) in map(id, unfinished):
+        raise _Stop("an alias is inside its own anchor", alias.start_mark.line, False)
+    return value
+
+
+def _weigh(value: Any, depth: int, alias: Any) -> int:
+    """The nodes that an alias stands for. Long text counts as several."""
+    nodes = 0
+    level = [value]
+    while level:
+        nodes += len(level)
+        below: list[Any] = []
+        for node in level:
+            if isinstance(node, str):
+                nodes += len(node) // _CHARACTERS_PER_NODE
+            elif isinstance(node, dict | list):
+                if depth >= limits.YAML_DEPTH:
+                    raise _Stop(_TOO_DEEP, alias.start_mark.line, True)
+                below += node
+                if isinstance(node, dict):
+                    below += node.values()
+        level = below
+        depth += 1
+    return nodes
