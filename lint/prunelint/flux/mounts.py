@@ -1,0 +1,188 @@
+"""A tree put together from parts of others, each shown at a path of its own."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from itertools import islice, product, takewhile
+from posixpath import basename
+from typing import NamedTuple
+
+from prunelint.files import T, Tree, clean, is_under
+from prunelint.flux import globs
+
+_WILDCARD = re.compile(r"[*?\[\]]")
+_CHOICE = re.compile(r"\{([^{}]*)\}")
+_SPELLINGS = 256
+
+
+class Copy(NamedTuple):
+    """An ArtifactGenerator's operation, less `@alias/` and `@artifact/`."""
+
+    tree: Tree | None
+    """None for a foreign source."""
+    source: str
+    target: str
+    """A final slash says that it is a directory."""
+    exclude: tuple[str, ...] = ()
+
+
+class Mount(NamedTuple):
+    tree: Tree | None
+    source: str
+    target: str
+    select: tuple[str, ...] = ()
+    """A pattern for each of the first levels below `source`."""
+    exclude: tuple[str, ...] = ()
+    """Patterns for paths from the top of `tree`, or from `source`."""
+
+    def finds_source(self) -> bool:
+        if self.tree is None or self.tree.unreadable(self.source):
+            return True
+        if self.select:
+            return self._holds(self.tree, self.source, ())
+        return self.tree.is_directory(self.source) or self.tree.blob(self.source) is not None
+
+    def locate(self, path: str) -> str | None:
+        """The path in `tree` that this one shows, whether or not anything is there."""
+        if not is_under(path, self.target):
+            return None
+        relative = _below(path, self.target)
+        names = tuple(relative.split("/")) if relative else ()
+        if self.tree and (self.select or self.exclude) and not self._shows(self.tree, names):
+            return None
+        return child(self.source, relative)
+
+    def _shows(self, tree: Tree, names: tuple[str, ...]) -> bool:
+        if not all(map(globs.matches, self.select, names)):
+            return False
+        if len(names) < len(self.select):
+            return self._holds(tree, child(self.source, "/".join(names)), names)
+        depths = range(len(self.select) or 1, len(names) + 1)
+        return not any(self._excludes(names[:depth]) for depth in depths)
+
+    def _holds(self, tree: Tree, directory: str, names: tuple[str, ...]) -> bool:
+        return any(self._shows(tree, (*names, name)) for name in tree.entries(directory))
+
+    def _excludes(self, names: tuple[str, ...]) -> bool:
+        whole = child(self.source, "/".join(names)).split("/")
+        return _is_excluded(self.exclude, whole) or _is_excluded(self.exclude, list(names))
+
+
+def mount_for(copy: Copy, so_far: Tree) -> Mount:
+    """Where source-watcher puts a copy, which is roughly where `cp -r` would."""
+    tree, source, target = copy.tree, clean(copy.source), clean(copy.target)
+    exclude = tuple(spelling for pattern in copy.exclude for spelling in _spellings(pattern))
+    parts = source.split("/")
+    fixed = list(takewhile(lambda part: not _WILDCARD.search(part), parts))
+    if select := tuple(parts[len(fixed) :]):
+        source = "/".join(fixed)
+        # Only `directory/**` drops the directory. Other patterns keep the whole path.
+        target = target if select == ("**",) else child(target, source)
+        return Mount(tree, source, target, select, exclude)
+    is_file = tree is not None and tree.blob(source) is not None
+    if is_file and _is_excluded(exclude, parts):
+        return Mount(tree, "", "", exclude=("*",))
+    is_directory = tree is not None and not is_file
+    if is_directory or not target or copy.target.endswith("/") or so_far.is_directory(target):
+        target = child(target, basename(source))
+    return Mount(tree, source, target, exclude=exclude)
+
+
+class Mounted:
+    """Later mounts cover earlier ones, file by file."""
+
+    def __init__(self, mounts: Iterable[Mount]) -> None:
+        self._mounts = tuple(mounts)[::-1]
+        self.identity = tuple((identity_of(mount.tree), *mount[1:]) for mount in self._mounts)
+        # All are views of one snapshot, so any of them can read a blob or remember a build.
+        self._trees = [mount.tree for mount in self._mounts if mount.tree]
+
+    def blob(self, path: str) -> str | None:
+        return next(filter(None, (tree.blob(at) for tree, at in self._sources(path))), None)
+
+    def is_directory(self, path: str) -> bool:
+        return any(self._leading_to_targets(path)) or any(
+            tree.is_directory(at) for tree, at in self._sources(path)
+        )
+
+    def entries(self, directory: str) -> tuple[str, ...]:
+        names = set(self._leading_to_targets(directory))
+        for mount in self._mounts:
+            if mount.tree and (at := mount.locate(directory)) is not None:
+                listed = mount.tree.entries(at)
+                names.update(name for name in listed if mount.locate(child(directory, name)))
+        return tuple(sorted(names))
+
+    def unreadable(self, path: str) -> str | None:
+        """A directory may be readable in part: a foreign source can add to it."""
+        for mount in self._mounts:
+            if (at := mount.locate(path)) is not None:
+                reason = mount.tree.unreadable(at) if mount.tree else "copied from another source"
+                if reason:
+                    return None if self.blob(path) else reason
+        return None
+
+    def read(self, blob: str) -> bytes:
+        return self._trees[0].read(blob)
+
+    def origin(self, path: str) -> str:
+        sources = list(self._sources(path))
+        for tree, at in sources:
+            if tree.blob(at) or tree.is_directory(at):
+                return tree.origin(at)
+        return sources[0][0].origin(sources[0][1]) if sources else path
+
+    def derive(self, blob: str, function: Callable[[bytes], T]) -> T:
+        return self._trees[0].derive(blob, function)
+
+    def remember(self, key: Hashable, build: Callable[[], T]) -> T:
+        return self._trees[0].remember((self.identity, key), build) if self._trees else build()
+
+    def _sources(self, path: str) -> Iterator[tuple[Tree, str]]:
+        for mount in self._mounts:
+            if mount.tree and (at := mount.locate(path)) is not None:
+                yield mount.tree, at
+
+    def _leading_to_targets(self, directory: str) -> Iterator[str]:
+        for mount in self._mounts:
+            if mount.target != directory and is_under(mount.target, directory):
+                yield _below(mount.target, directory).partition("/")[0]
+
+
+def identity_of(tree: Tree | None) -> Hashable:
+    """What tells a view from the other views of its snapshot."""
+    return getattr(tree, "identity", "snapshot" if tree else "foreign")
+
+
+def child(directory: str, relative: str) -> str:
+    return f"{directory}/{relative}" if directory and relative else directory or relative
+
+
+def _below(path: str, directory: str) -> str:
+    return path[len(directory) + 1 :] if directory else path
+
+
+def _spellings(pattern: str) -> Iterator[str]:
+    """`*.{md,txt}` as `*.md` and `*.txt`."""
+    pieces = _CHOICE.split(pattern)
+    choices = [piece.split(",") if index % 2 else [piece] for index, piece in enumerate(pieces)]
+    return map("".join, islice(product(*choices), _SPELLINGS))
+
+
+def _is_excluded(patterns: tuple[str, ...], names: list[str]) -> bool:
+    return any(
+        _fits(pattern.split("/"), names) if "/" in pattern else globs.matches(pattern, names[-1])
+        for pattern in patterns
+    )
+
+
+def _fits(parts: list[str], names: list[str]) -> bool:
+    """`**` stands for any number of names."""
+    reached = {0}
+    for part in parts:
+        if part == "**" and reached:
+            reached = set(range(min(reached), len(names) + 1))
+        else:
+            reached = {n + 1 for n in reached if n < len(names) and globs.matches(part, names[n])}
+    return len(names) in reached

@@ -1,0 +1,63 @@
+"""Flux writes an object out as YAML, substitutes in that text and reads it back.
+
+This is the same round trip for one string, whose quotes in Git play no part in it.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from typing import Any, Literal
+
+from prunelint.flux.envsubst import Invalid, OverLimit
+from prunelint.manifests.reader import parse
+from prunelint.manifests.scalars import resolve, spell
+
+Position = Literal["key", "value", "item"]
+
+_NEEDS_ESCAPES = re.compile(r"[^\n -~\xa0-\ud7ff\ue000-\ufefe\uff00-\ufffd]| \n")
+_NEEDS_QUOTES = re.compile(r"""\A(?:[ #,\[\]{}&*!|>'"%@`]|[-?] |---|\.\.\.)|: | #|[ :]\Z""")
+_WORD = re.compile(r"[\w$./][\w$./@{}-]*", re.ASCII)
+# The reader at this step follows YAML 1.1, unlike that of kustomize.
+_OLD_BOOLEANS = {
+    **dict.fromkeys(("y", "Y", "yes", "Yes", "YES", "on", "On", "ON"), True),
+    **dict.fromkeys(("n", "N", "no", "No", "NO", "off", "Off", "OFF"), False),
+}
+_FRAMES = {"key": "{}: v\n", "value": "k: {}\n", "item": "- {}\n"}
+
+
+def is_block(text: str) -> bool:
+    """Whether it is written as a literal block, where no character is special."""
+    return "\n" in text and not text.endswith(" ") and not _NEEDS_ESCAPES.search(text)
+
+
+def write(text: str) -> str:
+    if "\n" in text or _NEEDS_ESCAPES.search(text):
+        return json.dumps(text, ensure_ascii=False)
+    if _NEEDS_QUOTES.search(text):
+        return "'" + text.replace("'", "''") + "'"
+    return text
+
+
+def read(written: str, position: Position) -> Any:
+    bare = written.partition(" #")[0].strip(" ")
+    if bare in _OLD_BOOLEANS:
+        value = _OLD_BOOLEANS[bare]
+    elif _WORD.fullmatch(written):
+        value = resolve(written)
+    else:
+        value = _parsed(written, position)
+    return spell(value) if position == "key" else value
+
+
+def _parsed(written: str, position: Position) -> Any:
+    # The indent keeps `---` from being taken for a separator.
+    parsed = parse(("top:\n " + _FRAMES[position].format(written)).encode("utf-8", "replace"))
+    if parsed.error and parsed.error.is_limit:
+        raise OverLimit("a variable that holds YAML beyond the limits for a file")
+    if not parsed.documents:
+        raise Invalid("text that is not valid YAML once its variables are filled in")
+    frame = parsed.documents[0]["top"]
+    if position == "key":
+        return next(iter(frame)) if isinstance(frame, dict) and frame else written
+    return frame["k" if position == "value" else 0]
