@@ -1,0 +1,65 @@
+"""Findings as plain text that is safe in a terminal and in a CI log."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from prunelint.findings.record import FindingRecord, Report
+from prunelint.words import listing
+
+_OBJECTS_NAMED = 20
+
+# GitHub's runner obeys a line that starts with `::`, and one with `##[` anywhere in it.
+_WORKFLOW_COMMAND = re.compile(r"^ *:(?=:)|##\[")
+
+
+def printable(text: str) -> str:
+    """One line, with escapes in place of whatever a terminal or a CI runner would act on."""
+    if not text.isprintable():
+        text = "".join(
+            letter if letter.isprintable() else letter.encode("unicode_escape").decode()
+            for letter in text
+        )
+    return _WORKFLOW_COMMAND.sub(escape_last, text)
+
+
+def escape_last(match: re.Match[str]) -> str:
+    r"""The match, with its last character written like `\x5b`."""
+    return f"{match[0][:-1]}\\x{ord(match[0][-1]):02x}"
+
+
+def step_lines(step: str) -> list[str]:
+    """A notice or a step of a fix: its prose, then its commands, indented."""
+    prose, *commands = map(printable, step.split("\n"))
+    return [prose, *(f"  {command}" for command in commands)]
+
+
+def place(finding: FindingRecord) -> str | None:
+    if finding.path is None or finding.line is None:
+        return finding.path
+    return f"{finding.path}:{finding.line}"
+
+
+def commit_of(finding: FindingRecord, report: Report) -> str | None:
+    """The commit in which the finding's path and line are."""
+    return report.base if finding.revision == "base" else report.head
+
+
+def describe(finding: FindingRecord, clusters: Sequence[str], report: Report) -> list[str]:
+    """All of a finding, as lines. They name its file, which may be in no diff to annotate."""
+    lines = [finding.message]
+    if finding.allowed is not None:
+        lines.append(f"Allowed: {finding.allowed}")
+    if where := place(finding):
+        commit = commit_of(finding, report)
+        lines.append(f"At {where} (in {commit[:7]})" if commit else f"At {where}")
+    lines.append(f"In {listing(clusters)}")
+    if finding.detail:
+        lines.append(finding.detail)
+    lines = list(map(printable, lines))
+    if finding.allowed is None:
+        lines += [line for step in finding.fix for line in step_lines(step)]
+    if finding.objects:
+        lines.append(printable(f"Objects: {listing(finding.objects, _OBJECTS_NAMED)}"))
+    return lines

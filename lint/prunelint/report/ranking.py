@@ -1,0 +1,18 @@
+"""How much a finding matters, for the formats that a forge may cut short."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from prunelint.findings.record import SEVERITIES, FindingRecord, Severity
+
+
+def level(finding: FindingRecord) -> Severity:
+    """Its severity, except that an allowed finding is only a note."""
+    return finding.severity if finding.allowed is None else "note"
+
+
+def worst_first(findings: Iterable[FindingRecord]) -> list[FindingRecord]:
+    return sorted(
+        findings, key=lambda item: (item.allowed is not None, SEVERITIES.index(item.severity))
+    )
