@@ -1,0 +1,219 @@
+"""Requests to a forge: retries, rate limits and paging, with the token kept to one host."""
+
+from __future__ import annotations
+
+import json
+import re
+import time
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import unquote, urljoin
+from urllib.request import getproxies, proxy_bypass
+
+import urllib3
+from urllib3 import exceptions
+
+from prunelint import __version__
+from prunelint.errors import InputError
+from prunelint.forge.dialects import Dialect
+from prunelint.report.plain import printable
+
+RETRY_SECONDS = (1, 2, 4)
+TIMEOUT = urllib3.Timeout(connect=10, read=30)
+_WAIT_SECONDS = 180  # for rate limits, in all
+_UNSTATED_WAIT_SECONDS = 60
+_RATE_LIMITS = 6
+_REDIRECTS = 5
+_PAGES = 500
+_ANSWER_BYTES = 128 * 2**20
+
+_NEXT_PAGE = re.compile(r'<([^>]*)>\s*;\s*rel="?next\b')
+_TRY_AGAIN = "Run the job again later."
+_CHECK_ADDRESS = "Check --api-url."
+
+
+class Refused(InputError):
+    """The forge answered with a 4xx status."""
+
+    def __init__(self, cause: str, next_step: str, status: int) -> None:
+        super().__init__(cause, next_step)
+        self.status = status
+
+
+class Unanswered(InputError):
+    """The request may or may not have been carried out."""
+
+    def __init__(self, cause: str, may_be_running: bool) -> None:
+        super().__init__(cause, _TRY_AGAIN)
+        self.may_be_running = may_be_running
+
+
+class Api:
+    def __init__(self, url: str, token: str, dialect: Dialect) -> None:
+        self.url = url
+        self._token = token
+        self._dialect = dialect
+        header, form = dialect.token_header
+        self._headers = {
+            header: form.format(token=token),
+            "Accept": "application/json",
+            "Content-Type": "application/json",
+            "User-Agent": f"prunelint/{__version__}",
+        }
+        try:
+            self._pool = _pool(url)
+        except exceptions.LocationValueError:
+            raise InputError(
+                "The address of the API or of its proxy is not valid.",
+                "Check --api-url and HTTPS_PROXY.",
+            ) from None
+        self._waits: list[float] = []
+
+    def request(self, method: str, url: str, body: Any = None) -> Any:
+        """The JSON answer. A POST is never repeated if it may have been carried out."""
+        return self._exchange(method, url, body)[0]
+
+    def items(self, url: str) -> Iterator[Any]:
+        """Every item of a list. Only `Link` tells of a next page: Gitea ignores page numbers."""
+        for _ in range(_PAGES):
+            page, links = self._exchange("GET", url, None)
+            if not isinstance(page, list):
+                raise self.unexpected()
+            yield from page
+            if not (link := _NEXT_PAGE.search(links)):
+                return
+            url = self._on_own_host(url, link[1])
+        raise InputError(f"{self.url} lists more than {_PAGES} pages.", _CHECK_ADDRESS)
+
+    def unexpected(self) -> InputError:
+        return InputError(
+            f"{self.url} does not answer like the API of {self._dialect.name}.",
+            f"Check --forge and --api-url, which is like https://HOST{self._dialect.api_path}.",
+        )
+
+    def _exchange(self, method: str, url: str, body: Any) -> tuple[Any, str]:
+        for seconds in RETRY_SECONDS if method != "POST" else ():
+            try:
+                return self._attempt(method, url, body)
+            except Unanswered:
+                time.sleep(seconds)
+        return self._attempt(method, url, body)
+
+    def _attempt(self, method: str, url: str, body: Any) -> tuple[Any, str]:
+        redirects = 0
+        while True:
+            status, headers, answer = self._send(method, url, body)
+            if status < 300:
+                return answer, headers.get("Link", "")
+            said = answer.get("message", "") if isinstance(answer, dict) else ""
+            cause = f"{self._dialect.name} answered {status} to {method} {self._quote(url)}"
+            cause += f": {self._quote(said)}" if said else "."
+            if status >= 500:
+                raise Unanswered(cause, may_be_running=status == 504)
+            if _is_rate_limit(status, headers, str(said)):
+                self._wait(headers)
+            elif status >= 400:
+                raise Refused(cause, self._advice(status), status)
+            elif redirects == _REDIRECTS or (method != "GET" and status not in (301, 307, 308)):
+                raise InputError(cause, _CHECK_ADDRESS)
+            else:
+                redirects += 1
+                url = self._on_own_host(url, headers.get("Location", ""))
+
+    def _send(self, method: str, url: str, body: Any) -> tuple[int, urllib3.HTTPHeaderDict, Any]:
+        try:
+            with self._pool.request(
+                method,
+                url,
+                body=None if body is None else json.dumps(body),
+                headers=self._headers,
+                timeout=TIMEOUT,
+                retries=False,
+                redirect=False,
+                preload_content=False,
+            ) as response:
+                content = response.read(_ANSWER_BYTES)
+        except exceptions.SSLError as error:
+            raise InputError(
+                f"No secure connection to {self.url}: {self._quote(error)}",
+                "If a private authority signed its certificate, name its file in SSL_CERT_FILE.",
+            ) from None
+        except exceptions.HTTPError as error:
+            raise Unanswered(
+                f"No answer to {method} {self._quote(url)}: {self._quote(error)}",
+                may_be_running=isinstance(error, exceptions.ReadTimeoutError),
+            ) from None
+        try:
+            return response.status, response.headers, json.loads(content)
+        except (ValueError, RecursionError):
+            return response.status, response.headers, None
+
+    def _wait(self, headers: urllib3.HTTPHeaderDict) -> None:
+        seconds = _stated_wait(headers) or _UNSTATED_WAIT_SECONDS * 2 ** len(self._waits)
+        self._waits.append(seconds)
+        if sum(self._waits) > _WAIT_SECONDS or len(self._waits) > _RATE_LIMITS:
+            raise InputError(
+                f"The rate limit of {self._dialect.name} holds for another {seconds:.0f} s, "
+                "and prunelint waits no longer.",
+                _TRY_AGAIN,
+            )
+        time.sleep(seconds)
+
+    def _on_own_host(self, url: str, reference: str) -> str:
+        try:
+            url = urljoin(url, reference)
+            if _origin(url) == _origin(self.url):
+                return url
+        except ValueError:
+            pass
+        raise InputError(
+            f"{self.url} points to {self._quote(reference)}, and the token goes to no other host.",
+            "If that is the forge's own address, give it in --api-url.",
+        )
+
+    def _advice(self, status: int) -> str:
+        if status in (401, 403):
+            return self._dialect.token_advice
+        if status == 404:
+            return "Check --api-url, --repo and --pr, and that the token may see the repository."
+        return "Check that the pull request takes comments: it may be locked or archived."
+
+    def _quote(self, text: object) -> str:
+        """Words that came from the server, which may have echoed the token."""
+        return printable(str(text).replace(self._token, "***")[:300])
+
+
+def _origin(url: str) -> tuple[str | None, str | None, int]:
+    # The parser that makes the connection: another might read a different host.
+    parts = urllib3.util.parse_url(url)
+    return parts.scheme, parts.host, parts.port or (443 if parts.scheme == "https" else 80)
+
+
+def _pool(url: str) -> urllib3.PoolManager:
+    """A proxy serves https only: over http it would see the token."""
+    scheme, host, _ = _origin(url)
+    proxy = getproxies().get("https")
+    if scheme != "https" or not proxy or proxy_bypass(host or ""):
+        return urllib3.PoolManager()
+    address = urllib3.util.parse_url(proxy if "://" in proxy else f"http://{proxy}")
+    login = urllib3.make_headers(proxy_basic_auth=address.auth and unquote(address.auth))
+    return urllib3.ProxyManager(address._replace(auth=None).url, proxy_headers=login)
+
+
+def _is_rate_limit(status: int, headers: urllib3.HTTPHeaderDict, message: str) -> bool:
+    """GitHub answers 403 both for a limit and for a token that may not write."""
+    said_so = _stated_wait(headers) is not None or "rate limit" in message.lower()
+    return status == 429 or (status == 403 and said_so)
+
+
+def _stated_wait(headers: urllib3.HTTPHeaderDict) -> float | None:
+    def number(name: str) -> int | None:
+        value = headers.get(name, "")
+        return int(value) if re.fullmatch(r"[0-9]{1,12}", value) else None
+
+    if (seconds := number("Retry-After")) is not None:
+        return max(seconds, 1)
+    for prefix in ("X-RateLimit", "RateLimit"):
+        if number(f"{prefix}-Remaining") == 0 and (reset := number(f"{prefix}-Reset")):
+            return max(reset - time.time(), 0) + 1
+    return None

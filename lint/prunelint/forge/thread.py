@@ -1,0 +1,108 @@
+"""The comments of one pull request."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from prunelint.errors import InputError
+from prunelint.forge.api import Api, Refused
+from prunelint.forge.destination import Branch, Destination
+from prunelint.forge.dialects import GITHUB
+
+_ACTIONS_BOT = "github-actions[bot]"
+
+
+class Comment(NamedTuple):
+    id: int
+    author: str | None
+    body: str
+
+
+class Thread:
+    def __init__(self, destination: Destination, token: str) -> None:
+        self._dialect = destination.dialect
+        self._repository = destination.repository
+        self._api = Api(destination.api_url, token, destination.dialect)
+        wanted = destination.pull_request
+        self.number = self._look_up(wanted) if isinstance(wanted, Branch) else wanted
+        self._login = self._own_login()
+
+    def find(self, marker: str) -> Comment | None:
+        """The first comment by this token's account that starts with the marker."""
+        url = self._url(self._dialect.comments_path) + self._dialect.list_query
+        for comment in map(self._comment, self._api.items(url)):
+            if comment.body.startswith(marker) and self._is_own(comment.author):
+                return comment
+        return None
+
+    def create(self, body: str) -> None:
+        self._api.request("POST", self._url(self._dialect.comments_path), {"body": body})
+
+    def edit(self, comment: Comment, body: str) -> None:
+        url = self._url(self._dialect.edit_path, id=comment.id)
+        self._api.request(self._dialect.edit_method, url, {"body": body})
+
+    def _url(self, path: str, **values: int) -> str:
+        project = quote(self._repository, safe="")
+        return self._api.url + path.format(
+            repository=self._repository, project=project, number=self.number, **values
+        )
+
+    def _comment(self, item: Any) -> Comment:
+        author = _field(item, self._dialect.author_field, self._dialect.login_field)
+        number, body = _field(item, "id"), _field(item, "body") or ""
+        if not isinstance(number, int) or not isinstance(body, str):
+            raise self._api.unexpected()
+        return Comment(number, author, body.replace("\r\n", "\n").strip())
+
+    def _look_up(self, branch: Branch) -> int:
+        query = f"state=open&per_page=100&head={quote(branch.label, safe='')}"
+        pulls = self._api.items(f"{self._api.url}/repos/{self._repository}/pulls?{query}")
+        numbers = [
+            _field(pull, "number") for pull in pulls if _field(pull, "head", "sha") == branch.commit
+        ]
+        if len(numbers) != 1 or not isinstance(numbers[0], int):
+            raise InputError(
+                f"{len(numbers) or 'No'} open pull requests are at the commit that was checked.",
+                "If a later push moved it on, the run for that push comments. Else give --pr N.",
+            )
+        return numbers[0]
+
+    def _own_login(self) -> str | None:
+        """None for the token of a GitHub workflow or App, which may not ask."""
+        try:
+            user = self._api.request("GET", f"{self._api.url}/user")
+        except Refused as refusal:
+            if self._dialect is GITHUB and refusal.status == 403:
+                return None
+            raise
+        login = _field(user, self._dialect.login_field)
+        if not isinstance(login, str):
+            raise self._api.unexpected()
+        return login
+
+    def _is_own(self, author: str | None) -> bool:
+        if self._login is None:
+            if author == _ACTIONS_BOT:
+                return True
+            if not str(author).endswith("[bot]"):
+                return False
+            self._login = self._app_login()
+        return author == self._login
+
+    def _app_login(self) -> str:
+        """GraphQL tells an App its own name, which REST does not."""
+        url = f"{self._api.url.removesuffix('/v3')}/graphql"
+        try:
+            answer = self._api.request("POST", url, {"query": "{viewer{login}}"})
+        except Refused:
+            return _ACTIONS_BOT
+        login = _field(answer, "data", "viewer", "login")
+        return f"{login.removesuffix('[bot]')}[bot]" if isinstance(login, str) else _ACTIONS_BOT
+
+
+def _field(value: Any, *keys: str) -> Any:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
