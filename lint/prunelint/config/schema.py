@@ -1,0 +1,134 @@
+"""The keys of the configuration file, and what each may hold."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from datetime import date
+from typing import TypeVar, get_args
+
+from prunelint.config.document import Value, suggestion
+from prunelint.config.settings import Allowance, ClusterSettings, FailOn, RuleLevel, Settings
+from prunelint.config.versions import parse_version
+from prunelint.files import join
+
+T = TypeVar("T")
+
+_CLUSTER_KEYS = ("flux-version", "kubernetes-version", "context", "sources", "variables", "prune")
+_TOP_KEYS = ("fail-on", "clusters", "rules", "allow", *_CLUSTER_KEYS)
+_ALLOWANCE_KEYS = ("rule", "reason", "object", "cluster", "expires")
+_SOURCE_KINDS = ("GitRepository", "OCIRepository", "Bucket", "ExternalArtifact")
+
+
+def read_settings(document: Value, rule_names: Collection[str]) -> Settings:
+    fields = document.fields(_TOP_KEYS)
+    return Settings(
+        file=document.file,
+        fail_on=_optional(fields, "fail-on", lambda value: value.one_of(get_args(FailOn), "level")),
+        defaults=_cluster(fields),
+        clusters=tuple(
+            _cluster(entry.fields(("path", *_CLUSTER_KEYS), required=["path"]))
+            for entry in _optional(fields, "clusters", Value.items) or ()
+        ),
+        rules={
+            rule.one_of(rule_names, "rule"): _severity(level)
+            for rule, level in _optional(fields, "rules", Value.pairs) or ()
+        },
+        allow=tuple(
+            _allowance(entry, rule_names) for entry in _optional(fields, "allow", Value.items) or ()
+        ),
+    )
+
+
+def _optional(fields: Mapping[str, Value], key: str, read: Callable[[Value], T]) -> T | None:
+    return read(fields[key]) if key in fields else None
+
+
+def _cluster(fields: Mapping[str, Value]) -> ClusterSettings:
+    sources = _optional(fields, "sources", Value.pairs) or ()
+    variables = _optional(fields, "variables", Value.pairs) or ()
+    return ClusterSettings(
+        path=_optional(fields, "path", _folder) or "",
+        flux_version=_optional(fields, "flux-version", _version),
+        kubernetes_version=_optional(fields, "kubernetes-version", _version),
+        context=_optional(fields, "context", Value.filled),
+        sources={_source(source): _folder(folder) for source, folder in sources},
+        variables={_variable(name): value.text() for name, value in variables},
+        prune=_optional(fields, "prune", _switch),
+    )
+
+
+def _allowance(entry: Value, rule_names: Collection[str]) -> Allowance:
+    fields = entry.fields(_ALLOWANCE_KEYS, required=["rule", "reason"])
+    return Allowance(
+        rule=fields["rule"].one_of(rule_names, "rule"),
+        reason=" ".join(fields["reason"].filled().split()),
+        object=_optional(fields, "object", Value.filled),
+        cluster=_optional(fields, "cluster", lambda value: _folder(value) or "."),
+        expires=_optional(fields, "expires", _date),
+        line=entry.line,
+    )
+
+
+def _severity(value: Value) -> RuleLevel:
+    # A YAML 1.1 tool that rewrites the file turns `off` into `false`.
+    level: RuleLevel = (
+        "off" if value.text() == "false" else value.one_of(get_args(RuleLevel), "severity")
+    )
+    return level
+
+
+def _switch(value: Value) -> bool:
+    text = value.text().lower()
+    if text not in ("true", "false"):
+        raise value.error(f"{value.name} is {value.text()!r}.", "Write true or false.")
+    return text == "true"
+
+
+def _version(value: Value) -> str:
+    text = value.filled()
+    if parse_version(text) is None:
+        raise value.error(f"{text!r} is not a version.", "Write it as 1.33 or v2.8.8.")
+    return text
+
+
+def _date(value: Value) -> date:
+    text = value.filled()
+    if found := re.fullmatch(r"([0-9]{4})-([0-9]{1,2})-([0-9]{1,2})", text):
+        with suppress(ValueError):
+            return date(*map(int, found.groups()))
+    raise value.error(f"{text!r} is not a date.", "Write it as YYYY-MM-DD.")
+
+
+def _folder(value: Value) -> str:
+    written = value.filled() if value.is_empty else value.text().strip()
+    path = join("", written)
+    if path is None:
+        raise value.error(
+            f"{written!r} is outside the repository.", "Give a path from the repository's top."
+        )
+    return path
+
+
+def _source(key: Value) -> str:
+    parts = key.text().split("/")
+    if len(parts) != 3 or not all(parts):
+        raise key.error(
+            f"{key.text()!r} does not name a source.",
+            "Write it as KIND/NAMESPACE/NAME, such as OCIRepository/flux-system/flux-system.",
+        )
+    if parts[0] not in _SOURCE_KINDS:
+        raise key.error(
+            f"unknown kind of source {parts[0]!r}.", suggestion(parts[0], _SOURCE_KINDS)
+        )
+    return key.text()
+
+
+def _variable(key: Value) -> str:
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", key.text()):
+        raise key.error(
+            f"{key.text()!r} is not a name that Flux takes for a variable.",
+            "Use letters, digits and `_`, and start with no digit.",
+        )
+    return key.text()

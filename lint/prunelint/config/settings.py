@@ -1,0 +1,110 @@
+"""The configuration as typed records."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from datetime import date
+from fnmatch import fnmatchcase
+from typing import Literal, NamedTuple
+
+from prunelint.files import Tree, clean
+
+FailOn = Literal["error", "warning", "never"]
+RuleLevel = Literal["error", "warning", "note", "off"]
+
+
+class ClusterSettings(NamedTuple):
+    path: str = ""
+    flux_version: str | None = None
+    kubernetes_version: str | None = None
+    context: str | None = None
+    sources: Mapping[str, str] = {}
+    """The folder that each `Kind/namespace/name` is built from."""
+    variables: Mapping[str, str] = {}
+    prune: bool | None = None
+
+    def over(self, other: ClusterSettings) -> ClusterSettings:
+        """These settings, with the other's for all that they leave open."""
+        return ClusterSettings(
+            self.path or other.path,
+            self.flux_version or other.flux_version,
+            self.kubernetes_version or other.kubernetes_version,
+            self.context or other.context,
+            {**other.sources, **self.sources},
+            {**other.variables, **self.variables},
+            other.prune if self.prune is None else self.prune,
+        )
+
+
+class Allowance(NamedTuple):
+    rule: str
+    reason: str
+    object: str | None = None
+    cluster: str | None = None
+    expires: date | None = None
+    line: int | None = None
+    """Its line in the configuration file, if that is where it is from."""
+
+    def covers(self, cluster: str, object_id: str | None) -> bool:
+        """Whether its patterns match. The rule and the date are not looked at."""
+        if self.cluster is not None and not _matches(clean(cluster), clean(self.cluster)):
+            return False
+        if self.object is None or object_id is None:
+            return self.object is None
+        kind, slash, rest = object_id.partition("/")
+        without_group = kind.partition(".")[0] + slash + rest
+        return _matches(object_id, self.object) or _matches(without_group, self.object)
+
+
+class Settings(NamedTuple):
+    file: str | None = None
+    fail_on: FailOn | None = None
+    defaults: ClusterSettings = ClusterSettings()
+    clusters: tuple[ClusterSettings, ...] = ()
+    rules: Mapping[str, RuleLevel] = {}
+    allow: tuple[Allowance, ...] = ()
+
+    def for_cluster(self, name: str) -> ClusterSettings:
+        """An entry that names the cluster wins over a pattern, and a later over an earlier."""
+        path = clean(name)
+        matching = [entry for entry in self.clusters if _path_matches(path, clean(entry.path))]
+        settings = self.defaults
+        for entry in sorted(matching, key=lambda entry: clean(entry.path) == path):
+            settings = entry.over(settings)
+        return settings._replace(path=path)
+
+    def declared_roots(self, tree: Tree) -> list[str]:
+        """The directories that `clusters` names or matches."""
+        patterns = dict.fromkeys(clean(entry.path) for entry in self.clusters)
+        return sorted({path for pattern in patterns for path in _directories(tree, pattern)})
+
+
+def _matches(text: str, pattern: str) -> bool:
+    # fnmatch never goes back over a `*` that it has passed, so no pattern can stall it.
+    return text == pattern or fnmatchcase(text, pattern)
+
+
+def _name_matches(name: str, pattern: str) -> bool:
+    """As in a shell, a hidden name must be asked for with its dot."""
+    return (pattern.startswith(".") or not name.startswith(".")) and _matches(name, pattern)
+
+
+def _path_matches(path: str, pattern: str) -> bool:
+    names, parts = _segments(path), _segments(pattern)
+    return len(names) == len(parts) and all(map(_name_matches, names, parts))
+
+
+def _directories(tree: Tree, pattern: str) -> list[str]:
+    found = [""]
+    for part in _segments(pattern):
+        found = [
+            path
+            for parent in found
+            for name in tree.entries(parent)
+            if _name_matches(name, part) and tree.is_directory(path := clean(f"{parent}/{name}"))
+        ]
+    return found
+
+
+def _segments(path: str) -> list[str]:
+    return path.split("/") if path else []

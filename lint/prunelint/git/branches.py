@@ -1,0 +1,79 @@
+"""Finds the default branch and the one that Flux follows among a clone's refs."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from prunelint.git.command import Git
+
+_USUAL_DEFAULTS = ("main", "master", "trunk")
+
+
+class Branch(NamedTuple):
+    name: str
+    remote: str | None
+    commit: str
+
+    @property
+    def label(self) -> str:
+        return f"{self.remote}/{self.name}" if self.remote else self.name
+
+
+class Branches:
+    def __init__(self, git: Git, default: str | None = None) -> None:
+        """`default` is the default branch's name, where a forge has said it."""
+        self._settings = git.settings
+        self._all: list[Branch] = []
+        self.current: str | None = None
+        remote_defaults = {}
+        layout = "--format=%(HEAD)%00%(objectname)%00%(refname)%00%(symref)"
+        lines = git.run("for-each-ref", layout, "refs/heads", "refs/remotes").split("\n")
+        for mark, commit, ref, target in (line.split("\0") for line in lines if line):
+            remote, name = _split(ref)
+            if target:
+                remote_defaults[remote] = _split(target)[1]
+            else:
+                self._all.append(Branch(name, remote, commit))
+                self.current = name if mark == "*" else self.current
+        guesses = [
+            remote_defaults.get("origin"),
+            *remote_defaults.values(),
+            *sorted(_USUAL_DEFAULTS, key=lambda name: self.tracking(name) is None),
+            self._settings.get("init.defaultbranch"),
+        ]
+        self.default = default or next((name for name in guesses if name and self.find(name)), None)
+
+    @property
+    def remote_tips(self) -> set[str]:
+        return {branch.commit for branch in self._all if branch.remote}
+
+    def find(self, name: str | None) -> Branch | None:
+        """The remote-tracking ref of that name, or else the local branch."""
+        preferred = [self._settings.get(f"branch.{name}.remote"), "origin"]
+        return min(
+            (branch for branch in self._all if branch.name == name),
+            key=lambda branch: (not branch.remote, [branch.remote != one for one in preferred]),
+            default=None,
+        )
+
+    def tracking(self, name: str | None) -> Branch | None:
+        branch = self.find(name)
+        return branch if branch and branch.remote else None
+
+    def followed(self, names: Collection[str], on: str | None) -> str | None:
+        """Which of the branches that Flux follows a change on the branch `on` will reach first.
+
+        If the clone has none of them, the default branch stands in.
+        """
+        if on in names:
+            return on
+        known = sorted(name for name in names if self.find(name))
+        return self.default if self.default in names or not known else known[0]
+
+
+def _split(ref: str) -> tuple[str | None, str]:
+    if ref.startswith("refs/heads/"):
+        return None, ref.removeprefix("refs/heads/")
+    remote, _, name = ref.removeprefix("refs/remotes/").partition("/")
+    return remote, name

@@ -1,0 +1,121 @@
+"""Reads objects through one `git cat-file --batch`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from prunelint import limits
+from prunelint.errors import InputError
+from prunelint.files import SUBMODULE, SYMLINK, FileTooLarge
+from prunelint.git.command import OFFLINE, Git, GitFailed, Stream, encode
+from prunelint.git.partial import Promisor
+
+# So many requests fit the smallest pipe, so writing them never waits for answers to be read.
+_REQUESTS_AT_ONCE = 60
+_BYTES_AHEAD = 8 * 2**20
+
+
+class GitObject(NamedTuple):
+    id: str
+    kind: str
+    content: bytes | None
+    """None if it is over the size limit."""
+
+
+class Objects:
+    """The Blobs of a repository. It holds only what was prefetched and is not read yet."""
+
+    def __init__(self, git: Git) -> None:
+        self._git = git
+        self._stream: Stream | None = None
+        self._ahead: dict[str, bytes] = {}
+        self._bytes_ahead = 0
+        self.on_disk: dict[str, Callable[[], bytes]] = {}
+        """How to read the blobs that only the working tree has."""
+
+    @cached_property
+    def promisor(self) -> Promisor:
+        return Promisor(self._git)
+
+    def look_up(self, name: str) -> GitObject | None:
+        """The object that a revision names. It is never fetched."""
+        if not name or any(character < " " for character in name):
+            return None
+        try:
+            return self._request([name])[0]
+        except GitFailed:  # Git gives up on some names, such as `@{upstream}` where there is none
+            return None
+
+    def read(self, blob: str) -> bytes:
+        if blob in self._ahead:
+            return self._take(blob)
+        if blob in self.on_disk:
+            return self.on_disk[blob]()
+        self.promisor.ensure([blob])
+        found = self._request([blob])[0]
+        if found is None:
+            raise InputError(
+                f"The repository lacks the blob {blob}.",
+                "Run `git fsck` to see what is damaged, or clone it again.",
+            )
+        if found.content is None:
+            raise FileTooLarge(blob)
+        return found.content
+
+    def prefetch(self, blobs: Iterable[str]) -> None:
+        wanted = [
+            blob
+            for blob in dict.fromkeys(blobs)
+            if not (blob in self._ahead or blob in self.on_disk or blob in (SYMLINK, SUBMODULE))
+        ]
+        self.promisor.ensure(wanted)
+        room = _BYTES_AHEAD
+        while wanted and room > 0:
+            answers = self._request(wanted[:_REQUESTS_AT_ONCE], room)
+            del wanted[: len(answers)]
+            for found in answers:
+                if found and found.content is not None:
+                    self._ahead[found.id] = found.content
+                    self._bytes_ahead += len(found.content)
+                    room -= len(found.content)
+        while self._bytes_ahead > _BYTES_AHEAD:
+            self._take(next(iter(self._ahead)))
+
+    def close(self) -> None:
+        if self._stream:
+            self._git.stop(self._stream)
+        self._stream = None
+
+    def _take(self, blob: str) -> bytes:
+        content = self._ahead.pop(blob)
+        self._bytes_ahead -= len(content)
+        return content
+
+    def _request(self, names: Sequence[str], room: int | None = None) -> list[GitObject | None]:
+        """The answers, in order. They end with the first object that there is no room for."""
+        room = limits.FILE_BYTES if room is None else min(room, limits.FILE_BYTES)
+        stream = self._stream = self._stream or self._git.start("cat-file", "--batch", env=OFFLINE)
+        answers: list[GitObject | None] = []
+        try:
+            stream.stdin.write(encode("\n".join(names) + "\n"))
+            stream.stdin.flush()
+            for _ in names:
+                header = stream.stdout.readline()
+                if header.endswith((b" missing\n", b" ambiguous\n", b" submodule\n")):
+                    answers.append(None)
+                    continue
+                name, kind, digits = header.decode().split()
+                size = int(digits)
+                if size > room:
+                    self.close()  # quicker than reading past it
+                    return [*answers, GitObject(name, kind, None)]
+                room -= size
+                answers.append(GitObject(name, kind, stream.stdout.read(size)))
+                if stream.stdout.read(1) != b"\n":
+                    raise EOFError
+        except (OSError, ValueError, EOFError):
+            self.close()
+            raise stream.failure() from None
+        return answers
