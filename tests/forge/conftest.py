@@ -27,7 +27,7 @@ def waits(monkeypatch):
 
 @pytest.fixture
 def post(waits):
-    def post(server, report, key=None, token=TOKEN, number=7):
+    def post(server, report, key="default", token=TOKEN, number=7):
         destination = locate({}, key, server.name, server.api_url, "shop/fleet", number)
         return publish(report, destination, token)
 

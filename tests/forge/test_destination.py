@@ -3,10 +3,10 @@ import json
 import pytest
 
 from prunelint.errors import InputError
-from prunelint.forge.destination import locate, read_token
+from prunelint.forge.destination import default_key, files_url_of_job, locate, read_token
 from prunelint.forge.dialects import GITEA, GITHUB, GITLAB
 
-FLAGS = {"forge": "github", "repository": "shop/fleet", "pull_request": 7}
+FLAGS = {"key": "default", "forge": "github", "repository": "shop/fleet", "pull_request": 7}
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def actions(tmp_path):
 
 
 def test_a_github_job_needs_no_flags(actions):
-    assert locate(actions) == (
+    assert locate(actions, "default") == (
         GITHUB,
         "https://git.example/api/v3",
         "shop/fleet",
@@ -43,7 +43,7 @@ def test_a_github_job_needs_no_flags(actions):
     ],
 )
 def test_a_gitea_job_is_told_from_githubs(actions, sign):
-    assert locate(actions | sign).files_url == "https://git.example/shop/fleet/src/commit"
+    assert files_url_of_job(actions | sign) == "https://git.example/shop/fleet/src/commit"
     assert read_token(actions | sign, GITEA) == "of-the-job"
 
 
@@ -56,13 +56,13 @@ def test_a_gitlab_job_comments_in_the_merge_requests_project():
         "CI_MERGE_REQUEST_PROJECT_URL": "https://git.example/shop/ops/fleet",
         "CI_MERGE_REQUEST_IID": "7",
     }
-    destination = locate(environment)
+    destination = locate(environment, "default")
     assert destination[:4] == (GITLAB, "https://git.example/api/v4", "42", 7)
     assert destination.files_url == "https://git.example/shop/ops/fleet/-/blob"
 
 
 def test_flags_win(actions):
-    destination = locate(actions, repository="shop/other", pull_request=8)
+    destination = locate(actions, "default", repository="shop/other", pull_request=8)
     assert destination.pull_request == 8
     assert destination.files_url == "https://git.example/shop/other/blob"
 
@@ -75,7 +75,7 @@ def test_github_is_the_public_one_by_default():
 
 def test_a_job_lends_another_forge_neither_its_address_nor_its_token(actions):
     with pytest.raises(InputError, match="--api-url"):
-        locate(actions, forge="gitea")
+        locate(actions, "default", forge="gitea")
     with pytest.raises(InputError, match="no token for Gitea"):
         read_token(actions, GITEA)
 
@@ -98,6 +98,11 @@ def test_what_is_missing_or_wrong_is_named(flags, advice):
         locate({}, **FLAGS | flags)
     assert advice in raised.value.next_step
     assert "hunter2" not in str(raised.value)
+
+
+def test_the_default_key_tells_clusters_apart():
+    assert default_key([]) == default_key(["."]) == "default"
+    assert default_key(["./clusters/prod/", "a --> b"]) == "a-b-clusters/prod"
 
 
 def test_its_own_variable_wins_and_is_trimmed(actions):

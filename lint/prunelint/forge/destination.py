@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 from urllib.parse import quote, urlsplit
 
+from prunelint import files
 from prunelint.errors import InputError
 from prunelint.forge.dialects import DIALECTS, Dialect
 
 _REPOSITORY = re.compile(r"(?!\.+/)[\w.-]+(/(?!\.+(/|$))[\w.-]+)+|[0-9]+", re.ASCII)
-_KEY = re.compile(r"(?!.*--)[\w./:-]{1,100}", re.ASCII)
+_KEY = re.compile(r"(?!.*--)[\w./:-]+", re.ASCII)
 _TOKEN = re.compile(r"[!-~]+")
 _GITHUB_API = "https://api.github.com"
 
@@ -47,17 +48,16 @@ class _Job(NamedTuple):
 
 def locate(
     environment: Mapping[str, str],
-    key: str | None = None,
+    key: str,
     forge: str | None = None,
     api_url: str | None = None,
     repository: str | None = None,
     pull_request: int | None = None,
 ) -> Destination:
-    key = key or "default"
     if not _KEY.fullmatch(key):
         raise InputError(
             "The comment's key is not valid.",
-            "Use up to 100 letters, digits and `_ . / : -`, with no `--`.",
+            "Use letters, digits and `_ . / : -`, with no `--`.",
         )
     job = _job(environment)
     if forge and forge != job.forge:
@@ -80,8 +80,18 @@ def locate(
             "Give --pr N, or use `prunelint check` for pushes and merge queues.",
         )
     web_url = web_url or _web_url(api_url, repository, dialect)
-    files_url = web_url and quote(web_url.rstrip("/") + dialect.files_path, safe="/:%[]")
-    return Destination(dialect, api_url, repository, number, key, files_url)
+    return Destination(dialect, api_url, repository, number, key, _files_url(web_url, dialect))
+
+
+def default_key(clusters: Iterable[str]) -> str:
+    """Jobs that check different clusters must not overwrite each other's comment."""
+    names = "-".join(sorted(map(files.clean, clusters)))
+    return re.sub(r"[^\w./]+", "-", names, flags=re.ASCII).strip("-") or "default"
+
+
+def files_url_of_job(environment: Mapping[str, str]) -> str | None:
+    job = _job(environment)
+    return job.forge and _files_url(job.web_url, DIALECTS[job.forge])
 
 
 def read_token(environment: Mapping[str, str], dialect: Dialect) -> str:
@@ -151,6 +161,10 @@ def _checked_url(url: str | None, dialect: Dialect) -> str:
     if not re.fullmatch(r"https?://([\w.-]+|\[[0-9a-f:]+\])(:[0-9]+)?(/[\w./%~-]*)?", url):
         raise InputError("The API's address must be a plain http or https URL.", advice)
     return url.rstrip("/")
+
+
+def _files_url(web_url: str | None, dialect: Dialect) -> str | None:
+    return web_url and quote(web_url.rstrip("/") + dialect.files_path, safe="/:%[]")
 
 
 def _web_url(api_url: str, repository: str, dialect: Dialect) -> str | None:

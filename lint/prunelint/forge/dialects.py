@@ -29,8 +29,9 @@ GITHUB = Dialect(
     files_path="/blob",
     token_variables=("GITHUB_TOKEN", "GH_TOKEN"),
     token_advice=(
-        "Set PRUNELINT_TOKEN to a token with `pull-requests: write`. A pull request from a fork "
-        "or from Dependabot gets a read-only one: comment on it from a `workflow_run` job."
+        "Give a token with `pull-requests: write`, in PRUNELINT_TOKEN or the Action's `token`. "
+        "A pull request from a fork or from Dependabot gets a read-only one: comment on it from "
+        "a `workflow_run` job."
     ),
     token_header=("Authorization", "Bearer {token}"),
     comments_path="/repos/{repository}/issues/{number}/comments",

@@ -38,7 +38,7 @@ def publish(report: Report, destination: Destination, token: str) -> str:
             return f"Updated the comment on {where}."
         except Refused as refusal:
             # A server, or a proxy before it, may have a lower limit than the usual one.
-            limit = len(body.encode()) // 2
+            limit = min(limit, len(body.encode())) // 2
             if refusal.status not in _TOO_LARGE or limit < _SMALLEST_BYTES:
                 raise
 
