@@ -10,19 +10,14 @@ import re
 from typing import Any, Literal
 
 from prunelint.flux.envsubst import Invalid, OverLimit
-from prunelint.manifests.reader import parse
-from prunelint.manifests.scalars import resolve, spell
+from prunelint.manifests.reader import parse_old
+from prunelint.manifests.scalars import OLD_WORDS, resolve, spell
 
 Position = Literal["key", "value", "item"]
 
 _NEEDS_ESCAPES = re.compile(r"[^\n -~\xa0-\ud7ff\ue000-\ufefe\uff00-\ufffd]| \n")
 _NEEDS_QUOTES = re.compile(r"""\A(?:[ #,\[\]{}&*!|>'"%@`]|[-?] |---|\.\.\.)|: | #|[ :]\Z""")
 _WORD = re.compile(r"[\w$./][\w$./@{}-]*", re.ASCII)
-# The reader at this step follows YAML 1.1, unlike that of kustomize.
-_OLD_BOOLEANS = {
-    **dict.fromkeys(("y", "Y", "yes", "Yes", "YES", "on", "On", "ON"), True),
-    **dict.fromkeys(("n", "N", "no", "No", "NO", "off", "Off", "OFF"), False),
-}
 _FRAMES = {"key": "{}: v\n", "value": "k: {}\n", "item": "- {}\n"}
 
 
@@ -40,19 +35,14 @@ def write(text: str) -> str:
 
 
 def read(written: str, position: Position) -> Any:
-    bare = written.partition(" #")[0].strip(" ")
-    if bare in _OLD_BOOLEANS:
-        value = _OLD_BOOLEANS[bare]
-    elif _WORD.fullmatch(written):
-        value = resolve(written)
-    else:
-        value = _parsed(written, position)
+    """The reader at this step follows YAML 1.1, where `no` and `on` are booleans."""
+    value = resolve(written, OLD_WORDS) if _WORD.fullmatch(written) else _parsed(written, position)
     return spell(value) if position == "key" else value
 
 
 def _parsed(written: str, position: Position) -> Any:
     # The indent keeps `---` from being taken for a separator.
-    parsed = parse(("top:\n " + _FRAMES[position].format(written)).encode("utf-8", "replace"))
+    parsed = parse_old(("top:\n " + _FRAMES[position].format(written)).encode("utf-8", "replace"))
     if parsed.error and parsed.error.is_limit:
         raise OverLimit("a variable that holds YAML beyond the limits for a file")
     if not parsed.documents:
