@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple, TypeVar
 
 from ruamel.yaml import YAML
+from ruamel.yaml.composer import MaxDepthExceededError
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
 
@@ -115,8 +116,9 @@ class Value(NamedTuple):
 
 def suggestion(text: str, names: Collection[str]) -> str:
     """The nearest valid name, or all of them if none is near."""
-    if nearest := difflib.get_close_matches(text.lower(), names, n=1, cutoff=0.6):
-        return f"Did you mean `{nearest[0]}`?"
+    folded = {name.lower(): name for name in names}
+    if nearest := difflib.get_close_matches(text.lower(), folded, n=1, cutoff=0.5):
+        return f"Did you mean `{folded[nearest[0]]}`?"
     return f"Use one of: {', '.join(sorted(names))}."
 
 
@@ -148,8 +150,13 @@ def _compose(file: str, text: str) -> list[Any]:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # of an anchor's name used twice, which YAML allows
             return list(yaml.compose_all(text))
-    # ruamel.yaml lets the last four out, for some directives and escapes and for deep nesting.
-    except (YAMLError, AssertionError, ValueError, OverflowError, RecursionError) as error:
+    except MaxDepthExceededError as error:
+        raise InputError(
+            f"{file}:{error.problem_mark.line + 1}: nesting is over the limit of {MOST_NESTING}.",
+            "Look for brackets that are not closed.",
+        ) from None
+    # ruamel.yaml lets the last three out, for some directives and escapes.
+    except (YAMLError, AssertionError, ValueError, OverflowError) as error:
         if mark := getattr(error, "problem_mark", None):
             line = mark.line + 1
         else:

@@ -9,6 +9,7 @@ from prunelint.files import SUBMODULE, SYMLINK
 
 RAW = ("--raw", "-z", "--no-renames", "--no-abbrev", "--no-ext-diff", "--no-textconv")
 """The options that make any of Git's diff commands print what `parse_change` reads."""
+RAW_WITH_SUBMODULES = (*RAW, "--ignore-submodules=none")
 
 _NOT_A_FILE = {"000000": None, "120000": SYMLINK, "160000": SUBMODULE}
 

@@ -50,9 +50,7 @@ class Stream:
         self.stdout: IO[bytes] = handle.proc.stdout
         # Left unread, standard error would fill up and stall Git.
         self._last_words: deque[bytes] = deque(maxlen=5)
-        self._listener = threading.Thread(
-            target=self._last_words.extend, args=[handle.proc.stderr], daemon=True
-        )
+        self._listener = threading.Thread(target=self._listen, daemon=True)
         self._listener.start()
 
     def fields(self) -> Iterator[str]:
@@ -78,8 +76,11 @@ class Stream:
             with suppress(OSError):
                 pipe.close()
         process.wait()
-        self._listener.join()
-        process.stderr.close()
+        self._listener.join(timeout=1)  # an SSH connection that Git shared may hold the pipe
+
+    def _listen(self) -> None:
+        with self._handle.proc.stderr as complaints:
+            self._last_words.extend(complaints)
 
 
 class Git:
@@ -92,11 +93,12 @@ class Git:
             raise InputError(
                 "Git was not found.", "Install Git, and make sure that `git` is on PATH."
             ) from None
+        self.directory = directory.absolute()
         self._runner: Any = git.Git()
         # The directory goes in -C because GitPython would expand `$NAME` in it.
-        self._prefix = [self._runner.GIT_PYTHON_GIT_EXECUTABLE, "-C", str(directory.absolute())]
+        self._prefix = [self._runner.GIT_PYTHON_GIT_EXECUTABLE, "-C", str(self.directory)]
         self._prefix += [word for setting in _SETTINGS for word in ("-c", setting)]
-        self._isolated = isolated
+        self.is_isolated = isolated
         self._streams: set[Stream] = set()
 
     def run(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] = {}) -> str:
@@ -113,9 +115,9 @@ class Git:
             raise GitFailed(args[0], complaint)
         return None if status else decode(output).strip()
 
-    def fields(self, *args: str, env: Mapping[str, str] = {}) -> Iterator[str]:
+    def fields(self, *args: str) -> Iterator[str]:
         """The NUL-terminated fields of a command's output, as they come."""
-        stream = self.start(*args, env=env)
+        stream = self.start(*args)
         try:
             yield from stream.fields()
         finally:
@@ -141,14 +143,6 @@ class Git:
         entries = (item.partition("\n") for item in self.run("config", "-z", "--list").split("\0"))
         return {key: value if has_value else "true" for key, has_value, value in entries if key}
 
-    def without_filters(self) -> dict[str, str]:
-        """The variables that switch every filter driver off. Unlike -c, they take any name."""
-        drivers = {key.rpartition(".")[0] for key in self.settings if key.startswith("filter.")}
-        keys = [f"{name}.{key}" for name in drivers for key in ("clean", "process", "required")]
-        inherited = "" if self._isolated else os.environ.get("GIT_CONFIG_PARAMETERS", "")
-        quoted = ["'{}'=''".format(key.replace("'", r"'\''")) for key in keys]
-        return {"GIT_CONFIG_PARAMETERS": " ".join([inherited, *quoted]).strip()} if keys else {}
-
     def is_on(self, setting: str) -> bool:
         return self.settings.get(setting, "").lower() not in ("", "false", "no", "off", "0")
 
@@ -164,12 +158,12 @@ class Git:
         return process.returncode, output, complaint
 
     def _spawn(self, args: tuple[str, ...], env: Mapping[str, str]) -> Any:
-        with _variables_hidden(self._isolated):
+        with _variables_hidden(self.is_isolated):
             return self._runner.execute(
                 [*self._prefix, *args],
                 as_process=True,
                 istream=subprocess.PIPE,
-                env={**_VARIABLES, **(_NO_USER_SETTINGS if self._isolated else {}), **env},
+                env={**_VARIABLES, **(_NO_USER_SETTINGS if self.is_isolated else {}), **env},
             )
 
 

@@ -37,6 +37,8 @@ class Push(NamedTuple):
     """None if the push deletes the branch."""
     default_branch: str | None = None
     knows_before: bool = True
+    is_local: bool = False
+    """Whether it is still to be made, from a clone that has all the branches its owner uses."""
 
 
 Event = Proposal | Step | Push
@@ -54,7 +56,7 @@ def pre_commit_event(environment: Mapping[str, str]) -> Event | None:
     if start and end and not remote:
         return Proposal(start, end)
     if remote or end:  # With a root commit in the push, FROM is unset, and TO may be.
-        return Push(remote or "", start, end or local or "HEAD")
+        return Push(remote or "", start, end or local or "HEAD", is_local=True)
     return None
 
 

@@ -7,14 +7,11 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from prunelint.files import Snapshot
-from prunelint.git.changes import RAW, Change, parse_change
+from prunelint.git.changes import RAW_WITH_SUBMODULES, Change, parse_change
 from prunelint.git.command import Git, encode
 
 _PLAIN = ("-z", "--no-show-signature", "--no-notes", "--no-color", "--encoding=UTF-8")
-_FIRST_PARENT_CHANGES = (
-    *("--first-parent", "-m", "--root", "--ignore-submodules=none", f"-O{os.devnull}"),
-    *RAW,
-)
+_FIRST_PARENT_CHANGES = ("--first-parent", "-m", "--root", f"-O{os.devnull}", *RAW_WITH_SUBMODULES)
 
 
 class Commit(NamedTuple):

@@ -72,14 +72,15 @@ class Objects:
         ]
         self.promisor.ensure(wanted)
         room = _BYTES_AHEAD
-        while wanted and room > 0:
-            answers = self._request(wanted[:_REQUESTS_AT_ONCE], room)
-            del wanted[: len(answers)]
+        for start in range(0, len(wanted), _REQUESTS_AT_ONCE):
+            answers = self._request(wanted[start : start + _REQUESTS_AT_ONCE], room)
             for found in answers:
                 if found and found.content is not None:
                     self._ahead[found.id] = found.content
                     self._bytes_ahead += len(found.content)
                     room -= len(found.content)
+            if answers[-1] and answers[-1].content is None:
+                break  # the rest is read when it is asked for
         while self._bytes_ahead > _BYTES_AHEAD:
             self._take(next(iter(self._ahead)))
 

@@ -188,7 +188,7 @@ def _proposal(repository: Repository, proposal: Proposal) -> Comparison:
 
 
 def _push(repository: Repository, push: Push, followed: Followed) -> Comparison:
-    name = push.ref.removeprefix("refs/heads/")
+    name = push.ref.removeprefix("refs/heads/") or "the branch"
     if push.after is None:
         here = side(repository, repository.find("HEAD"))
         return Comparison(here, here, f"Comparing nothing: the push deletes {name}")
@@ -198,7 +198,9 @@ def _push(repository: Repository, push: Push, followed: Followed) -> Comparison:
     target = branches.followed(names, name)
     if target == name and push.before is None:
         target = branches.default  # a cluster that moves to a new branch comes from somewhere
-    if target in (name, None) or not push.ref:
+    elif target is None and not push.is_local:
+        target = min(names, default=None)
+    if target in (name, None):
         comparison = _before_to_after(repository, push, name, after)
     elif branch := branches.find(target):
         if repository.is_shallow or repository.merge_base(branch.commit, after):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property, partial
@@ -11,12 +10,12 @@ from pathlib import Path
 
 from prunelint.errors import InputError
 from prunelint.files import Memory, Snapshot
-from prunelint.git.changes import RAW, parse_changes, parse_listing
+from prunelint.git.changes import RAW_WITH_SUBMODULES, parse_changes, parse_listing
 from prunelint.git.command import Git, GitFailed
 from prunelint.git.history import Commit, LogEntry, first_parent_log, log, span
+from prunelint.git.index import staged_changes
 from prunelint.git.objects import Objects
 from prunelint.git.worktree import unstaged
-from prunelint.words import listing
 
 DEEPEN = (
     "Run `git fetch --unshallow`, or clone with all history "
@@ -24,11 +23,10 @@ DEEPEN = (
 )
 _SNAPSHOTS_KEPT = 6
 _COMMITS_PER_FETCH = 500
-_EVERY_CHANGE = (*RAW, "--ignore-submodules=none")
 
 
 class Repository:
-    def __init__(self, git: Git, directory: Path, memory: Memory) -> None:
+    def __init__(self, git: Git, memory: Memory) -> None:
         """Use `Repository.open`."""
         questions = ("--is-shallow-repository", "--is-inside-work-tree", "--show-object-format")
         paths = ("--git-path", "index", "--git-path", "MERGE_HEAD", "--show-cdup")
@@ -38,11 +36,12 @@ class Repository:
         self.memory = memory
         self.is_shallow = shallow == "true"
         self.has_checkout = in_work_tree == "true" and (
-            (directory / index).exists() or not git.ask("rev-parse", "--quiet", "--verify", "HEAD")
+            (git.directory / index).exists()
+            or not git.ask("rev-parse", "--quiet", "--verify", "HEAD")
         )
         """False in a bare clone, and in one made with --no-checkout."""
-        self._top = (directory / up).resolve()
-        self._merge_head = directory / merge_head
+        self._top = (git.directory / up).resolve()
+        self._merge_head = git.directory / merge_head
         self._objects = Objects(git)
         self._empty = Snapshot(self._objects, memory)
         self._snapshots: dict[str, Snapshot] = {}
@@ -53,7 +52,7 @@ class Repository:
     ) -> Repository:
         """`isolated` ignores the GIT_* variables of this process, and the user's settings."""
         try:
-            return cls(Git(directory, isolated), directory.absolute(), memory or Memory())
+            return cls(Git(directory, isolated), memory or Memory())
         except GitFailed as failure:
             if "not a git repository" not in failure.complaint:
                 raise
@@ -208,7 +207,7 @@ class Repository:
 
     def lacks_commits(self, base: str, head: str) -> bool:
         """Whether the clone may be too shallow to hold all of `base..head`."""
-        if not self.is_shallow:
+        if base == head or not self.is_shallow:
             return False
         ends = self.git.run("rev-list", "--max-parents=0", *self._span(head, base)).split()
         return any(not self.find(parent) for end in ends for parent in self.parents(end))
@@ -218,21 +217,13 @@ class Repository:
         head = self.find("HEAD")
         if not self.has_checkout:
             return self.snapshot(head)
-        empty_tree = hashlib.new(self._algorithm, b"tree 0\0", usedforsecurity=False).hexdigest()
-        options = ("--cached", "--ita-invisible-in-index", *_EVERY_CHANGE)
-        changes = parse_changes(self.git.fields("diff-index", *options, head or empty_tree, "--"))
-        if conflicts := [change.path for change in changes if change.in_conflict]:
-            raise InputError(
-                f"The index has unresolved conflicts, in {listing(conflicts)}.",
-                "Resolve them and `git add` the files, or name commits: `prunelint check A..B`.",
-            )
-        return self.snapshot(head).changed({change.path: change.new for change in changes})
+        return self.snapshot(head).changed(staged_changes(self.git, head, self._algorithm))
 
     def _list(self, commit: str) -> Snapshot:
         files: Mapping[str, str | None]
         if self._snapshots:
             other, start = next(reversed(self._snapshots.items()))
-            fields = self.git.fields("diff-tree", "-r", *_EVERY_CHANGE, other, commit, "--")
+            fields = self.git.fields("diff-tree", "-r", *RAW_WITH_SUBMODULES, other, commit, "--")
             files = {change.path: change.new for change in parse_changes(fields)}
         else:
             start = self._empty

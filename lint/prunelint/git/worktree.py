@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import stat
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from prunelint.errors import InputError
 from prunelint.files import SUBMODULE, SYMLINK, FileTooLarge, Snapshot
 from prunelint.git.changes import RAW, parse_changes
 from prunelint.git.command import Git, encode
+from prunelint.git.index import ask_index, object_id
 from prunelint.git.objects import Objects
 
 _ATTRIBUTES = ("text", "eol", "working-tree-encoding")
@@ -47,10 +48,7 @@ def unstaged(
         conversion = _conversion(git, attributes)
         if conversion.only_if_text and b"\r\n" in content and _has_crlf(index, staged):
             conversion = conversion._replace(line_ends=False)
-        content = _convert(content, conversion)
-        header = b"blob %d\0" % len(content)
-        blob = hashlib.new(algorithm, header + content, usedforsecurity=False).hexdigest()
-        changes[path] = blob
+        blob = changes[path] = object_id(algorithm, b"blob", _convert(content, conversion))
         if blob != staged:
             objects.on_disk[blob] = partial(_read_converted, top / path, conversion)
     return changes
@@ -58,11 +56,10 @@ def unstaged(
 
 def _touched(git: Git, top: Path) -> dict[str, str | None]:
     """The paths that are new or may have changed. A regular file's id is not known yet."""
-    # Git passes a file through its filter when its timestamp is too close to the index's.
-    tracked = git.fields("diff-files", *RAW, "--ignore-submodules=dirty", env=git.without_filters())
+    tracked = ask_index(git, "diff-files", *RAW, "--ignore-submodules=dirty")
     touched = {change.path: change.new for change in parse_changes(tracked)}
     new = ("ls-files", "-z", "--others", "--exclude-standard", "--full-name", "--", str(top))
-    for path in git.fields(*new, env={"GIT_LITERAL_PATHSPECS": "1"}):
+    for path in ask_index(git, *new):
         touched[path.rstrip("/")] = SUBMODULE if path.endswith("/") else ""
     for path, entry in touched.items():
         if entry not in (None, SYMLINK, SUBMODULE):
@@ -78,8 +75,8 @@ def _attributes(git: Git, top: Path, paths: list[str]) -> dict[str, dict[str, st
     if not paths:
         return {}
     request = encode("".join(f"{top / path}\0" for path in paths))
-    fields = git.run("check-attr", "-z", "--stdin", *_ATTRIBUTES, stdin=request).split("\0")
-    values = iter(fields[2::3])
+    fields = ask_index(git, "check-attr", "-z", "--stdin", *_ATTRIBUTES, stdin=request)
+    values = islice(fields, 2, None, 3)  # each follows its path and its attribute's name
     return {path: {name: next(values) for name in _ATTRIBUTES} for path in paths}
 
 
