@@ -19,6 +19,11 @@ class Failure(NamedTuple):
     """A clause that names the file and the cause. It never quotes a value from a manifest."""
     place: Place | None
 
+    @property
+    def depends_on_release(self) -> bool:
+        """The kustomize in early Flux releases built this all the same."""
+        return self.code in ("duplicate-key", "empty-kustomization", "replacement-target-missing")
+
 
 class Gap(NamedTuple):
     """A part that was not built, although the real build may well succeed."""
@@ -36,3 +41,24 @@ class Build(NamedTuple):
     resources: tuple[Resource, ...] = ()
     failure: Failure | None = None
     gaps: tuple[Gap, ...] = ()
+
+
+class Stop(Exception):
+    """Ends a build early. It never leaves this package."""
+
+    def __init__(self, reason: Failure | Gap) -> None:
+        self.reason = reason
+
+
+def fails(code: str, cause: str, place: Place | None) -> Stop:
+    return Stop(Failure(code, f"{place.path}: {cause}" if place else cause, place))
+
+
+def over_limit(cause: str, place: Place | None) -> Stop:
+    path = place.path if place else "the build"
+    return Stop(Gap("limit", path, f"{path}: {cause}", place, taints=True))
+
+
+def unsupported(subject: str, place: Place) -> Gap:
+    message = f"{place.path}: prunelint does not build {subject}"
+    return Gap("unsupported", subject, message, place, taints=True)

@@ -13,6 +13,7 @@ import yaml
 from yaml._yaml import CParser
 
 from prunelint import limits
+from prunelint.manifests.fields import dig
 from prunelint.manifests.pieces import Piece, decode, split
 from prunelint.manifests.place import Key, Place
 from prunelint.manifests.reader import NODES_PER_PIECE
@@ -29,7 +30,8 @@ class Line(NamedTuple):
 class _Node(NamedTuple):
     breaks: int
     """The line breaks before it in its piece."""
-    value: str | list[_Entry] | dict[str, _Entry]
+    value: Any
+    """Text, or a list or a dict of entries."""
     is_literal: bool = False
 
 
@@ -74,10 +76,13 @@ def _find(documents: Sequence[Piece], index: Key, keys: Sequence[Key]) -> int | 
 
 
 def _child(parent: _Node, key: Key) -> _Entry | None:
+    found: _Entry | None = None
     if isinstance(parent.value, list):
-        return parent.value[key] if isinstance(key, int) and 0 <= key < len(parent.value) else None
-    pending, seen = [parent], set()
-    while pending:
+        found = dig(parent.value, key)
+        return found
+    pending = [parent]
+    seen: set[int] = set()
+    while pending and found is None:
         entries = pending.pop().value
         if id(entries) in seen:
             continue
@@ -85,11 +90,9 @@ def _child(parent: _Node, key: Key) -> _Entry | None:
         if isinstance(entries, list):
             pending += [entry.node for entry in reversed(entries)]
         elif isinstance(entries, dict):
-            if str(key) in entries:
-                return entries[str(key)]
-            if "<<" in entries:
-                pending.append(entries["<<"].node)
-    return None
+            found = entries.get(str(key))
+            pending += [entries["<<"].node] if "<<" in entries else []
+    return found
 
 
 @lru_cache(maxsize=8)

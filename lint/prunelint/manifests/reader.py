@@ -20,7 +20,8 @@ from yaml.reader import ReaderError
 
 from prunelint import limits
 from prunelint.manifests.pieces import Piece, split
-from prunelint.manifests.scalars import NUMBER_STARTS, WORDS, resolve, spell
+from prunelint.manifests.scalars import NUMBER_STARTS, OLD_WORDS, WORDS, resolve, spell
+from prunelint.manifests.size import measure
 
 # What stands in for the pending key where there is none.
 _KEY_IS_NEXT: Any = object()
@@ -29,8 +30,8 @@ _IN_A_LIST: Any = object()
 _TYPE_TAGS = frozenset(f"tag:yaml.org,2002:{name}" for name in ("bool", "float", "int", "null"))
 _ANNOTATIONS = [_IN_A_LIST, "metadata", "annotations"]
 NODES_PER_PIECE = 8  # starting a parser takes as long as reading so many
-_CHARACTERS_PER_NODE = limits.FILE_BYTES // limits.YAML_NODES
 
+_REPEATED_KEY = "a key is repeated"
 _TOO_DEEP = f"it is nested deeper than the limit of {limits.YAML_DEPTH} levels"
 _TOO_MANY = f"it has more than the limit of {limits.YAML_NODES:,} YAML nodes, aliases expanded"
 
@@ -41,6 +42,10 @@ class ParseError(NamedTuple):
     line: int | None
     is_limit: bool = False
     """The file may well be valid."""
+
+    @property
+    def is_repeated_key(self) -> bool:
+        return self.message == _REPEATED_KEY
 
 
 class Parsed(NamedTuple):
@@ -59,12 +64,21 @@ class _Stop(Exception):
 
 
 def parse(content: bytes) -> Parsed:
+    return _parse(content, WORDS)
+
+
+def parse_old(content: bytes) -> Parsed:
+    """With the booleans of YAML 1.1, such as `no` and `on`, which JSON patches still have."""
+    return _parse(content, OLD_WORDS)
+
+
+def _parse(content: bytes, words: dict[str, Any]) -> Parsed:
     documents: list[Any] = []
     flaws: list[tuple[int, ParseError]] = []
     nodes = 0
     for piece in split(content):
         try:
-            document, nodes, flaw = _read(CParser(piece.content).get_event, nodes)
+            document, nodes, flaw = _read(CParser(piece.content).get_event, nodes, words)
         except (_Stop, MarkedYAMLError, ReaderError, UnicodeError) as error:
             return Parsed(tuple(documents), _explain(error, piece))
         if flaw:
@@ -93,7 +107,9 @@ def _explain(error: Exception, piece: Piece) -> ParseError:
     return ParseError("a tag is not valid UTF-8", None)
 
 
-def _read(next_event: Callable[[], Any], nodes: int) -> tuple[Any, int, _Stop | None]:
+def _read(
+    next_event: Callable[[], Any], nodes: int, words: dict[str, Any]
+) -> tuple[Any, int, _Stop | None]:
     """A stream's first document, the file's nodes so far, and the document's first flaw.
 
     Most of a run's time is spent in this loop, which is why it is flat and calls so little.
@@ -116,14 +132,14 @@ def _read(next_event: Callable[[], Any], nodes: int) -> tuple[Any, int, _Stop | 
         if kind is ScalarEvent:
             value = event.value
             if event.anchor is not None:
-                anchors[event.anchor] = _typed(event)
+                anchors[event.anchor] = _typed(event, words)
             if key is _KEY_IS_NEXT:
                 key = value
                 if key in top and keys != _ANNOTATIONS:
-                    flaw = flaw or _Stop("a key is repeated", event.start_mark.line, False)
+                    flaw = flaw or _Stop(_REPEATED_KEY, event.start_mark.line, False)
                 continue
-            if value in WORDS or value[0] in NUMBER_STARTS:
-                value = _typed(event)
+            if value in words or value[0] in NUMBER_STARTS:
+                value = _typed(event, words)
                 if value is not None and keys == _ANNOTATIONS:
                     value = event.value
         elif kind is MappingStartEvent or kind is SequenceStartEvent:
@@ -144,7 +160,10 @@ def _read(next_event: Callable[[], Any], nodes: int) -> tuple[Any, int, _Stop | 
             value, top, key = top, parents.pop(), keys.pop()
         elif kind is AliasEvent:
             value = _follow(event, anchors, [*parents, top])
-            expanded += _weigh(value, len(keys), event)
+            size = measure(value)
+            expanded += size.nodes
+            if len(keys) + size.depth > limits.YAML_DEPTH:
+                raise _Stop(_TOO_DEEP, event.start_mark.line, True)
             if count + expanded > limits.YAML_NODES:
                 break
         else:
@@ -162,8 +181,9 @@ def _read(next_event: Callable[[], Any], nodes: int) -> tuple[Any, int, _Stop | 
     raise _Stop(_TOO_MANY, event.start_mark.line if event else 0, True)
 
 
-def _typed(event: Any) -> Any:
-    return resolve(event.value) if event.implicit[0] or event.tag in _TYPE_TAGS else event.value
+def _typed(event: Any, words: dict[str, Any]) -> Any:
+    is_plain = event.implicit[0] or event.tag in _TYPE_TAGS
+    return resolve(event.value, words) if is_plain else event.value
 
 
 def _merge(mapping: dict[str, Any]) -> None:
@@ -182,24 +202,3 @@ def _follow(alias: Any, anchors: dict[str, Any], unfinished: list[Any]) -> Any:
     if isinstance(value, dict | list) and id(value) in map(id, unfinished):
         raise _Stop("an alias is inside its own anchor", alias.start_mark.line, False)
     return value
-
-
-def _weigh(value: Any, depth: int, alias: Any) -> int:
-    """The nodes that an alias stands for. Long text counts as several."""
-    nodes = 0
-    level = [value]
-    while level:
-        nodes += len(level)
-        below: list[Any] = []
-        for node in level:
-            if isinstance(node, str):
-                nodes += len(node) // _CHARACTERS_PER_NODE
-            elif isinstance(node, dict | list):
-                if depth >= limits.YAML_DEPTH:
-                    raise _Stop(_TOO_DEEP, alias.start_mark.line, True)
-                below += node
-                if isinstance(node, dict):
-                    below += node.values()
-        level = below
-        depth += 1
-    return nodes

@@ -10,6 +10,11 @@ WORDS: dict[str, Any] = {
     **dict.fromkeys(("true", "True", "TRUE"), True),
     **dict.fromkeys(("false", "False", "FALSE"), False),
 }
+OLD_WORDS: dict[str, Any] = {
+    **WORDS,
+    **dict.fromkeys(("y", "Y", "yes", "Yes", "YES", "on", "On", "ON"), True),
+    **dict.fromkeys(("n", "N", "no", "No", "NO", "off", "Off", "OFF"), False),
+}
 NUMBER_STARTS = frozenset("0123456789+-.")
 
 _LONGEST_NUMBER = 400
@@ -17,10 +22,10 @@ _INTEGER = re.compile(r"[-+]?(?:0[xX][0-9a-fA-F]+|0[oO][0-7]+|0[bB][01]+|(0[0-7]
 _FLOAT = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
 
 
-def resolve(plain: str) -> Any:
+def resolve(plain: str, words: dict[str, Any] = WORDS) -> Any:
     """The value of a scalar without quotes. Dates, `.inf` and `.nan` stay text: JSON has none."""
-    if plain in WORDS:
-        return WORDS[plain]
+    if plain in words:
+        return words[plain]
     if plain[0] not in NUMBER_STARTS or len(plain) > _LONGEST_NUMBER:
         return plain
     digits = plain.replace("_", "")

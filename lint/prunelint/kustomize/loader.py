@@ -1,0 +1,131 @@
+"""Finds and reads the files that a kustomization file names."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+from prunelint import limits
+from prunelint.files import FileTooLarge, Tree, join
+from prunelint.kustomize.entry import Entry
+from prunelint.kustomize.resource import Past, Resource
+from prunelint.kustomize.result import Gap, Stop, fails, over_limit
+from prunelint.manifests.fields import text
+from prunelint.manifests.place import Place
+from prunelint.manifests.reader import Parsed, ParseError, parse
+
+T = TypeVar("T")
+
+_REMOTE = r"(?i)git::|gh:|(https?|ssh|file)://|github\.com[/:]|[a-z][a-z0-9-]*@[^/:]+[/:]"
+_ONCE_REMOTE = r"[\w-]+\.[\w.-]+/.*(\?ref=|\.git\b)"  # early releases needed no scheme
+
+
+class Ref(NamedTuple):
+    path: str
+    """Relative to the directory of the kustomization file."""
+    place: Place | None
+    """The entry that lists it."""
+
+
+def resolve(directory: str, ref: Ref) -> str | None:
+    """The path in the tree, or None if it is outside."""
+    return None if ref.path.startswith("/") else join(directory, ref.path)
+
+
+def find_file(tree: Tree, directory: str, ref: Ref) -> Place:
+    path = resolve(directory, ref)
+    if path is None or (blob := tree.blob(path)) is None:
+        raise missing(tree, path, ref)
+    return Place(tree.origin(path), blob)
+
+
+def missing(tree: Tree, path: str | None, ref: Ref) -> Stop:
+    """Why nothing can be read where a reference leads."""
+    if re.match(f"{_REMOTE}|{_ONCE_REMOTE}", ref.path[:2000]):
+        url = re.sub(r"://[^/]*@(?<!://git@)", "://", ref.path, count=1)
+        message = f"{url} is remote, and is not fetched"
+        return Stop(Gap("remote-base", url, message, ref.place, taints=True))
+    if path is None:
+        return fails("missing-file", f"{ref.path} is outside the source", ref.place)
+    origin = tree.origin(path) or "."
+    if reason := tree.unreadable(path):
+        message = f"{origin} cannot be read: it is in {reason}"
+        return Stop(Gap("unreadable", origin, message, ref.place, taints=True))
+    state = "is a directory, not a file" if tree.is_directory(path) else "does not exist"
+    return fails("missing-file", f"{origin} {state}", ref.place)
+
+
+def derive(tree: Tree, file: Place, function: Callable[[bytes], T]) -> T:
+    try:
+        return tree.derive(file.blob, function)
+    except FileTooLarge:
+        cause = f"it is larger than the limit of {limits.FILE_BYTES // 2**20} MiB"
+        raise over_limit(cause, file._replace(line=1)) from None
+
+
+def refusal(error: ParseError, place: Place) -> Stop:
+    """`place` is that of the file, or of the string that holds the YAML."""
+    if not place.keys:
+        place = place._replace(line=error.line or 1)
+    if error.is_limit:
+        return over_limit(error.message, place)
+    code = "duplicate-key" if error.is_repeated_key else "parse-error"
+    return fails(code, error.message, place)
+
+
+def documents(parsed: Parsed, place: Place) -> list[Entry]:
+    """Flaws pass: they stop kustomize only when it writes an object out."""
+    if parsed.error and not parsed.flaws:
+        raise refusal(parsed.error, place)
+    if not place.keys:
+        path, blob = place[:2]
+        return [Entry(value, Place(path, blob, i)) for i, value in enumerate(parsed.documents)]
+    if len(parsed.documents) == 1:
+        return [Entry(parsed.documents[0], place)]
+    return [Entry(value, place.at(i)) for i, value in enumerate(parsed.documents)]
+
+
+def first_document(tree: Tree, file: Place) -> Entry:
+    """All that is read of a file of settings, so that what follows it may be anything."""
+    parsed = derive(tree, file, parse)
+    return Entry(parsed.documents[0] if parsed.documents or documents(parsed, file) else None, file)
+
+
+def objects_in(parsed: Parsed, place: Place) -> list[Entry]:
+    """The documents, with lists expanded. Each has a kind and a name."""
+    pending = documents(parsed, place)
+    found = []
+    for entry in pending:
+        data, origin = entry
+        if not (kind := text(data, "kind")):
+            if data not in ({}, []):
+                raise fails("not-an-object", "a document has no `kind`", origin)
+        elif kind.endswith("List") and "items" in data:
+            pending += _items(data["items"], origin)
+        elif text(data, "metadata", "name") or kind.endswith("List"):
+            found.append(entry)
+        else:
+            raise fails("not-an-object", f"a {kind} has no `metadata.name`", origin)
+    return found
+
+
+def resources_in(tree: Tree, file: Place) -> list[Resource]:
+    parsed = derive(tree, file, parse)
+    found = objects_in(parsed, file)
+    if not parsed.flaws:
+        return [Resource.of(data, origin) for data, origin in found]
+    pasts = {index: Past(flaw=refusal(error, file).reason) for index, error in parsed.flaws}
+    return [Resource.of(data, place, pasts.get(place.document, Past())) for data, place in found]
+
+
+def _items(items: Any, origin: Place) -> list[Entry]:
+    if items is not None and not isinstance(items, list):
+        raise fails("not-an-object", "`items` must be a list", origin.at("items"))
+    return [item for item in Entry(items, origin.at("items")).each() if item.value is not None]
+
+
+def is_inline(entry: Entry) -> bool:
+    """Whether an entry that may be a path holds YAML instead."""
+    value = text(entry.value)
+    return "\n" in value.strip() or value.lstrip().startswith("{") or not value.strip()

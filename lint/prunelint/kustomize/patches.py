@@ -1,0 +1,131 @@
+"""The three fields of patches: reading a patch, and finding what it applies to."""
+
+from __future__ import annotations
+
+import json
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from prunelint.kustomize import json_patch, loader, strategic
+from prunelint.kustomize.entry import Entry
+from prunelint.kustomize.pile import Pile
+from prunelint.kustomize.resource import Resource
+from prunelint.kustomize.result import fails
+from prunelint.kustomize.selectors import Selector
+from prunelint.manifests.fields import mapping
+from prunelint.manifests.place import Place
+from prunelint.manifests.reader import Parsed, parse, parse_old
+from prunelint.manifests.scalars import spell
+
+
+class Patch(NamedTuple):
+    text: str
+    path: str
+    place: Place
+    """Of the text or the path."""
+    target: Selector | None = None
+    may_rename: bool = False
+    may_change_kind: bool = False
+
+
+def patch_of(entry: Entry, text_key: str = "patch") -> Patch:
+    text = entry.text(text_key)
+    return Patch(
+        text,
+        entry.text("path"),
+        entry.place.at(text_key if text else "path"),
+        Selector.of(entry.at("target")) if entry.has("target") else None,
+        entry.flag("options", "allowNameChange"),
+        entry.flag("options", "allowKindChange"),
+    )
+
+
+def strategic_patch_of(entry: Entry) -> Patch:
+    """From an item of `patchesStrategicMerge`, which is either a path or the patch itself."""
+    if loader.is_inline(entry):
+        return Patch(entry.text(), "", entry.place)
+    return Patch("", entry.text(), entry.place)
+
+
+def apply(pile: Pile, directory: str, patch: Patch, *, field: str = "patches") -> None:
+    parsed, place = _read(pile, directory, patch)
+    if parsed.documents and isinstance(parsed.documents[0], list) and parsed.documents[0]:
+        _apply_operations(pile, patch, loader.documents(parsed, place)[0], field)
+        return
+    bodies = loader.objects_in(parsed, place)
+    if patch.target and len(bodies) > 1:
+        raise fails("invalid-patch", "a patch with a `target` must be one document", patch.place)
+    for body in bodies:
+        targets = patch.target.select(pile) if patch.target else _named_by(pile, Resource.of(*body))
+        if not targets:
+            continue
+        changes = _changes(body.value, patch, is_copied=bool(patch.target) or field != "patches")
+        keeps_name = patch.may_rename or patch.may_change_kind
+        for slot, resource in targets:
+            past = resource.past_with_name() if keeps_name else resource.past
+            if patched := strategic.apply(resource, changes, body.place, past):
+                pile.set(slot, patched)
+            else:
+                del pile.slots[slot]
+
+
+def _read(pile: Pile, directory: str, patch: Patch) -> tuple[Parsed, Place]:
+    if bool(patch.text.strip()) == bool(patch.path):
+        raise fails("invalid-patch", "a patch needs either `patch` or `path`", patch.place)
+    if not patch.path:
+        return _parse_text(patch.text), patch.place
+    file = loader.find_file(pile.tree, directory, loader.Ref(patch.path, patch.place))
+    parsed = loader.derive(pile.tree, file, parse)
+    if parsed.error or (parsed.documents and isinstance(parsed.documents[0], list)):
+        parsed = loader.derive(pile.tree, file, _parse_operations)
+    return parsed, file
+
+
+@lru_cache(maxsize=4096)
+def _parse_text(text: str) -> Parsed:
+    content = text.strip().encode(errors="replace")
+    return _parse_operations(content) if content.startswith((b"[", b"- ")) else parse(content)
+
+
+def _parse_operations(content: bytes) -> Parsed:
+    parsed = parse_old(content)
+    if parsed.error and not parsed.error.is_limit and content.startswith(b"["):
+        try:  # JSON has escapes that YAML lacks
+            return parse(json.dumps(json.loads(content), ensure_ascii=False).encode())
+        except (ValueError, RecursionError):
+            pass
+    return parsed
+
+
+def _apply_operations(pile: Pile, patch: Patch, operations: Entry, field: str) -> None:
+    if patch.target is None:
+        raise fails("invalid-patch", "a JSON patch needs a `target`", patch.place)
+    for slot, resource in patch.target.select(pile):
+        past = resource.past_with_name() if field == "patches" else resource.past
+        pile.set(slot, json_patch.apply(pile, resource, *operations, past))
+
+
+def _named_by(pile: Pile, body: Resource) -> list[tuple[int, Resource]]:
+    found = pile.named_like(body)
+    if len(found) > 1:
+        raise fails("patch-target-ambiguous", f"several objects are {body.label}", body.origin)
+    if not found and not pile.is_partial:
+        cause = f"the patch is for {body.label} ({body.api_version}), which is not in the build"
+        raise fails("patch-target-missing", cause, body.origin)
+    return found
+
+
+def _changes(body: dict[str, Any], patch: Patch, *, is_copied: bool) -> dict[str, Any]:
+    """The patch without what only names its target."""
+    changes = {key: value for key, value in body.items() if key != "apiVersion"}
+    metadata = changes["metadata"] = mapping(body, "metadata").copy()
+    metadata.pop("namespace", None)
+    if not patch.may_rename:
+        metadata.pop("name", None)
+    if not patch.may_change_kind:
+        del changes["kind"]
+    if is_copied:  # in copying a patch, kustomize turns these into text, even a null
+        for field in ("labels", "annotations"):
+            if pairs := mapping(metadata.pop(field, None)):
+                metadata[field] = {k: "null" if v is None else spell(v) for k, v in pairs.items()}
+    return changes

@@ -1,0 +1,61 @@
+"""Built-in transformers that are configured as objects, under `transformers`."""
+
+from __future__ import annotations
+
+from prunelint.kustomize import images, patches, replacements, shapes, transformers
+from prunelint.kustomize.entry import Entry
+from prunelint.kustomize.fieldspecs import field_specs
+from prunelint.kustomize.pile import Pile
+from prunelint.kustomize.resource import Resource
+from prunelint.kustomize.result import fails, unsupported
+
+
+def settings_of(plugin: Resource) -> Entry:
+    if plugin.api_version != "builtin" or plugin.kind == "HelmChartInflationGenerator":
+        raise fails("plugin-disabled", f"Flux does not run the plugin {plugin.kind}", plugin.origin)
+    settings = shapes.conform(plugin.data, shapes.PLUGIN, plugin.origin, lenient=True)
+    return Entry(settings, plugin.origin)
+
+
+def transform(pile: Pile, directory: str, plugin: Resource) -> None:
+    settings = settings_of(plugin)
+    specs = field_specs(settings.each("fieldSpecs"))
+    match plugin.kind:
+        case "AnnotationsTransformer":
+            transformers.add_pairs(pile, settings.at("annotations"), specs)
+        case "LabelTransformer":
+            transformers.add_pairs(pile, settings.at("labels"), specs)
+        case "NamespaceTransformer":
+            if plugin.namespace:
+                transformers.set_namespace(
+                    pile,
+                    plugin.namespace,
+                    plugin.place_of("metadata", "namespace"),
+                    specs,
+                    subjects=settings.text("setRoleBindingSubjects"),
+                    unset_only=settings.flag("unsetOnly"),
+                )
+        case "PrefixTransformer" | "SuffixTransformer" | "PrefixSuffixTransformer":
+            for key in ("prefix", "suffix"):
+                if key in plugin.kind.lower():
+                    affix, place = settings.text(key), settings.place.at(key)
+                    transformers.add_affix(pile, affix, place, specs, is_prefix=key == "prefix")
+        case "PatchTransformer":
+            patches.apply(pile, directory, patches.patch_of(settings))
+        case "PatchJson6902Transformer":
+            patch = patches.patch_of(settings, "jsonOp")
+            patches.apply(pile, directory, patch, field="patchesJson6902")
+        case "PatchStrategicMergeTransformer":
+            inline = [settings.at("patches")] if settings.text("patches") else []
+            for entry in settings.each("paths") + inline:
+                patch = patches.strategic_patch_of(entry)
+                patches.apply(pile, directory, patch, field="patchesStrategicMerge")
+        case "ReplacementTransformer":
+            for entry in settings.each("replacements"):
+                replacements.replace(pile, directory, entry)
+        case "ReplicaCountTransformer":
+            transformers.set_replicas(pile, settings.at("replica"), specs)
+        case "ImageTagTransformer":
+            images.set_images(pile, [settings.at("imageTag")], specs)
+        case _:
+            pile.gaps[unsupported(f"the transformer {plugin.kind}", plugin.origin)] = None
