@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 
 _MEMBER = r"(?:\\.|[^\\\]-])"
@@ -16,9 +17,16 @@ def is_literal(pattern: str) -> bool:
 
 
 def matches(pattern: str, text: str) -> bool:
+    return bool(matcher(pattern)(text))
+
+
+@lru_cache(maxsize=4096)
+def matcher(pattern: str) -> Callable[[str], object]:
     if is_literal(pattern):
-        return pattern == text
-    return matched_length(pattern, text, longest=True) == len(text)
+        return pattern.__eq__
+    if pattern.count("*") == 1 and (steps := _steps(pattern, True)):
+        return re.compile("".join(step.pattern for step in steps), re.DOTALL).fullmatch
+    return lambda text: matched_length(pattern, text, longest=True) == len(text)
 
 
 def matched_length(pattern: str, text: str, *, longest: bool) -> int | None:

@@ -8,10 +8,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from prunelint.flux import globs
 
+_REMEMBERED = 2**16
 _ALWAYS = re.compile(r"/\.git/|/\.git(?:ignore|modules|attributes)(?:/|\Z)")
 _BY_DEFAULT = re.compile(
     r"\.(?:jpg|jpeg|gif|png|wmv|flv|tar\.gz|zip)(?:/|\Z)"
@@ -47,21 +49,42 @@ def read_patterns(text: str, directory: str) -> Iterator[Pattern]:
         )
 
 
-def is_ignored(patterns: tuple[Pattern, ...], path: str, is_directory: bool) -> bool:
-    for pattern in reversed(patterns):
-        if path.startswith(pattern.directory):
-            names = path[len(pattern.directory) :].split("/")
-            length = _fitting_length(pattern.parts, names)
-            if length and (is_directory or length < len(names) or not pattern.directories_only):
-                return not pattern.takes_back
-    marked = f"/{path}/" if is_directory else f"/{path}"
-    # A single pattern of the user's switches the whole default list off.
-    return bool(_ALWAYS.search(marked) or (not patterns and _BY_DEFAULT.search(marked)))
+class Rules:
+    def __init__(self, patterns: tuple[Pattern, ...]) -> None:
+        self._patterns = patterns
+        # A pattern can fit a path only if its last real part fits one of the names in it.
+        self._endings = [
+            globs.matcher(next((part for part in each.parts[::-1] if part not in ("", "**")), "*"))
+            for each in patterns
+        ]
+        self._ending_in = lru_cache(maxsize=_REMEMBERED)(self._find_ending_in)
+        self.ignores = lru_cache(maxsize=_REMEMBERED)(self._ignores)
+
+    def may_take_back(self, directory: str) -> bool:
+        """Whether an ignored directory is worth searching for something that is not."""
+        return any(each.takes_back and _reaches(each, f"{directory}/") for each in self._patterns)
+
+    def _ignores(self, path: str, is_directory: bool) -> bool:
+        if self._patterns:
+            candidates = {index for name in path.split("/") for index in self._ending_in(name)}
+            for index in sorted(candidates, reverse=True):
+                if _fits(self._patterns[index], path, is_directory):
+                    return not self._patterns[index].takes_back
+        marked = f"/{path}/" if is_directory else f"/{path}"
+        # A single pattern of the user's switches the whole default list off.
+        return bool(_ALWAYS.search(marked) or (not self._patterns and _BY_DEFAULT.search(marked)))
+
+    def _find_ending_in(self, name: str) -> list[int]:
+        return [index for index, fits in enumerate(self._endings) if fits(name)]
 
 
-def may_take_back(patterns: tuple[Pattern, ...], directory: str) -> bool:
-    """Whether an ignored directory is worth searching for something that is not."""
-    return any(pattern.takes_back and _reaches(pattern, f"{directory}/") for pattern in patterns)
+def _fits(pattern: Pattern, path: str, is_directory: bool) -> bool:
+    if not path.startswith(pattern.directory):
+        return False
+    names = path[len(pattern.directory) :].split("/")
+    if not (length := _fitting_length(pattern.parts, names)):
+        return False
+    return is_directory or length < len(names) or not pattern.directories_only
 
 
 def _reaches(pattern: Pattern, directory: str) -> bool:

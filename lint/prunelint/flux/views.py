@@ -6,19 +6,20 @@ A view keeps no answer of the tree beneath it: asking again is how a build's rea
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import islice
 from posixpath import basename, dirname
 
 from prunelint import limits
 from prunelint.errors import InputError
 from prunelint.files import FileTooLarge, T, Tree, clean
-from prunelint.flux.ignore import Pattern, is_ignored, may_take_back, read_patterns
+from prunelint.flux.ignore import Pattern, Rules, read_patterns
 from prunelint.flux.mounts import Copy, Mount, Mounted, child, identity_of, mount_for
 
 __all__ = ["Copy", "assembled", "ignoring", "including", "sparse", "subfolder"]
 
 IGNORE_PATTERNS = 2_000
+IGNORE_CHARACTERS = 256 * 2**10
 
 
 def ignoring(tree: Tree, spec_ignore: str | None, ignore_files: tuple[str, ...]) -> Tree:
@@ -30,10 +31,10 @@ def ignoring(tree: Tree, spec_ignore: str | None, ignore_files: tuple[str, ...])
     texts.append((spec_ignore or "", ""))
     every = (pattern for text, directory in texts for pattern in read_patterns(text, directory))
     patterns = tuple(islice(every, IGNORE_PATTERNS + 1))
-    if len(patterns) > IGNORE_PATTERNS:
+    if len(patterns) > IGNORE_PATTERNS or sum(len(text) for text, _ in texts) > IGNORE_CHARACTERS:
         raise InputError(
             f"A source's .sourceignore files and spec.ignore are over the limit of "
-            f"{IGNORE_PATTERNS} patterns.",
+            f"{IGNORE_PATTERNS} patterns or {IGNORE_CHARACTERS >> 10} KiB.",
             "Ignore whole directories, or use wildcards.",
         )
     return _Ignoring(tree, patterns)
@@ -83,18 +84,16 @@ def _decode(content: bytes) -> str:
     return content.decode("utf-8", "surrogateescape")
 
 
-@lru_cache(maxsize=16)
-def _matcher(patterns: tuple[Pattern, ...]) -> Callable[[str, bool], bool]:
-    """Its verdicts depend on no tree, so every revision and cluster shares them."""
-    return lru_cache(maxsize=2**16)(partial(is_ignored, patterns))
+# Their verdicts depend on no tree, so every revision and cluster shares them.
+_rules = lru_cache(maxsize=16)(Rules)
 
 
 class _Ignoring:
     def __init__(self, tree: Tree, patterns: tuple[Pattern, ...]) -> None:
         self.identity = ("ignoring", patterns, identity_of(tree))
         self._tree = tree
-        self._patterns = patterns
-        self._is_ignored = _matcher(patterns)
+        self._rules = _rules(patterns)
+        self._is_ignored = self._rules.ignores
 
     def blob(self, path: str) -> str | None:
         return None if self._is_ignored(path, False) else self._tree.blob(path)
@@ -107,7 +106,7 @@ class _Ignoring:
         return tuple([name for name in names if self._keeps(child(directory, name))])
 
     def unreadable(self, path: str) -> str | None:
-        if path and self._is_ignored(path, True) and not may_take_back(self._patterns, path):
+        if path and self._is_ignored(path, True) and not self._rules.may_take_back(path):
             return None
         return self._tree.unreadable(path)
 
@@ -137,7 +136,7 @@ class _Ignoring:
         pending = [path]
         while pending:
             directory = pending.pop()
-            if may_take_back(self._patterns, directory):
+            if self._rules.may_take_back(directory):
                 for name in self._tree.entries(directory):
                     inner = child(directory, name)
                     if not self._is_ignored(inner, self._tree.is_directory(inner)):
