@@ -102,6 +102,13 @@ def test_prek_gives_only_the_end_of_a_first_push(forked, compare, ends):
     assert ends(compare(forked.fleet, env=env)) == (None, forked.main)
 
 
+def test_a_push_of_a_whole_new_history_is_no_first_push(fleet, compare, ends):
+    work = clone(fleet, "work")
+    work.git("commit", "--quiet", "--amend", "--message", "Start again")
+    env = {"PRE_COMMIT_LOCAL_BRANCH": "HEAD", "PRE_COMMIT_REMOTE_BRANCH": "refs/heads/main"}
+    assert ends(compare(work, env=env)) == (*work.git("rev-parse", "origin/main", "HEAD").split(),)
+
+
 def test_refs_given_to_pre_commit_win_over_the_event(forked, github, compare, ends):
     env = github("push", forked.main, before=forked.fork, after=forked.main, ref="refs/heads/main")
     env |= {"PRE_COMMIT_FROM_REF": "main", "PRE_COMMIT_TO_REF": "topic"}

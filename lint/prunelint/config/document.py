@@ -109,7 +109,8 @@ class Value(NamedTuple):
     def _child(self, name: str, node: Any) -> Value:
         if next(self.visits) > MOST_VALUES:
             raise self.error(
-                f"aliases expand to more than the limit of {MOST_VALUES} values.", "Use fewer."
+                f"with aliases expanded, the file is over the limit of {MOST_VALUES} values.",
+                "Shorten it.",
             )
         return Value(self.file, name, node, self.visits)
 

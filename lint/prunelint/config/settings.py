@@ -7,7 +7,7 @@ from datetime import date
 from fnmatch import fnmatchcase
 from typing import Literal, NamedTuple
 
-from prunelint.files import Tree, clean
+from prunelint.files import Tree, clean, matching_directories, name_matches
 
 FailOn = Literal["error", "warning", "never"]
 RuleLevel = Literal["error", "warning", "note", "off"]
@@ -76,7 +76,9 @@ class Settings(NamedTuple):
     def declared_roots(self, tree: Tree) -> list[str]:
         """The directories that `clusters` names or matches."""
         patterns = dict.fromkeys(clean(entry.path) for entry in self.clusters)
-        return sorted({path for pattern in patterns for path in _directories(tree, pattern)})
+        return sorted(
+            {path for pattern in patterns for path in matching_directories(tree, pattern)}
+        )
 
 
 def _matches(text: str, pattern: str) -> bool:
@@ -84,27 +86,8 @@ def _matches(text: str, pattern: str) -> bool:
     return text == pattern or fnmatchcase(text, pattern)
 
 
-def _name_matches(name: str, pattern: str) -> bool:
-    """As in a shell, a hidden name must be asked for with its dot."""
-    return (pattern.startswith(".") or not name.startswith(".")) and _matches(name, pattern)
-
-
 def _path_matches(path: str, pattern: str) -> bool:
-    names, parts = _segments(path), _segments(pattern)
-    return len(names) == len(parts) and all(map(_name_matches, names, parts))
-
-
-def _directories(tree: Tree, pattern: str) -> list[str]:
-    found = [""]
-    for part in _segments(pattern):
-        found = [
-            path
-            for parent in found
-            for name in tree.entries(parent)
-            if _name_matches(name, part) and tree.is_directory(path := clean(f"{parent}/{name}"))
-        ]
-    return found
-
-
-def _segments(path: str) -> list[str]:
-    return path.split("/") if path else []
+    if not path or not pattern:
+        return path == pattern
+    names, parts = path.split("/"), pattern.split("/")
+    return len(names) == len(parts) and all(map(name_matches, names, parts))

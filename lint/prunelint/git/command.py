@@ -19,7 +19,6 @@ _SETTINGS = (
     f"core.hooksPath={os.devnull}",
     "gc.auto=0",
     "maintenance.auto=false",
-    "fetch.negotiationAlgorithm=noop",
     "diff.relative=false",
     "log.diffMerges=first-parent",
 )
@@ -98,7 +97,7 @@ class Git:
         # The directory goes in -C because GitPython would expand `$NAME` in it.
         self._prefix = [self._runner.GIT_PYTHON_GIT_EXECUTABLE, "-C", str(self.directory)]
         self._prefix += [word for setting in _SETTINGS for word in ("-c", setting)]
-        self.is_isolated = isolated
+        self._isolated = isolated
         self._streams: set[Stream] = set()
 
     def run(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] = {}) -> str:
@@ -143,6 +142,14 @@ class Git:
         entries = (item.partition("\n") for item in self.run("config", "-z", "--list").split("\0"))
         return {key: value if has_value else "true" for key, has_value, value in entries if key}
 
+    def overriding(self, settings: Mapping[str, str]) -> dict[str, str]:
+        """The `env` that gives one command these settings. Unlike -c, it takes any key."""
+        if not settings:
+            return {}
+        inherited = "" if self._isolated else os.environ.get("GIT_CONFIG_PARAMETERS", "")
+        quoted = [f"{_quote(key)}={_quote(value)}" for key, value in settings.items()]
+        return {"GIT_CONFIG_PARAMETERS": " ".join([inherited, *quoted]).strip()}
+
     def is_on(self, setting: str) -> bool:
         return self.settings.get(setting, "").lower() not in ("", "false", "no", "off", "0")
 
@@ -158,12 +165,12 @@ class Git:
         return process.returncode, output, complaint
 
     def _spawn(self, args: tuple[str, ...], env: Mapping[str, str]) -> Any:
-        with _variables_hidden(self.is_isolated):
+        with _variables_hidden(self._isolated):
             return self._runner.execute(
                 [*self._prefix, *args],
                 as_process=True,
                 istream=subprocess.PIPE,
-                env={**_VARIABLES, **(_NO_USER_SETTINGS if self.is_isolated else {}), **env},
+                env={**_VARIABLES, **(_NO_USER_SETTINGS if self._isolated else {}), **env},
             )
 
 
@@ -176,6 +183,10 @@ def _variables_hidden(hide: bool) -> Iterator[None]:
         yield
     finally:
         os.environ.update(hidden)
+
+
+def _quote(text: str) -> str:
+    return "'" + text.replace("'", r"'\''") + "'"
 
 
 def decode(output: bytes) -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -44,12 +43,7 @@ def _without_filters(git: Git) -> dict[str, str]:
     """Git passes a file through its filter when its timestamp is too close to the index's."""
     drivers = {key.rpartition(".")[0] for key in git.settings if key.startswith("filter.")}
     keys = [f"{name}.{key}" for name in drivers for key in ("clean", "process", "required")]
-    if not keys:
-        return {}
-    # Unlike -c, this variable takes a driver whose name holds `=`.
-    emptied = ["'{}'=''".format(key.replace("'", r"'\''")) for key in keys]
-    inherited = "" if git.is_isolated else os.environ.get("GIT_CONFIG_PARAMETERS", "")
-    return {"GIT_CONFIG_PARAMETERS": " ".join([inherited, *emptied]).strip()}
+    return git.overriding(dict.fromkeys(keys, ""))
 
 
 @contextmanager

@@ -19,7 +19,6 @@ _BYTES_AHEAD = 8 * 2**20
 
 class GitObject(NamedTuple):
     id: str
-    kind: str
     content: bytes | None
     """None if it is over the size limit."""
 
@@ -41,7 +40,7 @@ class Objects:
 
     def look_up(self, name: str) -> GitObject | None:
         """The object that a revision names. It is never fetched."""
-        if not name or any(character < " " for character in name):
+        if any(character < " " for character in name):
             return None
         try:
             return self._request([name])[0]
@@ -107,13 +106,13 @@ class Objects:
                 if header.endswith((b" missing\n", b" ambiguous\n", b" submodule\n")):
                     answers.append(None)
                     continue
-                name, kind, digits = header.decode().split()
+                name, _, digits = header.decode().split()
                 size = int(digits)
                 if size > room:
                     self.close()  # quicker than reading past it
-                    return [*answers, GitObject(name, kind, None)]
+                    return [*answers, GitObject(name, None)]
                 room -= size
-                answers.append(GitObject(name, kind, stream.stdout.read(size)))
+                answers.append(GitObject(name, stream.stdout.read(size)))
                 if stream.stdout.read(1) != b"\n":
                     raise EOFError
         except (OSError, ValueError, EOFError):

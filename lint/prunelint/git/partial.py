@@ -62,6 +62,7 @@ class Promisor:
                     *("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--stdin"),
                     *("--recurse-submodules=no", "--filter=blob:none", "--", remote),
                     stdin=_lines(self._absent),
+                    env=self._git.overriding({"fetch.negotiationAlgorithm": "noop"}),
                 )
             except GitFailed as failure:
                 complaint = failure.complaint

@@ -194,6 +194,8 @@ def _push(repository: Repository, push: Push, followed: Followed) -> Comparison:
         return Comparison(here, here, f"Comparing nothing: the push deletes {name}")
     after = repository.resolve(push.after)
     branches = Branches(repository.git, push.default_branch)
+    if push.is_local and push.before is None and (last_seen := branches.tracking(name)):
+        push = push._replace(before=last_seen.commit)  # the push replaces the whole history
     names = followed(repository.snapshot(after))
     target = branches.followed(names, name)
     if target == name and push.before is None:

@@ -70,10 +70,9 @@ class Repository:
 
     def find(self, revision: str) -> str | None:
         """The id of the commit that a revision names, if this clone has it."""
-        found = self._objects.look_up(revision)
-        if found and found.kind == "tag":
-            found = self._objects.look_up(f"{found.id}^{{commit}}")
-        return found.id if found and found.kind == "commit" else None
+        is_search = revision.startswith(":/")  # which would take the suffix for more text
+        found = self._objects.look_up(revision if is_search else f"{revision}^{{commit}}")
+        return found.id if found else None
 
     def resolve(self, revision: str) -> str:
         if commit := self.find(revision):

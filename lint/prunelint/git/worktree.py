@@ -63,11 +63,10 @@ def _touched(git: Git, top: Path) -> dict[str, str | None]:
         touched[path.rstrip("/")] = SUBMODULE if path.endswith("/") else ""
     for path, entry in touched.items():
         if entry not in (None, SYMLINK, SUBMODULE):
-            mode = 0
-            with suppress(FileNotFoundError):
+            with suppress(OSError):  # reading it will say what is wrong
                 mode = (top / path).lstat().st_mode
-            if not stat.S_ISREG(mode):
-                touched[path] = SYMLINK if stat.S_ISLNK(mode) else None
+                if not stat.S_ISREG(mode):
+                    touched[path] = SYMLINK if stat.S_ISLNK(mode) else None
     return touched
 
 
