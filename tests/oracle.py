@@ -54,5 +54,14 @@ def compare(files, folder, directory=""):
         assert ours.failure, f"only kustomize fails: {real}"
     else:
         assert ours.failure is None, f"only prunelint fails: {ours.failure}"
-        assert comparable(resource.data for resource in ours.resources) == real
+        found = list(differences(comparable(resource.data for resource in ours.resources), real))
+        assert not found, found
     return ours
+
+
+def differences(ours, real, keys=()):
+    if isinstance(ours, dict) and isinstance(real, dict):
+        for key in ours | real:
+            yield from differences(ours.get(key), real.get(key), (*keys, key))
+    elif ours != real or isinstance(ours, bool) != isinstance(real, bool):
+        yield f"at {keys}: prunelint has {ours!r}, kustomize {real!r}"

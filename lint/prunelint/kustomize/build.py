@@ -80,9 +80,7 @@ def _stopped(pile: Pile, stop: Stop) -> Build:
 
 
 def _finish(pile: Pile) -> None:
-    for slot, resource in list(pile.slots.items()):
-        if resource.past.needs_hash:
-            pile.set(slot, generators.with_hash(resource))
+    generators.add_hashes(pile)
     follow_references(pile)
     variables.fill_in(pile)
     for slot, resource in list(pile.slots.items()):
@@ -126,6 +124,7 @@ def _gather(pile: Pile, file: KustomizationFile, trail: Trail) -> None:
 
 def _add_resources(pile: Pile, directory: str, refs: Iterable[Ref], trail: Trail) -> None:
     added: list[Resource] = []
+    is_joining = bool(pile.slots)  # as a component does
     for ref in refs:
         path = loader.resolve(directory, ref)
         try:
@@ -141,8 +140,9 @@ def _add_resources(pile: Pile, directory: str, refs: Iterable[Ref], trail: Trail
         else:
             pile.add(found, ref.place)
             added += found
-    if len(added) > 1:
-        ensure_distinct(added)
+    ensure_distinct(added)
+    for resource in added if is_joining else ():
+        ensure_distinct(other for _, other in pile.named_like(resource))
 
 
 def _enter(pile: Pile, path: str | None, ref: Ref, trail: Trail) -> str:

@@ -26,7 +26,15 @@ def specs_for(pile: Pile, purpose: str) -> list[FieldSpec]:
 
 
 def distinct(specs: list[FieldSpec]) -> list[FieldSpec]:
-    return list({(spec.path, spec.type, spec.refers_to): spec for spec in specs}.values())
+    """kustomize drops a spec that covers an earlier one, although it may cover more."""
+    kept = []
+    earlier: dict[tuple[str, Type], list[Type]] = {}
+    for spec in specs:
+        types = earlier.setdefault((spec.path, spec.refers_to), [])
+        if not any(map(spec.type.includes, types)):
+            types.append(spec.type)
+            kept.append(spec)
+    return kept
 
 
 @cache

@@ -22,6 +22,9 @@ class Type(NamedTuple):
     def of(cls, entry: Entry) -> Type:
         return cls(entry.text("kind"), entry.text("group"), entry.text("version"))
 
+    def includes(self, other: Type) -> bool:
+        return all(part in ("", other_part) for part, other_part in zip(self, other, strict=True))
+
     def covers(self, resource: Resource, kind: str | None = None) -> bool:
         return (
             (not self.kind or self.kind == (kind or resource.kind))

@@ -82,6 +82,9 @@ def _load(tree: Tree, directory: str, lenient: bool) -> KustomizationFile | None
         raise fails("several-kustomization-files", f"{found[0].path} is there too", found[1])
     document, place = first_document(tree, found[0])
     kind = _kind(document, place)
+    if text(document, "patches", 0):
+        cause = "an item of `patches` must be a mapping, such as `path: FILE`"
+        raise fails("outdated-field", cause, place.at("patches", 0))
     fields = shapes.conform(document, shapes.KUSTOMIZATION, place, lenient=lenient) or {}
     fields.pop("apiVersion", None)
     fields.pop("kind", None)
@@ -96,7 +99,9 @@ def _load(tree: Tree, directory: str, lenient: bool) -> KustomizationFile | None
         name_prefix=fields.get("namePrefix", ""),
         name_suffix=fields.get("nameSuffix", ""),
         patches=tuple(map(patch_of, file.each("patches"))),
-        patches_strategic_merge=tuple(map(strategic_patch_of, file.each("patchesStrategicMerge"))),
+        patches_strategic_merge=tuple(
+            strategic_patch_of(e) for e in file.each("patchesStrategicMerge") if e.value
+        ),
         patches_json6902=tuple(map(patch_of, file.each("patchesJson6902"))),
         images=(*file.each("images"), *file.each("imageTags")),
         namespace_place=place.at("namespace"),

@@ -49,6 +49,7 @@ def generate(pile: Pile, directory: str, kind: str, entry: Entry, defaults: Entr
             raise fails("invalid-generator", f"the generator repeats the key {key}", place)
         places[key] = place
         field, spelt = _stored(kind, value)
+        pile.allow_copy(spelt, 2, place)
         data.setdefault(field, {})[key] = spelt
         if kind == "Secret" and needs_hash and _SOPS_VALUE in value:
             pile.gaps[_encrypted(entry)] = None
@@ -67,8 +68,7 @@ def _encrypted(entry: Entry) -> Gap:
 
 def _contents(pile: Pile, directory: str, entry: Entry) -> Iterator[tuple[str, bytes, Place]]:
     def read(path: str, place: Place) -> tuple[bytes, Place]:
-        file = loader.find_file(pile.tree, directory, loader.Ref(path, place))
-        return loader.derive(pile.tree, file, bytes), file
+        return loader.read(pile.tree, directory, loader.Ref(path, place))
 
     for source in entry.each("envs") + ([entry.at("env")] if entry.text("env") else []):
         yield from _environment(*read(source.text(), source.place))
@@ -153,11 +153,17 @@ def _trace_combined(new: Resource, keys: Keys) -> Place | Keys:
     return new.place_of(*keys) if is_new else keys
 
 
-def with_hash(resource: Resource) -> Resource:
+def add_hashes(pile: Pile) -> None:
+    for slot, resource in list(pile.slots.items()):
+        if resource.past.needs_hash:
+            pile.allow_work(Entry(resource.data, resource.origin), 1)
+            pile.set(slot, _with_hash(resource))
+
+
+def _with_hash(resource: Resource) -> Resource:
     data = resource.data
-    content = {"kind": resource.kind, "name": "", "data": data.get("data") or ""}
-    if isinstance(data.get("data"), dict):
-        content["data"] = data["data"]
+    # kustomize means to hash the name too, but looks for it in the wrong place.
+    content = {"kind": resource.kind, "name": "", "data": data.get("data", "")}
     extra = "stringData" if resource.kind == "Secret" else "binaryData"
     if isinstance(data.get(extra), dict):
         content[extra] = data[extra]

@@ -52,7 +52,13 @@ def missing(tree: Tree, path: str | None, ref: Ref) -> Stop:
     if reason := tree.unreadable(path):
         message = f"{origin} cannot be read: it is in {reason}"
         return Stop(Gap("unreadable", origin, message, ref.place, taints=True))
-    state = "is a directory, not a file" if tree.is_directory(path) else "does not exist"
+    parent, _, name = path.rpartition("/")
+    if tree.is_directory(path):
+        state = "is a directory, not a file"
+    elif name in tree.entries(parent):
+        state = "is a symbolic link, which Flux leaves out"
+    else:
+        state = "does not exist"
     return fails("missing-file", f"{origin} {state}", ref.place)
 
 
@@ -62,6 +68,11 @@ def derive(tree: Tree, file: Place, function: Callable[[bytes], T]) -> T:
     except FileTooLarge:
         cause = f"it is larger than the limit of {limits.FILE_BYTES // 2**20} MiB"
         raise over_limit(cause, file._replace(line=1)) from None
+
+
+def read(tree: Tree, directory: str, ref: Ref) -> tuple[bytes, Place]:
+    file = find_file(tree, directory, ref)
+    return derive(tree, file, bytes), file
 
 
 def refusal(error: ParseError, place: Place) -> Stop:

@@ -10,7 +10,8 @@ from prunelint.kustomize import json_patch, loader, strategic
 from prunelint.kustomize.entry import Entry
 from prunelint.kustomize.pile import Pile
 from prunelint.kustomize.resource import Resource
-from prunelint.kustomize.result import fails
+from prunelint.kustomize.result import fails, unsupported
+from prunelint.kustomize.schema import merged_lists
 from prunelint.kustomize.selectors import Selector
 from prunelint.manifests.fields import mapping
 from prunelint.manifests.place import Place
@@ -53,6 +54,8 @@ def apply(pile: Pile, directory: str, patch: Patch, *, field: str = "patches") -
         _apply_operations(pile, patch, loader.documents(parsed, place)[0], field)
         return
     bodies = loader.objects_in(parsed, place)
+    if bodies and field == "patchesJson6902":
+        raise fails("invalid-patch", "a JSON patch must be a list of operations", patch.place)
     if patch.target and len(bodies) > 1:
         raise fails("invalid-patch", "a patch with a `target` must be one document", patch.place)
     for body in bodies:
@@ -60,8 +63,12 @@ def apply(pile: Pile, directory: str, patch: Patch, *, field: str = "patches") -
         if not targets:
             continue
         changes = _changes(body.value, patch, is_copied=bool(patch.target) or field != "patches")
+        pile.allow_work(body, len(targets) - 1)
         keeps_name = patch.may_rename or patch.may_change_kind
         for slot, resource in targets:
+            if resource.kind in pile.described_kinds and _may_merge_lists(resource, changes):
+                subject = f"the merge keys that `openapi` gives to {resource.kind}"
+                pile.gaps[unsupported(subject, pile.described_kinds[resource.kind])] = None
             past = resource.past_with_name() if keeps_name else resource.past
             if patched := strategic.apply(resource, changes, body.place, past):
                 pile.set(slot, patched)
@@ -100,9 +107,25 @@ def _parse_operations(content: bytes) -> Parsed:
 def _apply_operations(pile: Pile, patch: Patch, operations: Entry, field: str) -> None:
     if patch.target is None:
         raise fails("invalid-patch", "a JSON patch needs a `target`", patch.place)
-    for slot, resource in patch.target.select(pile):
+    if field == "patchesJson6902" and not patch.target.name:
+        raise fails("invalid-patch", "the `target` needs a `name`", patch.target.place)
+    targets = patch.target.select(pile)
+    pile.allow_work(operations, len(targets[1:]))
+    for slot, resource in targets:
         past = resource.past_with_name() if field == "patches" else resource.past
         pile.set(slot, json_patch.apply(pile, resource, *operations, past))
+
+
+def _may_merge_lists(resource: Resource, changes: dict[str, Any]) -> bool:
+    """Whether a schema that is not built in could make a difference."""
+
+    def lists_meet(old: Any, new: Any) -> bool:
+        if isinstance(old, dict) and isinstance(new, dict):
+            return any(lists_meet(old.get(key), value) for key, value in new.items())
+        return isinstance(old, list) and isinstance(new, list)
+
+    is_built_in = merged_lists(resource.api_version, resource.kind) is not None
+    return not is_built_in and lists_meet(resource.data, changes)
 
 
 def _named_by(pile: Pile, body: Resource) -> list[tuple[int, Resource]]:

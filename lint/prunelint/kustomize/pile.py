@@ -17,6 +17,9 @@ from prunelint.manifests.place import Place
 from prunelint.manifests.scalars import spell
 from prunelint.manifests.size import measure
 
+# A large patch for very many objects is work that no file's size bounds.
+WORKED_NODES = 10 * limits.YAML_NODES
+
 _FEW = 4  # objects, which are quicker to look at than to index
 
 
@@ -60,6 +63,8 @@ class Pile:
         self.gaps: dict[Gap, None] = {}
         self.field_specs: dict[FieldSpec, None] = {}
         """From `configurations`."""
+        self.described_kinds: dict[str, Place] = {}
+        """Those to which a schema under `openapi` may give merge keys."""
         self.variables: dict[str, Entry] = {}
         self.directories: set[str] = set()
         self.depth = 0
@@ -67,6 +72,7 @@ class Pile:
         self.components = 0
         self._next_slot = 0
         self._copied_nodes = 0
+        self._worked_nodes = 0
         self._indexes: dict[Facet, dict[str, set[int]]] = {}
 
     @property
@@ -136,6 +142,13 @@ class Pile:
             raise over_limit(f"it nests deeper than the limit of {limits.YAML_DEPTH} levels", place)
         if self._copied_nodes > limits.YAML_NODES:
             raise over_limit(f"it copies more than the limit of {limits.YAML_NODES:,} nodes", place)
+
+    def allow_work(self, subject: Entry, times: int) -> None:
+        if times:
+            self._worked_nodes += measure(subject.value).nodes * times
+            if self._worked_nodes > WORKED_NODES:
+                cause = f"building it takes more than the limit of {WORKED_NODES:,} steps"
+                raise over_limit(cause, subject.place)
 
 
 def _enter(index: dict[str, set[int]], facet: Facet, slot: int, resource: Resource) -> None:

@@ -9,6 +9,13 @@ from prunelint.manifests.place import Place
 if TYPE_CHECKING:
     from prunelint.kustomize.resource import Resource
 
+_ONCE_ACCEPTED = (
+    "duplicate-key",
+    "empty-kustomization",
+    "outdated-field",
+    "replacement-target-missing",
+)
+
 
 class Failure(NamedTuple):
     """Why the real build certainly fails."""
@@ -22,7 +29,7 @@ class Failure(NamedTuple):
     @property
     def depends_on_release(self) -> bool:
         """The kustomize in early Flux releases built this all the same."""
-        return self.code in ("duplicate-key", "empty-kustomization", "replacement-target-missing")
+        return self.code in _ONCE_ACCEPTED
 
 
 class Gap(NamedTuple):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 
 from prunelint.kustomize import images, loader, patches, replacements, shapes, transformers
@@ -21,21 +22,19 @@ def configure(pile: Pile, file: KustomizationFile) -> None:
             value, place = loader.first_document(pile.tree, found)
             value = shapes.conform(value, shapes.CONFIGURATION, place, lenient=True)
             pile.field_specs.update(dict.fromkeys(read_configuration(Entry(value, place))))
+    # A schema changes a build only through its extensions.
     for ref in refs(settings, "crds"):
-        _note_extension(pile, file, ref, b"x-kubernetes-object-ref", "name references from `crds`")
+        with pile.going_on():
+            if b"x-kubernetes-object-ref" in loader.read(pile.tree, file.directory, ref)[0]:
+                subject = "the name references in `crds`"
+                pile.gaps[unsupported(subject, settings.place.at("crds"))] = None
     if path := settings.text("openapi", "path"):
-        ref = loader.Ref(path, settings.place.at("openapi", "path"))
-        _note_extension(pile, file, ref, b"x-kubernetes-patch-", "merge keys from `openapi`")
-
-
-def _note_extension(
-    pile: Pile, file: KustomizationFile, ref: loader.Ref, extension: bytes, subject: str
-) -> None:
-    """A schema changes a build only through its extensions."""
-    with pile.going_on():
-        found = loader.find_file(pile.tree, file.directory, ref)
-        if extension in loader.derive(pile.tree, found, bytes):
-            pile.gaps[unsupported(subject, ref.place or found)] = None
+        with pile.going_on():
+            place = settings.place.at("openapi", "path")
+            schema, _ = loader.read(pile.tree, file.directory, loader.Ref(path, place))
+            if b"x-kubernetes-patch-strategy" in schema:
+                kinds = map(bytes.decode, re.findall(rb'\bkind"?: *"?(\w+)', schema))
+                pile.described_kinds.update(dict.fromkeys(kinds, place))
 
 
 def transform(pile: Pile, file: KustomizationFile) -> None:

@@ -6,7 +6,7 @@ from functools import cache, partial
 
 from prunelint.kustomize.entry import Entry
 from prunelint.kustomize.fieldspecs import FieldSpec
-from prunelint.kustomize.pile import Facet, Pile, names
+from prunelint.kustomize.pile import Facet, Pile, ensure_distinct, names
 from prunelint.kustomize.resource import CLUSTER, Keys, Resource, put
 from prunelint.kustomize.result import fails
 from prunelint.manifests.fields import dig, mapping, sequence, text
@@ -42,6 +42,7 @@ def set_namespace(
         return resource
 
     pile.change_all(change)
+    ensure_distinct(pile.slots.values())
 
 
 def _namespace_fields(resource: Resource, specs: list[FieldSpec], subjects: str) -> list[Keys]:
@@ -104,6 +105,7 @@ def add_pairs(pile: Pile, entry: Entry, specs: list[FieldSpec]) -> None:
         return resource
 
     if pairs:
+        pile.allow_work(entry, len(pile.slots))
         pile.change_all(change)
 
 

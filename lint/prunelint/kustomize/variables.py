@@ -56,9 +56,10 @@ def fill_in(pile: Pile) -> None:
         for spec in specs:
             for keys, field in spec.find(resource):
                 for at, old in _texts(keys, field):
+                    for name in re.findall(_USE, old):
+                        pile.allow_copy(values.get(name), len(at), resource.origin)
                     new = _expand(old, values)
                     if new != old:
-                        pile.allow_copy(new, len(at), resource.origin)
                         resource = resource.setting(at, new, None)
         return resource
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from itertools import islice
-from typing import Any, NamedTuple
+from io import BytesIO
+from itertools import accumulate, islice
+from typing import Any, NamedTuple, cast
 
 import yaml
 from yaml._yaml import CParser
@@ -47,9 +49,10 @@ def locate(content: bytes, place: Place) -> Line:
     Where a string holds several documents, the first key into it is the document's index.
     """
     number = place.line or _find(_documents(content), place.document, place.keys) or 1
-    lines = _lines(content)
-    number = max(1, min(number, len(lines)))
-    return Line(number, lines[number - 1].removesuffix("\r"))
+    text, starts = _lines(content)
+    number = max(1, min(number, len(starts) - 1))
+    line = text[starts[number - 1] : starts[number]] if text else b""
+    return Line(number, line.decode().removesuffix("\n").removesuffix("\r"))
 
 
 def _find(documents: Sequence[Piece], index: Key, keys: Sequence[Key]) -> int | None:
@@ -78,8 +81,7 @@ def _find(documents: Sequence[Piece], index: Key, keys: Sequence[Key]) -> int | 
 def _child(parent: _Node, key: Key) -> _Entry | None:
     found: _Entry | None = None
     if isinstance(parent.value, list):
-        found = dig(parent.value, key)
-        return found
+        return cast("_Entry | None", dig(parent.value, key))
     pending = [parent]
     seen: set[int] = set()
     while pending and found is None:
@@ -96,8 +98,10 @@ def _child(parent: _Node, key: Key) -> _Entry | None:
 
 
 @lru_cache(maxsize=8)
-def _lines(content: bytes) -> list[str]:
-    return decode(content).removesuffix("\n").split("\n")
+def _lines(content: bytes) -> tuple[bytes, Sequence[int]]:
+    """The text in UTF-8, and where each line starts. A list of lines could fill the memory."""
+    text = decode(content).encode()
+    return text, array("I", accumulate(map(len, BytesIO(text)), initial=0))
 
 
 @lru_cache(maxsize=16)

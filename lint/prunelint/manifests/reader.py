@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from yaml import (
@@ -29,6 +29,8 @@ _IN_A_LIST: Any = object()
 
 _TYPE_TAGS = frozenset(f"tag:yaml.org,2002:{name}" for name in ("bool", "float", "int", "null"))
 _ANNOTATIONS = [_IN_A_LIST, "metadata", "annotations"]
+# Bundles of CRDs differ between clusters and revisions in a few documents only.
+_WORTH_KEEPING = range(2**12, 2**18)
 NODES_PER_PIECE = 8  # starting a parser takes as long as reading so many
 
 _REPEATED_KEY = "a key is repeated"
@@ -64,23 +66,27 @@ class _Stop(Exception):
 
 
 def parse(content: bytes) -> Parsed:
-    return _parse(content, WORDS)
+    return _parse(content, has_old_booleans=False)
 
 
 def parse_old(content: bytes) -> Parsed:
     """With the booleans of YAML 1.1, such as `no` and `on`, which JSON patches still have."""
-    return _parse(content, OLD_WORDS)
+    return _parse(content, has_old_booleans=True)
 
 
-def _parse(content: bytes, words: dict[str, Any]) -> Parsed:
+def _parse(content: bytes, has_old_booleans: bool) -> Parsed:
     documents: list[Any] = []
     flaws: list[tuple[int, ParseError]] = []
-    nodes = 0
+    total = 0
     for piece in split(content):
+        read = _read_large if len(piece.content) in _WORTH_KEEPING else _read
         try:
-            document, nodes, flaw = _read(CParser(piece.content).get_event, nodes, words)
+            document, nodes, flaw = read(piece.content, has_old_booleans)
         except (_Stop, MarkedYAMLError, ReaderError, UnicodeError) as error:
             return Parsed(tuple(documents), _explain(error, piece))
+        total += nodes + NODES_PER_PIECE
+        if total > limits.YAML_NODES:
+            return Parsed(tuple(documents), ParseError(_TOO_MANY, piece.first_line, is_limit=True))
         if flaw:
             flaws.append((len(documents), _explain(flaw, piece)))
         if document is not None:
@@ -100,39 +106,41 @@ def _explain(error: Exception, piece: Piece) -> ParseError:
         began = (error.context or "").endswith(("a simple key", "a quoted scalar"))
         mark = error.context_mark if began else error.problem_mark
         message = " ".join(filter(None, (error.problem, error.context)))
-        return ParseError(message, piece.line(mark.line) if mark else None)
+        line = piece.line(mark.line) if mark else None
+        if "maximum nesting depth" in message:  # its scanner runs ahead of the events
+            return ParseError(_TOO_DEEP, line, is_limit=True)
+        return ParseError(message, line)
     if isinstance(error, ReaderError):
         line = piece.first_line + piece.content.count(b"\n", 0, error.position)
         return ParseError(f"it is not text that YAML allows ({error.reason})", line)
     return ParseError("a tag is not valid UTF-8", None)
 
 
-def _read(
-    next_event: Callable[[], Any], nodes: int, words: dict[str, Any]
-) -> tuple[Any, int, _Stop | None]:
-    """A stream's first document, the file's nodes so far, and the document's first flaw.
+def _read(piece: bytes, has_old_booleans: bool) -> tuple[Any, int, _Stop | None]:
+    """The first document, its nodes (a collection counts twice), and its first flaw.
 
     Most of a run's time is spent in this loop, which is why it is flat and calls so little.
     """
-    nodes += NODES_PER_PIECE
+    next_event: Any = CParser(piece).get_event
     next_event()
-    if next_event().__class__ is StreamEndEvent and nodes <= limits.YAML_NODES:
-        return None, nodes, None
+    if next_event().__class__ is StreamEndEvent:
+        return None, 0, None
+    words = OLD_WORDS if has_old_booleans else WORDS
     flaw = None
-    anchors: dict[str, Any] = {}
+    anchors: dict[str, tuple[Any, int]] = {}  # a value, and its depth if it is a collection
     parents: list[Any] = []
     keys: list[Any] = []
     top: Any = []
     key = _IN_A_LIST
     expanded = 0
     event: Any = None
-    for count in range(nodes, limits.YAML_NODES):
+    for count in range(limits.YAML_NODES):
         event = next_event()
         kind = event.__class__
         if kind is ScalarEvent:
             value = event.value
             if event.anchor is not None:
-                anchors[event.anchor] = _typed(event, words)
+                anchors[event.anchor] = _typed(event, words), 0
             if key is _KEY_IS_NEXT:
                 key = value
                 if key in top and keys != _ANNOTATIONS:
@@ -150,7 +158,7 @@ def _read(
             else:
                 top, key = [], _IN_A_LIST
             if event.anchor is not None:
-                anchors[event.anchor] = top
+                anchors[event.anchor] = top, len(parents)
             if len(keys) > limits.YAML_DEPTH:
                 raise _Stop(_TOO_DEEP, event.start_mark.line, True)
             continue
@@ -159,7 +167,7 @@ def _read(
                 _merge(top)
             value, top, key = top, parents.pop(), keys.pop()
         elif kind is AliasEvent:
-            value = _follow(event, anchors, [*parents, top])
+            value = _follow(event, anchors, parents, top)
             size = measure(value)
             expanded += size.nodes
             if len(keys) + size.depth > limits.YAML_DEPTH:
@@ -178,7 +186,10 @@ def _read(
             if isinstance(value, dict | list):
                 message = "a key is a mapping or a list, as in an unfilled template"
                 flaw = flaw or _Stop(message, event.start_mark.line, False)
-    raise _Stop(_TOO_MANY, event.start_mark.line if event else 0, True)
+    raise _Stop(_TOO_MANY, event.start_mark.line, True)
+
+
+_read_large = lru_cache(maxsize=128)(_read)
 
 
 def _typed(event: Any, words: dict[str, Any]) -> Any:
@@ -195,10 +206,10 @@ def _merge(mapping: dict[str, Any]) -> None:
                 mapping.setdefault(key, value)
 
 
-def _follow(alias: Any, anchors: dict[str, Any], unfinished: list[Any]) -> Any:
+def _follow(alias: Any, anchors: dict[str, tuple[Any, int]], parents: list[Any], top: Any) -> Any:
     if alias.anchor not in anchors:
         raise _Stop("an alias has no anchor in its document", alias.start_mark.line, False)
-    value = anchors[alias.anchor]
-    if isinstance(value, dict | list) and id(value) in map(id, unfinished):
+    value, depth = anchors[alias.anchor]
+    if value is top or (depth < len(parents) and parents[depth] is value):
         raise _Stop("an alias is inside its own anchor", alias.start_mark.line, False)
     return value
