@@ -109,6 +109,7 @@ def laughs(first, levels):
 
 PAST_A_LIMIT = {
     "brackets": "[" * 1_000_000,
+    "tag directives": "".join(f"%TAG !a{n}! x\n" for n in range(1000)),
     "dashes": "- " * 1000,
     "depth through aliases": f"a: &a {'[' * 150}{']' * 150}\nb: {'[' * 150}*a{']' * 150}",
     "billion laughs": laughs("lol", 12),

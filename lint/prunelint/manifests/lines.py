@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -16,12 +15,10 @@ from yaml._yaml import CParser
 
 from prunelint import limits
 from prunelint.manifests.fields import dig
-from prunelint.manifests.pieces import Piece, decode, split
+from prunelint.manifests.pieces import Piece, decode, has_tag_directive, split
 from prunelint.manifests.place import Key, Place
 from prunelint.manifests.reader import NODES_PER_PIECE
 from prunelint.manifests.scalars import resolve
-
-_OTHER_LINE_BREAKS = re.compile(rb"\r|\xc2\x85|\xe2\x80[\xa8\xa9]|\A\xff\xfe|\A\xfe\xff")
 
 
 class Line(NamedTuple):
@@ -59,7 +56,7 @@ def _find(documents: Sequence[Piece], index: Key, keys: Sequence[Key]) -> int | 
     if not isinstance(index, int) or not 0 <= index < len(documents):
         return None
     piece = documents[index]
-    node, has_plain_breaks = _outline(piece.content)
+    node = _outline(piece.content)
     breaks = node.breaks
     if isinstance(node.value, dict) and node.value:
         breaks = next(iter(node.value.values())).breaks
@@ -75,7 +72,7 @@ def _find(documents: Sequence[Piece], index: Key, keys: Sequence[Key]) -> int | 
         breaks, node = child
     if below:
         breaks = node.breaks
-    return below + (piece.first_line + breaks if has_plain_breaks else piece.line(breaks))
+    return below + piece.line(breaks)
 
 
 def _child(parent: _Node, key: Key) -> _Entry | None:
@@ -122,6 +119,8 @@ def _is_empty(piece: bytes) -> bool:
 def _events(piece: bytes) -> Iterator[Any]:
     """Those within the first document, up to any error."""
     with suppress(yaml.YAMLError, UnicodeError):
+        if has_tag_directive(piece):
+            return
         for event in islice(iter(CParser(piece).get_event, None), 2, limits.YAML_NODES):
             if isinstance(event, yaml.DocumentEndEvent):
                 return
@@ -129,8 +128,7 @@ def _events(piece: bytes) -> Iterator[Any]:
 
 
 @lru_cache(maxsize=64)
-def _outline(piece: bytes) -> tuple[_Node, bool]:
-    """A document's top node, and whether YAML and Git agree on what a line is in it."""
+def _outline(piece: bytes) -> _Node:
     document: list[_Entry] = []
     parents: list[Any] = [document]
     anchors: dict[str | None, _Node] = {}
@@ -160,4 +158,4 @@ def _outline(piece: bytes) -> tuple[_Node, bool]:
             key = None
             if len(parents) > limits.YAML_DEPTH:
                 break
-    return document[0].node, not _OTHER_LINE_BREAKS.search(piece)
+    return document[0].node

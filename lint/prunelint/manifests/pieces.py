@@ -5,10 +5,15 @@ from __future__ import annotations
 import codecs
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
+from yaml import DirectiveToken
+from yaml._yaml import CParser
+
 _SEPARATOR = re.compile(rb"\n---(.*)\n")
+_OTHER_LINE_BREAKS = re.compile(rb"\r|\xc2\x85|\xe2\x80[\xa8\xa9]|\A\xff\xfe|\A\xfe\xff")
 _YAML_LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
 
 
@@ -20,8 +25,23 @@ class Piece(NamedTuple):
 
     def line(self, breaks: int) -> int:
         """The file's line after so many of YAML's line breaks, of which Git knows only one kind."""
+        if _has_only_newlines(self.content):
+            return self.first_line + breaks
         found = islice(_YAML_LINE_BREAK.finditer(decode(self.content)), breaks)
         return self.first_line + sum(match[0][-1] == "\n" for match in found)
+
+
+@lru_cache(maxsize=4)
+def _has_only_newlines(content: bytes) -> bool:
+    return (content.isascii() and b"\r" not in content) or not _OTHER_LINE_BREAKS.search(content)
+
+
+def has_tag_directive(content: bytes) -> bool:
+    """libyaml takes quadratic time over `%TAG` lines, and no manifest has a use for one."""
+    if b"%" not in content:
+        return False
+    first_tokens = islice(iter(CParser(content).get_token, None), 3)
+    return any(isinstance(t, DirectiveToken) and t.name == "TAG" for t in first_tokens)
 
 
 def split(content: bytes) -> Iterator[Piece]:

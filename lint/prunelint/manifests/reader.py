@@ -19,7 +19,7 @@ from yaml._yaml import CParser
 from yaml.reader import ReaderError
 
 from prunelint import limits
-from prunelint.manifests.pieces import Piece, split
+from prunelint.manifests.pieces import Piece, has_tag_directive, split
 from prunelint.manifests.scalars import NUMBER_STARTS, OLD_WORDS, WORDS, resolve, spell
 from prunelint.manifests.size import measure
 
@@ -121,6 +121,8 @@ def _read(piece: bytes, has_old_booleans: bool) -> tuple[Any, int, _Stop | None]
 
     Most of a run's time is spent in this loop, which is why it is flat and calls so little.
     """
+    if has_tag_directive(piece):
+        raise _Stop("`%TAG` directives are beyond the limits of what is read", 0, True)
     next_event: Any = CParser(piece).get_event
     next_event()
     if next_event().__class__ is StreamEndEvent:
