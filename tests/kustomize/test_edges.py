@@ -11,8 +11,7 @@ from oracle import build_files, build_in
 from overlays import overlay_tree
 from prunelint import limits
 from prunelint.files import SUBMODULE, SYMLINK, Memory
-from prunelint.kustomize import build as builder
-from prunelint.kustomize import pile
+from prunelint.kustomize import gather, pile
 from prunelint.kustomize.build import build, read_resources
 from prunelint.kustomize.file import KustomizationFile, Ref, load, read_patches
 from prunelint.manifests.place import Place
@@ -149,6 +148,25 @@ def test_a_generator_may_merge_into_a_components_object_as_it_once_could():
     }
 
 
+STRAY_REPLACEMENT = {"sourceValue": "a", "targets": [{"select": {}, "fieldPaths": ["gone"]}]}
+
+
+@pytest.mark.parametrize(
+    ("code", "fields", "others"),
+    [
+        ("empty-kustomization", {"bases": ["b"]}, {"b/kustomization.yaml": "resources:"}),
+        ("duplicate-key", {}, {"a.yaml": SETTINGS.replace("a: b", "a: b, a: c")}),
+        ("outdated-field", {"patches": ["a.yaml"]}, {}),
+        ("replacement-target-missing", {"replacements": [STRAY_REPLACEMENT]}, {}),
+    ],
+)
+def test_what_only_later_releases_refuse_is_built_beside_its_failure(code, fields, others):
+    built = build_files(files_of(fields, others))
+
+    assert (built.failure.code, built.failure.depends_on_release) == (code, True)
+    assert [resource.name for resource in built.resources] == ["settings"]
+
+
 def test_encrypted_input_gets_a_stand_in_hash_that_follows_it():
     def built(cipher):
         fields = {"resources": [], "secretGenerator": [{"name": "s", "envs": ["a.env", "b.env"]}]}
@@ -219,7 +237,7 @@ def test_a_build_past_a_limit_is_a_gap_that_names_it(word, monkeypatch):
     monkeypatch.setattr(limits, "FILE_BYTES", 19_000)
     monkeypatch.setattr(limits, "OBJECTS_PER_CLUSTER", 100)
     monkeypatch.setattr(limits, "YAML_NODES", 100_000)
-    monkeypatch.setattr(builder, "COMPONENTS_PER_DIRECTORY", 100)
+    monkeypatch.setattr(gather, "COMPONENTS_PER_DIRECTORY", 100)
     monkeypatch.setattr(pile, "WORKED_NODES", 10_000)
 
     built = build_files(files_of(*PAST_A_LIMIT[word]))
@@ -265,7 +283,7 @@ def test_damaged_input_never_raises_and_is_never_changed(seed):
     built = build_in(tree, "top")
 
     assert parsed == before
-    assert not (built.failure and built.resources)
+    assert not (built.failure and built.resources) or built.failure.depends_on_release
     assert all(r.place_of("metadata", "labels", "tier").path in files for r in built.resources)
 
 

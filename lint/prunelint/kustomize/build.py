@@ -2,73 +2,46 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterable
 
-from prunelint import limits
-from prunelint.files import Tree, is_under
-from prunelint.kustomize import generators, loader, plugins, steps, variables
-from prunelint.kustomize.entry import Entry
-from prunelint.kustomize.fieldspecs import FieldSpec
-from prunelint.kustomize.file import KustomizationFile, Ref, load
+from prunelint.files import Tree
+from prunelint.kustomize import generators, loader, variables
+from prunelint.kustomize.file import KustomizationFile, Ref
+from prunelint.kustomize.gather import OnThisTrail, gather
 from prunelint.kustomize.pile import Pile, ensure_distinct
 from prunelint.kustomize.references import follow_references
 from prunelint.kustomize.resource import Resource
-from prunelint.kustomize.result import Build, Failure, Gap, Stop, fails, over_limit, unsupported
+from prunelint.kustomize.result import Build, Gap, Stop, fails, over_limit
 from prunelint.manifests.fields import dig
-from prunelint.manifests.place import Place
-from prunelint.manifests.reader import parse
-
-# Components that each list the next one twice would otherwise take for ever.
-COMPONENTS_PER_DIRECTORY = 10_000
 
 _LOCAL_CONFIG = ("metadata", "annotations", "config.kubernetes.io/local-config")
-_GENERATORS = {"ConfigMap": "configMapGenerator", "Secret": "secretGenerator"}
 # These hold whatever the parts that were not built would have done.
 _FAILURES_OF_FILES = ("missing-file", "parse-error", "not-an-object", "cycle", "plugin-disabled")
-
-Trail = tuple[str, ...]
-"""The directories that led to this one, and then itself."""
-
-
-class _Base(NamedTuple):
-    """What a directory hands to those that list it. It is remembered, so it holds no tree."""
-
-    resources: list[Resource]
-    stopped_by: Failure | Gap | None
-    gaps: dict[Gap, None]
-    field_specs: dict[FieldSpec, None]
-    variables: list[Entry]
-    directories: set[str]
-    depth: int
-
-
-class _OnThisTrail(Exception):
-    """Carries a Stop that depends on how a directory was reached, so that it is not remembered."""
 
 
 def build(tree: Tree, file: KustomizationFile) -> Build:
     pile = Pile(tree)
     try:
-        _gather(pile, file, (file.directory,))
+        gather(pile, file, (file.directory,))
         _finish(pile)
     except Stop as stop:
         return _stopped(pile, stop)
-    except _OnThisTrail as carrier:
+    except OnThisTrail as carrier:
         return _stopped(pile, carrier.args[0])
     except RecursionError:
         return _stopped(pile, over_limit("it is nested too deeply to build", file.place))
-    return Build(tuple(pile.slots.values()), None, tuple(pile.gaps))
+    return Build(tuple(pile.slots.values()), pile.late_failure, tuple(pile.gaps))
 
 
 def read_resources(tree: Tree, path: str) -> Build:
     """The objects in one manifest file, as they are written."""
+    pile = Pile(tree)
     try:
         resources = loader.resources_in(tree, loader.find_file(tree, "", Ref(path, None)))
-        _ensure_flawless(resources)
+        _refuse_flaws(pile, resources)
     except Stop as stop:
-        return _stopped(Pile(tree), stop)
-    return Build(tuple(resources))
+        return _stopped(pile, stop)
+    return Build(tuple(resources), pile.late_failure)
 
 
 def _stopped(pile: Pile, stop: Stop) -> Build:
@@ -90,180 +63,10 @@ def _finish(pile: Pile) -> None:
         if dig(resource.data, *_LOCAL_CONFIG) not in (None, "false"):
             del pile.slots[slot]
     ensure_distinct(pile.slots.values())
-    _ensure_flawless(pile.slots.values())
+    _refuse_flaws(pile, pile.slots.values())
 
 
-def _ensure_flawless(resources: Iterable[Resource]) -> None:
+def _refuse_flaws(pile: Pile, resources: Iterable[Resource]) -> None:
     for resource in resources:
         if resource.past.flaw:
-            raise Stop(resource.past.flaw)
-
-
-def _gather(pile: Pile, file: KustomizationFile, trail: Trail) -> None:
-    pile.directories.add(file.directory)
-    _add_resources(pile, file.directory, file.resources, trail)
-    steps.configure(pile, file)
-    waiting = [made for made in _generate(pile, file, trail) if not generators.absorb(pile, *made)]
-    for ref in file.components:
-        with pile.going_on():
-            _add_component(pile, file.directory, ref, trail)
-    # Early releases ran the components first, so a generator could merge into what they made.
-    for resource, behavior in waiting:
-        if not generators.absorb(pile, resource, behavior) and not pile.is_partial:
-            cause = f"there is no {resource.label} to {behavior}"
-            raise fails("patch-target-missing", cause, resource.origin)
-    steps.transform(pile, file)
-    for plugin in _plugins(pile, file, "transformers", trail):
-        with pile.going_on():
-            plugins.transform(pile, file.directory, plugin)
-    for plugin in _plugins(pile, file, "validators", trail):
-        plugins.settings_of(plugin)
-    for entry in file.each("vars"):
-        variables.declare(pile, entry)
-
-
-def _add_resources(pile: Pile, directory: str, refs: Iterable[Ref], trail: Trail) -> None:
-    added: list[Resource] = []
-    is_joining = bool(pile.slots)  # as a component does
-    for ref in refs:
-        path = loader.resolve(directory, ref)
-        try:
-            if path is not None and (blob := pile.tree.blob(path)):
-                found = loader.resources_in(pile.tree, Place(pile.tree.origin(path), blob))
-            else:
-                found = _base(pile, _enter(pile, path, ref, trail), ref, trail)
-        except Stop as stop:
-            if isinstance(stop.reason, Failure):
-                raise
-            # What cannot be read here only adds objects; it cannot change the others.
-            pile.gaps[stop.reason._replace(taints=stop.reason.code == "unsupported")] = None
-        else:
-            pile.add(found, ref.place)
-            added += found
-    ensure_distinct(added)
-    for resource in added if is_joining else ():
-        ensure_distinct(other for _, other in pile.named_like(resource))
-
-
-def _enter(pile: Pile, path: str | None, ref: Ref, trail: Trail) -> str:
-    """The directory that a reference leads to, if the build may go there."""
-    if path is None or not pile.tree.is_directory(path):
-        raise loader.missing(pile.tree, path, ref)
-    if any(is_under(visited, path) for visited in trail):
-        raise _OnThisTrail(_cycle(pile, path, ref))
-    _ensure_shallow(len(trail), ref)
-    return path
-
-
-def _cycle(pile: Pile, path: str, ref: Ref) -> Stop:
-    cause = f"it leads to {pile.tree.origin(path) or '.'}, at or above a directory being built"
-    return fails("cycle", cause, ref.place)
-
-
-def _ensure_shallow(depth: int, ref: Ref) -> None:
-    if depth >= limits.KUSTOMIZATION_DEPTH:
-        cause = f"it is nested deeper than the limit of {limits.KUSTOMIZATION_DEPTH} directories"
-        raise _OnThisTrail(over_limit(cause, ref.place))
-
-
-def _load(tree: Tree, directory: str, ref: Ref, *, as_component: bool) -> KustomizationFile:
-    file = load(tree, directory)
-    if file is None:
-        cause = f"{tree.origin(directory) or '.'} has no kustomization file"
-        raise fails("missing-file", cause, ref.place)
-    if not isinstance(file, KustomizationFile):
-        raise Stop(file)
-    if file.is_component != as_component:
-        field = "components" if file.is_component else "resources"
-        raise fails("invalid-kustomization", f"{ref.path} belongs under `{field}`", ref.place)
-    return file
-
-
-def _base(pile: Pile, directory: str, ref: Ref, trail: Trail) -> list[Resource]:
-    file = _load(pile.tree, directory, ref, as_component=False)
-
-    def gather() -> _Base:
-        base, reason = Pile(pile.tree), None
-        try:
-            _gather(base, file, (*trail, directory))
-        except Stop as stop:
-            reason = stop.reason
-        return _Base(
-            list(base.slots.values()),
-            reason,
-            base.gaps,
-            base.field_specs,
-            list(base.variables.values()),
-            base.directories,
-            base.depth,
-        )
-
-    base = pile.tree.remember((_base, directory), gather)
-    pile.gaps.update(base.gaps)
-    if base.stopped_by:
-        raise Stop(base.stopped_by)
-    # It may have been built on another trail, so what `_enter` checks is checked again.
-    above = trail[-1]
-    while above not in base.directories and above:
-        above = above.rpartition("/")[0]
-    if above in base.directories:
-        raise _cycle(pile, above, ref)
-    _ensure_shallow(len(trail) + base.depth, ref)
-    pile.depth = max(pile.depth, base.depth + 1)
-    pile.directories |= base.directories
-    pile.field_specs.update(base.field_specs)
-    for variable in base.variables:
-        variables.add(pile, variable)
-    return base.resources
-
-
-def _add_component(pile: Pile, directory: str, ref: Ref, trail: Trail) -> None:
-    path = loader.resolve(directory, ref)
-    if path is not None and pile.tree.blob(path):
-        raise fails("invalid-kustomization", f"the component {ref.path} is no directory", ref.place)
-    path = _enter(pile, path, ref, trail)
-    pile.components += 1
-    if pile.components > COMPONENTS_PER_DIRECTORY:
-        cause = f"it applies more than the limit of {COMPONENTS_PER_DIRECTORY:,} components"
-        raise _OnThisTrail(over_limit(cause, ref.place))
-    _gather(pile, _load(pile.tree, path, ref, as_component=True), (*trail, path))
-
-
-def _generate(pile: Pile, file: KustomizationFile, trail: Trail) -> Iterator[tuple[Resource, str]]:
-    """Each generated object, with its behavior."""
-    wanted = [(kind, entry) for kind, field in _GENERATORS.items() for entry in file.each(field)]
-    for kind, entry in wanted:
-        with pile.going_on():
-            options = file.settings.at("generatorOptions")
-            yield (
-                generators.generate(pile, file.directory, kind, entry, options),
-                entry.text("behavior"),
-            )
-    for chart in file.each("helmCharts") + file.each("helmChartInflationGenerator"):
-        raise fails("plugin-disabled", "Flux does not let kustomize inflate charts", chart.place)
-    for plugin in _plugins(pile, file, "generators", trail):
-        entry, kind = plugins.settings_of(plugin), plugin.kind.removesuffix("Generator")
-        if kind not in _GENERATORS:
-            pile.gaps[unsupported(f"the generator {plugin.kind}", plugin.origin)] = None
-            continue
-        named = Entry(
-            {"name": plugin.name, "namespace": plugin.namespace, **entry.value}, entry.place
-        )
-        with pile.going_on():
-            made = generators.generate(pile, file.directory, kind, named, Entry(None, entry.place))
-            yield made, entry.text("behavior")
-
-
-def _plugins(pile: Pile, file: KustomizationFile, field: str, trail: Trail) -> list[Resource]:
-    """The objects that configure plugins: those written inline, then those from paths."""
-    entries = file.each(field)
-    if not entries:
-        return []
-    own = Pile(pile.tree)
-    for entry in filter(loader.is_inline, entries):
-        found = loader.objects_in(parse(entry.text().encode()), entry.place)
-        own.add([Resource.of(data, place) for data, place in found], entry.place)
-    refs = [Ref(entry.text(), entry.place) for entry in entries if not loader.is_inline(entry)]
-    _add_resources(own, file.directory, refs, trail)
-    pile.gaps.update({gap._replace(taints=True): None for gap in own.gaps})
-    return list(own.slots.values())
+            pile.refuse(resource.past.flaw)

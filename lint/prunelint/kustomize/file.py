@@ -41,6 +41,8 @@ class KustomizationFile(NamedTuple):
     fields: Mapping[str, Any] = {}
     """All that the file sets, but for `apiVersion` and `kind`."""
     is_component: bool = False
+    flaw: Failure | Gap | None = None
+    """What only early releases of kustomize let pass."""
 
     @property
     def settings(self) -> Entry:
@@ -82,14 +84,18 @@ def _load(tree: Tree, directory: str, lenient: bool) -> KustomizationFile | None
         raise fails("several-kustomization-files", f"{found[0].path} is there too", found[1])
     document, place = first_document(tree, found[0])
     kind = _kind(document, place)
-    if text(document, "patches", 0):
+    flaw = None
+    if text(document, "patches", 0) and not lenient:
         cause = "an item of `patches` must be a mapping, such as `path: FILE`"
-        raise fails("outdated-field", cause, place.at("patches", 0))
+        flaw = fails("outdated-field", cause, place.at("patches", 0)).reason
+        document = {**document, "patches": [{"path": path} for path in document["patches"]]}
     fields = shapes.conform(document, shapes.KUSTOMIZATION, place, lenient=lenient) or {}
     fields.pop("apiVersion", None)
     fields.pop("kind", None)
     if not lenient and all(value == "" for value in fields.values()):
-        raise fails("empty-kustomization", "it sets nothing; give it `resources: []`", place)
+        flaw = fails(
+            "empty-kustomization", "it sets nothing; give it `resources: []`", place
+        ).reason
     file = Entry(fields, place)
     return KustomizationFile(
         directory,
@@ -110,6 +116,7 @@ def _load(tree: Tree, directory: str, lenient: bool) -> KustomizationFile | None
         place=place,
         fields=fields,
         is_component=kind == "Component",
+        flaw=flaw,
     )
 
 

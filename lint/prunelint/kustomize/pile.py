@@ -11,7 +11,7 @@ from prunelint.files import Tree
 from prunelint.kustomize.entry import Entry
 from prunelint.kustomize.fieldspecs import FieldSpec
 from prunelint.kustomize.resource import Resource
-from prunelint.kustomize.result import Gap, Stop, fails, over_limit
+from prunelint.kustomize.result import Failure, Gap, Stop, fails, over_limit
 from prunelint.manifests.fields import mapping
 from prunelint.manifests.place import Place
 from prunelint.manifests.scalars import spell
@@ -60,6 +60,8 @@ class Pile:
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
         self.slots: dict[int, Resource] = {}
+        self.late_failure: Failure | None = None
+        """The first of those that did not stop the build, because they depend on the release."""
         self.gaps: dict[Gap, None] = {}
         self.field_specs: dict[FieldSpec, None] = {}
         """From `configurations`."""
@@ -89,6 +91,11 @@ class Pile:
             if not isinstance(stop.reason, Gap):
                 raise
             self.gaps[stop.reason] = None
+
+    def refuse(self, reason: Failure | Gap) -> None:
+        if not (isinstance(reason, Failure) and reason.depends_on_release):
+            raise Stop(reason)
+        self.late_failure = self.late_failure or reason
 
     def add(self, resources: Collection[Resource], place: Place | None) -> None:
         if len(self.slots) + len(resources) > limits.OBJECTS_PER_CLUSTER:

@@ -1,4 +1,4 @@
-"""Built-in transformers that are configured as objects, under `transformers`."""
+"""The built-in plugins, configured as objects under `generators` and `transformers`."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from prunelint.kustomize.entry import Entry
 from prunelint.kustomize.fieldspecs import field_specs
 from prunelint.kustomize.pile import Pile
 from prunelint.kustomize.resource import Resource
-from prunelint.kustomize.result import fails, unsupported
+from prunelint.kustomize.result import Stop, fails, unsupported
 
 
 def settings_of(plugin: Resource) -> Entry:
@@ -15,6 +15,15 @@ def settings_of(plugin: Resource) -> Entry:
         raise fails("plugin-disabled", f"Flux does not run the plugin {plugin.kind}", plugin.origin)
     settings = shapes.conform(plugin.data, shapes.PLUGIN, plugin.origin, lenient=True)
     return Entry(settings, plugin.origin)
+
+
+def generator_of(plugin: Resource) -> tuple[str, Entry]:
+    """The kind that it makes, and its settings as a kustomization file would list them."""
+    settings, kind = settings_of(plugin), plugin.kind.removesuffix("Generator")
+    if kind not in ("ConfigMap", "Secret"):
+        raise Stop(unsupported(f"the generator {plugin.kind}", plugin.origin))
+    identity = {"name": plugin.name, "namespace": plugin.namespace}
+    return kind, Entry(identity | settings.value, settings.place)
 
 
 def transform(pile: Pile, directory: str, plugin: Resource) -> None:

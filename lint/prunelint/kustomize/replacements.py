@@ -115,7 +115,7 @@ def _write(pile: Pile, resource: Resource, path: Entry, options: Entry, value: A
     changes = _changes(resource.data, fieldpaths.parse(path.text()), options, value)
     if not changes:
         cause = f"{resource.label} has no {path.text()} for a replacement to set"
-        raise fails("replacement-target-missing", cause, path.place)
+        pile.refuse(fails("replacement-target-missing", cause, path.place).reason)
     for keys, new in changes:
         pile.allow_copy(new, len(keys), path.place)
         if isinstance(new, _Respelt) and resource.past.needs_hash:

@@ -46,6 +46,7 @@ class Gap(NamedTuple):
 
 class Build(NamedTuple):
     resources: tuple[Resource, ...] = ()
+    """Beside a failure that depends on the release, these are what early releases build."""
     failure: Failure | None = None
     gaps: tuple[Gap, ...] = ()
 
