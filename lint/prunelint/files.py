@@ -6,7 +6,8 @@ Paths are relative and normalised, with forward slashes. The top of a tree is th
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from fnmatch import fnmatchcase
 from typing import Any, Protocol, TypeVar
 
 T = TypeVar("T")
@@ -205,3 +206,38 @@ def clean(path: str) -> str:
 def is_under(path: str, directory: str) -> bool:
     """Whether `path` is `directory` or lies within it."""
     return not directory or path == directory or path.startswith(directory + "/")
+
+
+def is_hidden(path: str) -> bool:
+    return "/." in f"/{path}"
+
+
+def files_under(tree: Tree, directory: str) -> Iterator[tuple[str, str]]:
+    """The path and blob of every file, at any depth."""
+    pending = [directory]
+    while pending:
+        parent = pending.pop()
+        for name in tree.entries(parent):
+            path = f"{parent}/{name}" if parent else name
+            if blob := tree.blob(path):
+                yield path, blob
+            elif tree.is_directory(path):
+                pending.append(path)
+
+
+def name_matches(name: str, pattern: str) -> bool:
+    """As in a shell, a hidden name must be asked for with its dot."""
+    visible = pattern.startswith(".") or not name.startswith(".")
+    return name == pattern or (visible and fnmatchcase(name, pattern))
+
+
+def matching_directories(tree: Tree, pattern: str) -> list[str]:
+    found = [""]
+    for part in filter(None, pattern.split("/")):
+        found = [
+            path
+            for parent in found
+            for name in tree.entries(parent)
+            if name_matches(name, part) and tree.is_directory(path := clean(f"{parent}/{name}"))
+        ]
+    return found

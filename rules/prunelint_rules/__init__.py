@@ -1,1 +1,24 @@
-"""A module and a page for each rule."""
+"""A module and a page for each rule. Adding those two is all that it takes to add one."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from prunelint.findings.finding import Rule
+
+_FOLDER = Path(__file__).parent
+
+
+def names() -> list[str]:
+    return sorted(page.stem.replace("_", "-") for page in _FOLDER.glob("*.md"))
+
+
+def page(name: str) -> str:
+    return (_FOLDER / f"{name.replace('-', '_')}.md").read_text(encoding="utf-8")
+
+
+def load() -> list[Rule]:
+    return [import_module(f"{__name__}.{name.replace('-', '_')}").check for name in names()]

@@ -87,6 +87,13 @@ def test_no_remote_bases_refuses_a_clone_but_not_a_file(url, fails):
     assert bool(render_in(tree, kustomization(), no_remote_bases=True).failure) == fails
 
 
+def test_an_early_release_builds_what_a_later_one_refuses():
+    tree = tree_with({"app/a.yaml": A, "app/sub/kustomization.yaml": "resources:"})
+    code = render_in(tree, kustomization()).failure.code
+    (built,) = render_in(tree, kustomization(), tolerated=frozenset({code})).resources
+    assert built.data == A
+
+
 def test_an_object_needs_an_api_version():
     assert rendered({"kind": "X", "metadata": {"name": "a"}}).failure.code == "not-an-object"
 

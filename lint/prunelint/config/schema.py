@@ -9,7 +9,14 @@ from datetime import date
 from typing import TypeVar, get_args
 
 from prunelint.config.document import Value, suggestion
-from prunelint.config.settings import Allowance, ClusterSettings, FailOn, RuleLevel, Settings
+from prunelint.config.settings import (
+    SOURCE_KINDS,
+    Allowance,
+    ClusterSettings,
+    FailOn,
+    RuleLevel,
+    Settings,
+)
 from prunelint.config.versions import parse_version
 from prunelint.files import join
 
@@ -18,7 +25,6 @@ T = TypeVar("T")
 _CLUSTER_KEYS = ("flux-version", "kubernetes-version", "context", "sources", "variables", "prune")
 _TOP_KEYS = ("fail-on", "clusters", "rules", "allow", *_CLUSTER_KEYS)
 _ALLOWANCE_KEYS = ("rule", "reason", "object", "cluster", "expires")
-_SOURCE_KINDS = ("GitRepository", "OCIRepository", "Bucket", "ExternalArtifact")
 
 
 def read_settings(document: Value, rule_names: Collection[str]) -> Settings:
@@ -118,10 +124,8 @@ def _source(key: Value) -> str:
             f"{key.text()!r} does not name a source.",
             "Write it as KIND/NAMESPACE/NAME, such as OCIRepository/flux-system/flux-system.",
         )
-    if parts[0] not in _SOURCE_KINDS:
-        raise key.error(
-            f"unknown kind of source {parts[0]!r}.", suggestion(parts[0], _SOURCE_KINDS)
-        )
+    if parts[0] not in SOURCE_KINDS:
+        raise key.error(f"unknown kind of source {parts[0]!r}.", suggestion(parts[0], SOURCE_KINDS))
     return key.text()
 
 

@@ -11,6 +11,7 @@ from prunelint.files import Tree, clean, matching_directories, name_matches
 
 FailOn = Literal["error", "warning", "never"]
 RuleLevel = Literal["error", "warning", "note", "off"]
+SOURCE_KINDS = ("GitRepository", "OCIRepository", "Bucket", "ExternalArtifact")
 
 
 class ClusterSettings(NamedTuple):

@@ -14,6 +14,11 @@ FailOn = Literal["error", "warning", "never"]
 Revision = Literal["base", "head"]
 
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
+FAILING: dict[FailOn, tuple[Severity, ...]] = {
+    "error": SEVERITIES[:1],
+    "warning": SEVERITIES[:2],
+    "never": (),
+}
 FATES = ("deleted", "orphaned", "blocked", "moved", "recreated", "unknown")
 
 
@@ -81,8 +86,7 @@ class Report(NamedTuple):
 
     @property
     def fails(self) -> bool:
-        failing = {"error": SEVERITIES[:1], "warning": SEVERITIES[:2], "never": ()}[self.fail_on]
-        return any(map(self.total, failing))
+        return any(map(self.total, FAILING[self.fail_on]))
 
     @property
     def summary(self) -> str:

@@ -33,6 +33,8 @@ class Options(NamedTuple):
     no_remote_bases: bool = False
     strict_operators: bool = False
     """Strict substitution covers `${NAME^^}` and the like, not only `${NAME}`."""
+    tolerated: frozenset[str] = frozenset()
+    """The codes of the failures that the kustomize in this release did not have yet."""
 
 
 def render(
@@ -123,6 +125,8 @@ def _kustomize(tree: Tree, path: str, spec: Spec, options: Options) -> Build:
     if isinstance(file, Gap):
         return Build(gaps=(file,))
     built = build(tree, file)
+    if built.failure and built.failure.code in options.tolerated:
+        built = built._replace(failure=None)
     failure = built.failure or next(_refusals(built, options), None)
     if failure and not any(gap.taints for gap in gaps):
         return Build(failure=failure, gaps=built.gaps)

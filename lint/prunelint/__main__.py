@@ -1,0 +1,3 @@
+from prunelint.cli.main import run
+
+run()

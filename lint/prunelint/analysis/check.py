@@ -1,0 +1,141 @@
+"""`check`: from a range to a report."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from datetime import date
+from functools import partial
+from typing import NamedTuple
+
+from prunelint.analysis import meaning_it, notices
+from prunelint.analysis.pairing import Pair, pair_roots
+from prunelint.analysis.project import NAME_THE_ROOT, NO_ROOT, Project, Selection
+from prunelint.analysis.reach import drops_an_object
+from prunelint.analysis.states import both_ends, following, interim_states
+from prunelint.config import trailers
+from prunelint.config.load import FILE_NAMES, load_settings
+from prunelint.errors import InputError
+from prunelint.files import Snapshot
+from prunelint.findings import allowances
+from prunelint.findings.finding import Rule
+from prunelint.findings.judging import finding_records, judge, object_records
+from prunelint.findings.locating import Ends
+from prunelint.findings.record import SEVERITIES, ClusterRecord, FailOn, Report
+from prunelint.flux.discovery import find_roots
+from prunelint.flux.state import State
+from prunelint.flux.walk import Cluster, desired_state
+from prunelint.git.comparison import Comparison
+from prunelint.git.ranges import choose
+from prunelint.git.repository import Repository
+from prunelint.plan.planner import make_plan, without
+from prunelint.plan.records import Plan
+
+
+class Request(NamedTuple):
+    revisions: str | None = None
+    base: str | None = None
+    staged: bool = False
+    fail_on: FailOn | None = None
+    selection: Selection = Selection()
+    environment: Mapping[str, str] = {}
+
+
+def check(repository: Repository, request: Request, rules: Sequence[Rule]) -> Report:
+    comparison = choose(
+        repository,
+        request.revisions,
+        base=request.base,
+        staged=request.staged,
+        environment=request.environment,
+        followed_branches=partial(_followed_branches, repository),
+    )
+    ends = Ends(comparison.base.snapshot, comparison.head.snapshot)
+    rule_names = [rule.name for rule in rules]
+    settings = load_settings(ends.head, rule_names)
+    project = Project(repository, settings, request.selection)
+    pairs = _pairs(project, ends)
+
+    plans: dict[str, Plan] = {}
+    clusters, contexts = [], {}
+    for before, after in pairs:
+        if before and after:
+            old, new = project.cluster(after)._replace(root=before), project.cluster(after)
+            plan = plans[after.name] = _plan(repository, comparison, old, new)
+            clusters.append(cluster_record(after.name, plan.base))
+            contexts[after.name] = new.settings.context
+        elif root := before or after:
+            state = desired_state(ends.base if before else ends.head, project.cluster(root))
+            clusters.append(cluster_record(root.name, state))
+
+    once = trailers.from_messages(comparison.messages)
+    once += trailers.from_environment(request.environment)
+    allowed = allowances.gather(settings, once, rule_names, date.today())
+    judgements = [
+        each
+        for name, plan in plans.items()
+        for each in judge(plan, name, rules, settings.rules, allowed)
+    ]
+    fail_on = request.fail_on or settings.fail_on or "error"
+    paths = partial(_paths_of_the_commit, comparison) if comparison.in_commit_hook else None
+    advice = meaning_it.advice(judgements, fail_on, request.environment, paths)
+    findings = sorted(
+        finding_records(judgements, ends, contexts, advice),
+        key=lambda f: (f.allowed is not None, SEVERITIES.index(f.severity), f.rule, f.cluster),
+    )
+    said = [
+        *comparison.notices,
+        *([] if pairs else [f"{NO_ROOT}, so nothing was checked. {NAME_THE_ROOT}"]),
+        *(
+            f"This change edits {name}, whose new settings are the ones used here."
+            for name in FILE_NAMES
+            if ends.base.files.get(name) != ends.head.files.get(name)
+        ),
+        *allowed.notices,
+        *(notice for pair in pairs for notice in notices.about_root(pair)),
+        *notices.about_plans(plans, contexts),
+    ]
+    return Report(
+        compared=comparison.description,
+        base=comparison.base.commit,
+        head=comparison.head.commit,
+        fail_on=fail_on,
+        notices=tuple(dict.fromkeys(said)),
+        clusters=tuple(clusters),
+        objects=tuple(
+            item for name, plan in plans.items() for item in object_records(plan, name, ends)
+        ),
+        findings=tuple(findings),
+    )
+
+
+def cluster_record(name: str, state: State) -> ClusterRecord:
+    return ClusterRecord(name, state.flux.stated, state.kubernetes.stated)
+
+
+def _followed_branches(repository: Repository, snapshot: Snapshot) -> set[str]:
+    return {root.branch for root in find_roots(snapshot, repository.origin_urls()) if root.branch}
+
+
+def _pairs(project: Project, ends: Ends) -> list[Pair]:
+    old, new = project.roots(ends.base), project.roots(ends.head)
+    project.check_selection([*old, *new], ends)
+    if not old and not new and drops_an_object(*ends):
+        raise InputError(f"{NO_ROOT}, and this change removes a Kubernetes object.", NAME_THE_ROOT)
+    return [pair for pair in pair_roots(ends.base, old, ends.head, new) if project.selects(*pair)]
+
+
+def _plan(repository: Repository, comparison: Comparison, before: Cluster, after: Cluster) -> Plan:
+    base, head = both_ends(repository, comparison.base, before, comparison.head.snapshot, after)
+    interim = partial(interim_states, repository, comparison, before)
+    plan = make_plan(base, head, interim)
+    if comparison.committed and (plan.outcomes or plan.cases):
+        # What the earlier commits bring was judged when they were made.
+        committed = comparison.committed.snapshot
+        cluster = after if committed.is_directory(after.root.directory) else before
+        return without(plan, make_plan(base, following(base, committed, cluster), interim))
+    return plan
+
+
+def _paths_of_the_commit(comparison: Comparison) -> list[str]:
+    parent = comparison.committed or comparison.base
+    return sorted(parent.snapshot.differences(comparison.head.snapshot))

@@ -1,0 +1,67 @@
+"""What a report says beside its findings."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from prunelint.analysis.pairing import Pair
+from prunelint.findings.steps import Command, Step, flux
+from prunelint.plan.records import Plan
+from prunelint.words import listing
+
+_MOST_COMMANDS = 4
+
+
+def about_root(pair: Pair) -> Iterator[str]:
+    before, after = pair
+    if before and not after:
+        yield (
+            f"The root {before.name} is removed. That cluster stops following Git; nothing in it "
+            "is deleted."
+        )
+    elif before and after and before.directory != after.directory and not before.daemon:
+        yield (
+            f"The root {before.name} moves to {after.name}. This report holds once Flux is "
+            "pointed there, and only if the old directory is not left empty in the meantime."
+        )
+
+
+def about_plans(plans: Mapping[str, Plan], contexts: Mapping[str, str | None]) -> Iterator[str]:
+    assumed = [
+        name
+        for name, plan in plans.items()
+        if (plan.outcomes or plan.cases)
+        and not (plan.base.root.is_declared or plan.base.top.spec.declared)
+        and plan.base.top.spec.prune
+    ]
+    if assumed:
+        yield (
+            f"Git does not declare the root of {listing(assumed)}. It is assumed to be "
+            "flux-system/flux-system, with prune on."
+        )
+    for plan in plans.values():
+        for key in dict.fromkeys(outcome.owner for outcome in plan.outcomes.values()):
+            if commit := plan.base.owners[key].built_at:
+                yield (
+                    f"{key.id.label} does not build at the base, so it is compared from its last "
+                    f"good build, at {commit[:7]}."
+                )
+    if trusting := {name: plan for name, plan in plans.items() if plan.trusted}:
+        context = contexts[next(iter(trusting))] if len(trusting) == 1 else None
+        yield _suspension(trusting.values()).text(context)
+
+
+def _suspension(plans: Iterable[Plan]) -> Step:
+    keys = sorted({key for plan in plans for key in plan.trusted})
+    commands = [flux("get", key) for key in keys]
+    if len(commands) > _MOST_COMMANDS:
+        kinds = dict.fromkeys((key.target, f"{key.id.kind.lower()}s") for key in keys)
+        commands = [
+            Command(target, ("flux", "get", kind, "--all-namespaces")) for target, kind in kinds
+        ]
+    names = listing([key.id.label for key in keys], 2)
+    return Step(
+        f"This assumes that {names} {'is' if len(keys) == 1 else 'are'} not suspended in the "
+        "cluster, which Git cannot show. To see:",
+        commands,
+    )

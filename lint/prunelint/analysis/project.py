@@ -1,0 +1,79 @@
+"""A repository with its settings: which clusters it has, and how each is built."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from prunelint.config.settings import ClusterSettings, Settings
+from prunelint.errors import InputError
+from prunelint.files import Snapshot, clean
+from prunelint.flux.discovery import find_roots
+from prunelint.flux.root import Root
+from prunelint.flux.sources import Origin
+from prunelint.flux.walk import Cluster
+from prunelint.git.repository import Repository
+from prunelint.words import listing
+
+NO_ROOT = "No Flux root found"
+NAME_THE_ROOT = "Name the directory that Flux syncs with `--cluster PATH`, or in .prunelint."
+
+
+class Selection(NamedTuple):
+    """What the command line says of clusters."""
+
+    paths: tuple[str, ...] = ()
+    overrides: ClusterSettings = ClusterSettings()
+
+
+class Project:
+    def __init__(self, repository: Repository, settings: Settings, selection: Selection) -> None:
+        self.repository = repository
+        self.settings = settings
+        self.overrides = selection.overrides
+        self._selected = tuple(dict.fromkeys(map(clean, selection.paths)))
+        self._origin = Origin(repository.origin_urls(), self._at_ref)
+
+    def roots(self, snapshot: Snapshot) -> list[Root]:
+        """All of them, selected or not."""
+        given = (*self._selected, *self.settings.declared_roots(snapshot))
+        return find_roots(snapshot, self._origin.urls, given)
+
+    def selects(self, *roots: Root | None) -> bool:
+        return not self._selected or any(
+            root and root.directory in self._selected for root in roots
+        )
+
+    def cluster(self, root: Root) -> Cluster:
+        return Cluster(
+            root, self.overrides.over(self.settings.for_cluster(root.name)), self._origin
+        )
+
+    def clusters(self, snapshot: Snapshot) -> list[Cluster]:
+        """The selected ones, of which there must be some."""
+        roots = self.roots(snapshot)
+        self.check_selection(roots, [snapshot])
+        if not roots:
+            raise InputError(f"{NO_ROOT}.", NAME_THE_ROOT)
+        return [self.cluster(root) for root in roots if self.selects(root)]
+
+    def check_selection(self, roots: Sequence[Root], snapshots: Collection[Snapshot]) -> None:
+        """A misspelt path must not pass as a cluster in which nothing changed."""
+        names = sorted({root.name for root in roots})
+        found = f"The clusters found are {listing(names, 20)}." if names else ""
+        for path in self._selected:
+            if not any(root.directory == path for root in roots):
+                raise InputError(
+                    f"--cluster {path}: there is no such directory.",
+                    f"Give the path from the top of the repository. {found}".rstrip(),
+                )
+        for source, folder in self.overrides.sources.items():
+            if not any(snapshot.is_directory(folder) for snapshot in snapshots):
+                raise InputError(
+                    f"--source {source}: there is no directory {folder}.",
+                    "Give the path from the top of the repository, or `.` for all of it.",
+                )
+
+    def _at_ref(self, ref: str) -> Snapshot | None:
+        commit = self.repository.find(ref)
+        return self.repository.snapshot(commit) if commit else None

@@ -1,0 +1,108 @@
+"""Builds a cluster at both ends of a range, going back in history where the base does not build."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+from prunelint import limits
+from prunelint.analysis.reach import may_drop_objects
+from prunelint.files import FileTooLarge, Snapshot
+from prunelint.flux.inventory import Inventory
+from prunelint.flux.objects import Key
+from prunelint.flux.state import Held, State
+from prunelint.flux.survey import MANIFEST_ENDINGS
+from prunelint.flux.walk import Cluster, desired_state
+from prunelint.git.comparison import Comparison, Side
+from prunelint.git.repository import Repository
+
+_INTERIM_COMMITS = 100
+
+
+def both_ends(
+    repository: Repository, base: Side, before: Cluster, head: Snapshot, after: Cluster
+) -> tuple[State, State]:
+    old = desired_state(base.snapshot, before)
+    new = following(old, head, after)
+    # History is slow to walk, and what fails alike at both ends mostly does not matter.
+    failures = _failures(old)
+    if failures and (failures != _failures(new) or may_drop_objects(base.snapshot, head)):
+        old = with_last_good_builds(repository, base, before, old)
+        new = following(old, head, after)
+    return old, new
+
+
+def following(before: State, snapshot: Snapshot, cluster: Cluster) -> State:
+    return desired_state(snapshot, cluster, held_by(before), before)
+
+
+def held_by(state: State) -> dict[Key, Held]:
+    return {key: Held(owner.inventory, owner.built_at) for key, owner in state.owners.items()}
+
+
+def with_last_good_builds(
+    repository: Repository, side: Side, cluster: Cluster, state: State
+) -> State:
+    held: dict[Key, Held] = {}
+    tried: set[Key] = set()
+    # A good build may bring back children that fail in their turn.
+    while side.commit and (failing := _failures(state).keys() - tried):
+        tried |= failing
+        held.update(_last_good(repository, side.commit, cluster, state, failing))
+        state = desired_state(side.snapshot, cluster, held)
+    return state
+
+
+def interim_states(repository: Repository, comparison: Comparison, cluster: Cluster) -> list[State]:
+    """At the commits within a range that may have set a guard."""
+    base, head = comparison.base.commit, comparison.head.commit
+    tip = head or repository.find("HEAD")
+    if base is None or tip is None or len(comparison.messages) <= bool(head):
+        return []
+    return [
+        desired_state(commit.after, cluster)
+        for commit in repository.history(tip, base, _INTERIM_COMMITS)
+        if any(_may_set_a_guard(commit.before, commit.after, path) for path in commit.changed)
+    ]
+
+
+def _may_set_a_guard(before: Snapshot, after: Snapshot, path: str) -> bool:
+    def guards(snapshot: Snapshot) -> int:
+        blob = snapshot.blob(path) if path.endswith(MANIFEST_ENDINGS) else None
+        try:
+            content = snapshot.read(blob).lower() if blob else b""
+        except FileTooLarge:
+            return 0
+        return sum(map(content.count, (b"disabled", b"orphan", b"prune: false")))
+
+    return guards(after) > guards(before)
+
+
+def _failures(state: State) -> Mapping[Key, str]:
+    return {key: owner.failure.message for key, owner in state.owners.items() if owner.failure}
+
+
+def _last_good(
+    repository: Repository, start: str, cluster: Cluster, state: State, failing: set[Key]
+) -> Iterator[tuple[Key, Held]]:
+    failing = set(failing)
+    for commit in repository.history(
+        start, limit=limits.LAST_GOOD_BUILD_COMMITS, oldest_first=False
+    ):
+        is_before_the_root = (
+            not commit.before.is_directory(cluster.root.directory) or not commit.parent
+        )
+        older = {} if is_before_the_root else desired_state(commit.before, cluster).owners
+        for key in sorted(failing):
+            lineage = [older.get(owner.key) for owner in state.lineage(state.owners[key])]
+            if not any(each and each.failure for each in lineage[: 1 if lineage[0] else None]):
+                # One that was not there yet has never applied anything.
+                failing.remove(key)
+                yield (
+                    key,
+                    Held(
+                        lineage[0].inventory if lineage[0] else Inventory(),
+                        commit.parent or commit.id,
+                    ),
+                )
+        if not failing:
+            return

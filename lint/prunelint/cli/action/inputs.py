@@ -1,0 +1,61 @@
+"""The Action's inputs, which action.yml puts in the environment."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import click
+
+from prunelint.cli.options import check_options
+from prunelint.errors import InputError
+from prunelint.forge.destination import default_key
+
+_ADVICE = "Correct the `with:` of this step. `args` takes the options of `check` but --format."
+
+
+class Inputs(NamedTuple):
+    arguments: list[str]
+    """As they would be given to `check`."""
+    options: dict[str, Any]
+    comment: bool
+    comment_key: str
+    token: str
+    working_directory: str
+
+
+@click.command(add_help_option=False)
+@check_options
+def _parser(**options: Any) -> None:
+    """Only parses, and is never run."""
+
+
+def read_inputs(environment: Mapping[str, str]) -> Inputs:
+    def value(name: str) -> str:
+        return environment.get(f"INPUT_{name}", "").strip()
+
+    try:
+        arguments = shlex.split(value("ARGS"))
+    except ValueError as error:
+        raise InputError(f"The input `args` cannot be split: {error}.", _ADVICE) from None
+    arguments += [f"--cluster={line.strip()}" for line in value("CLUSTER").split("\n") if line]
+    if value("FAIL_ON"):
+        arguments.append(f"--fail-on={value('FAIL_ON')}")
+    if value("RANGE"):
+        arguments += ["--", value("RANGE")]
+    try:
+        options = _parser.make_context("prunelint", list(arguments)).params
+    except click.ClickException as error:
+        raise InputError(error.format_message(), _ADVICE) from None
+    comment = value("COMMENT").lower()
+    if comment not in ("true", "false", ""):
+        raise InputError("The input `comment` is neither `true` nor `false`.", _ADVICE)
+    return Inputs(
+        arguments,
+        options,
+        comment == "true",
+        value("COMMENT_KEY") or default_key(options["clusters"]),
+        environment.get("PRUNELINT_TOKEN", "").strip(),
+        value("WORKING_DIRECTORY") or ".",
+    )

@@ -1,0 +1,31 @@
+"""`prunelint check`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+from prunelint.cli.options import check_options, format_option, run_check
+from prunelint.cli.output import emit
+from prunelint.report.formats import FORMATS, render
+
+
+@click.command()
+@check_options
+@format_option(*FORMATS)
+def check(format_name: str, **options: Any) -> int:
+    """Give every object that a change removes its fate.
+
+    \b
+    RANGE is one of:
+      A..B     from A to B
+      A...B    from their merge base to B
+      REV      one commit, from its first parent
+
+    Without one, it checks what the hook or the CI job is run for; else what is staged; else the
+    working tree against the default branch.
+    """
+    report = run_check(**options)
+    emit(render(report, format_name))
+    return int(report.fails)

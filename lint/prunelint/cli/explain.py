@@ -1,0 +1,34 @@
+"""`prunelint explain`."""
+
+from __future__ import annotations
+
+from difflib import get_close_matches
+
+import click
+
+import prunelint_rules
+from prunelint.cli.output import emit
+from prunelint.errors import InputError
+
+
+@click.command()
+@click.argument(
+    "rule",
+    required=False,
+    shell_complete=lambda _, __, start: [
+        name for name in prunelint_rules.names() if name.startswith(start)
+    ],
+)
+def explain(rule: str | None) -> None:
+    """Show a rule's page, or list the rules."""
+    names = prunelint_rules.names()
+    if rule is None:
+        width = max(map(len, names))
+        # A page opens with its title, then one line that sums it up.
+        rows = (f"{name:{width}}  {prunelint_rules.page(name).splitlines()[2]}\n" for name in names)
+        emit("".join(rows))
+    elif rule in names:
+        emit(prunelint_rules.page(rule))
+    else:
+        guess = "".join(f"Did you mean {name}? " for name in get_close_matches(rule, names, 1))
+        raise InputError(f"There is no rule {rule!r}.", f"{guess}`prunelint explain` lists them.")

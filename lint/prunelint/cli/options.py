@@ -1,0 +1,140 @@
+"""The options that commands share. The analyser is imported only when one of them runs."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from prunelint.config.versions import parse_version
+from prunelint.files import clean
+from prunelint.findings.record import FailOn, Report
+
+if TYPE_CHECKING:
+    from prunelint.analysis.project import Selection
+    from prunelint.git.repository import Repository
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def _version(_: click.Context, __: click.Parameter, value: str | None) -> str | None:
+    if value is not None and parse_version(value) is None:
+        raise click.BadParameter(f"{value!r} is no version. Write it like 1.33 or v2.8.8.")
+    return value
+
+
+def _sources(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
+    sources = {}
+    for value in values:
+        source, equals, folder = value.partition("=")
+        kind, *names = source.split("/")
+        kinds = ("GitRepository", "OCIRepository", "Bucket", "ExternalArtifact")
+        spelt = next((each for each in kinds if each.lower() == kind.lower()), None)
+        if not equals or spelt is None or len(names) != 2 or not all(names):
+            raise click.BadParameter(
+                f"{value!r} is not like OCIRepository/flux-system/flux-system=kubernetes."
+            )
+        sources["/".join([spelt, *names])] = clean(folder)
+    return sources
+
+
+def _all(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+cluster_options = _all(
+    click.option(
+        "--cluster",
+        "clusters",
+        metavar="PATH",
+        multiple=True,
+        help="Only the cluster with this root, declaring it if it was not found. Repeatable.",
+    ),
+    click.option(
+        "--source",
+        "sources",
+        metavar="KIND/NAMESPACE/NAME=DIR",
+        multiple=True,
+        callback=_sources,
+        help="This source is built from that folder of this repository. Repeatable.",
+    ),
+    click.option(
+        "--flux-version", metavar="VERSION", callback=_version, help="Override what Git shows."
+    ),
+    click.option(
+        "--kubernetes-version", metavar="VERSION", callback=_version, help="Git does not show it."
+    ),
+)
+
+live_options = _all(
+    click.option("--live", is_flag=True, help="Read the cluster too."),
+    click.option(
+        "--context", "kube_context", metavar="NAME", help="The kubeconfig context for --live."
+    ),
+)
+
+check_options = _all(
+    click.argument("revisions", metavar="[RANGE]", required=False),
+    click.option(
+        "--base", metavar="REV", help="Compare the working tree with its merge base with REV."
+    ),
+    click.option("--staged", is_flag=True, help="Check what is staged."),
+    click.option(
+        "--fail-on",
+        type=click.Choice(["error", "warning", "never"]),
+        help="The least severity that gives exit status 1.  [default: error]",
+    ),
+    cluster_options,
+    live_options,
+)
+
+
+def format_option(*formats: str) -> Callable[[Command], Command]:
+    return click.option(
+        "--format", "format_name", type=click.Choice(formats), default="text", show_default=True
+    )
+
+
+def selection(
+    clusters: tuple[str, ...],
+    sources: dict[str, str],
+    flux_version: str | None,
+    kubernetes_version: str | None,
+    kube_context: str | None = None,
+) -> Selection:
+    from prunelint.analysis.project import Selection
+    from prunelint.config.settings import ClusterSettings
+
+    return Selection(
+        clusters, ClusterSettings("", flux_version, kubernetes_version, kube_context, sources)
+    )
+
+
+def open_repository() -> Repository:
+    from prunelint.git.repository import Repository
+
+    return Repository.open(Path())
+
+
+def run_check(
+    revisions: str | None,
+    base: str | None,
+    staged: bool,
+    fail_on: FailOn | None,
+    live: bool,
+    **options: Any,
+) -> Report:
+    import prunelint_rules
+    from prunelint.analysis.check import Request, check
+
+    request = Request(revisions, base, staged, fail_on, selection(**options), os.environ)
+    with open_repository() as repository:
+        return check(repository, request, prunelint_rules.load())

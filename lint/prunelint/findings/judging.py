@@ -1,0 +1,129 @@
+"""Applies the rules to a cluster's plan, and writes the records."""
+
+from __future__ import annotations
+
+import hashlib
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from prunelint.config.settings import RuleLevel
+from prunelint.findings.allowances import Allowances
+from prunelint.findings.finding import Finding, Rule
+from prunelint.findings.locating import Ends
+from prunelint.findings.record import FindingRecord, ObjectRecord, Revision, Severity
+from prunelint.flux.objects import Key
+from prunelint.plan.records import Case, Cause, Plan
+
+# Where a file is the same at both ends, these are shown at the head, which is what they are about.
+_ABOUT_THE_HEAD = frozenset(
+    {
+        *(Cause.BUILD_FAILED, Cause.APPLY_FAILED, Cause.API_STOPS_APPLY, Cause.DEPENDENCY_CYCLE),
+        *(Cause.DEPENDENCY_REMOVED, Cause.SOURCE_REMOVED, Cause.VARIABLES_REMOVED),
+    }
+)
+
+
+class Judgement(NamedTuple):
+    cluster: str
+    rule: str
+    severity: Severity
+    case: Case
+    finding: Finding
+    allowed: str | None
+
+    @property
+    def keys(self) -> list[Key]:
+        objects = self.case.objects if self.finding.objects is None else self.finding.objects
+        return [item.key for item in objects] or [self.case.reason.culprit]
+
+
+def judge(
+    plan: Plan,
+    cluster: str,
+    rules: Sequence[Rule],
+    levels: Mapping[str, RuleLevel],
+    allowances: Allowances,
+) -> Iterator[Judgement]:
+    by_cause = {cause: rule for rule in rules for cause in rule.causes}
+    for case in plan.cases:
+        rule = by_cause[case.reason.cause]
+        level = levels.get(rule.name)
+        if level == "off":
+            continue
+        for part, allowed in allowances.split(rule.name, cluster, case):
+            for finding in rule.check(part, plan):
+                own = finding.severity or rule.severity
+                # A setting moves a rule's warnings and errors, not what it only notes.
+                severity = own if own == "note" else level or own
+                yield Judgement(cluster, rule.name, severity, part, finding, allowed)
+
+
+def finding_records(
+    judgements: Sequence[Judgement],
+    ends: Ends,
+    contexts: Mapping[str, str | None],
+    how_to_allow: Callable[[str, str], str],
+) -> Iterator[FindingRecord]:
+    """`how_to_allow` words the step for a rule and a purpose."""
+    seen: Counter[str] = Counter()
+    # What still fails keeps the plain fingerprint when a part of it is allowed.
+    for each in sorted(
+        judgements, key=lambda j: (j.allowed is not None, j.severity == "note", j.keys)
+    ):
+        reason, finding = each.case.reason, each.finding
+        prefer: Revision = "head" if reason.cause in _ABOUT_THE_HEAD else "base"
+        location = ends.locate(reason.at, prefer)
+        target = each.keys[0].target or None
+        identity = repr(
+            (each.rule, each.cluster, target, reason.cause.value, str(reason.culprit.id))
+        )
+        seen[identity] += 1
+        yield FindingRecord(
+            rule=each.rule,
+            severity=each.severity,
+            cluster=each.cluster,
+            target=target,
+            cause=reason.cause.value,
+            certain=reason.certain,
+            evidence="cluster" if reason.observed else "git",
+            fingerprint=hashlib.sha256(f"{identity}{seen[identity]}".encode()).hexdigest()[:32],
+            objects=tuple(str(key.id) for key in each.keys),
+            message=finding.message,
+            fix=tuple(
+                how_to_allow(each.rule, step.prose)
+                if step.is_allowance
+                else step.text(contexts[each.cluster])
+                for step in finding.fix
+                if not (step.is_allowance and each.severity == "note")
+            ),
+            path=location.path,
+            line=location.line,
+            revision=location.revision,
+            excerpt=location.excerpt,
+            allowed=each.allowed,
+            detail=finding.detail,
+        )
+
+
+def object_records(plan: Plan, cluster: str, ends: Ends) -> Iterator[ObjectRecord]:
+    for key, outcome in sorted(plan.outcomes.items()):
+        location = ends.locate(outcome.object.place)
+        yield ObjectRecord(
+            cluster=cluster,
+            id=str(key.id),
+            fate=outcome.fate.value,
+            cause=outcome.cause.value,
+            certain=outcome.reason.certain,
+            target=key.target or None,
+            via=_id(outcome.via),
+            new_owner=_id(outcome.new_owner),
+            owner=_id(outcome.owner),
+            path=location.path,
+            line=location.line,
+            revision=location.revision,
+        )
+
+
+def _id(key: Key | None) -> str | None:
+    return str(key.id) if key else None

@@ -1,0 +1,55 @@
+"""Turns a place into the revision, line and excerpt that a report shows."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from prunelint.files import FileTooLarge, Snapshot
+from prunelint.findings.record import Revision
+from prunelint.flux.urls import without_credentials
+from prunelint.manifests.lines import locate
+from prunelint.manifests.place import Place
+
+_LONGEST_EXCERPT = 160
+
+
+class Location(NamedTuple):
+    path: str | None = None
+    line: int | None = None
+    revision: Revision = "base"
+    excerpt: str | None = None
+
+
+class Ends(NamedTuple):
+    base: Snapshot
+    head: Snapshot
+
+    def locate(self, place: Place | None, prefer: Revision = "base") -> Location:
+        if place is None:
+            return Location()
+        ends: list[tuple[Revision, Snapshot]] = [("base", self.base), ("head", self.head)]
+        for revision, snapshot in ends if prefer == "base" else reversed(ends):
+            if snapshot.files.get(place.path) == place.blob:
+                try:
+                    number, text = locate(snapshot.read(place.blob), place)
+                except FileTooLarge:
+                    return Location(place.path, None, revision)
+                return Location(place.path, number, revision, _excerpt(text, place))
+        return Location(place.path)  # from an older commit, whose lines neither end has
+
+
+def _excerpt(line: str, place: Place) -> str | None:
+    """Only a line that holds the one key or entry meant: any other may hold a secret."""
+    if place.line is not None or len(line) > _LONGEST_EXCERPT:
+        return None
+    content = re.sub(r"\$\{\w*\}", "", line).split(" #")[0]
+    key = re.match(r"[\s-]*[\"']?([\w./-]+)[\"']?:(\s|$)", content)
+    if re.search(r"[{}=]", content.partition("?")[0]):
+        return None
+    if key:
+        is_safe = key[1] in place.keys or key[1] in ("op", "path", "name", "kind", "apiVersion")
+        is_safe &= not {"data", "stringData", "substitute", "literals"} & set(place.keys)
+    else:
+        is_safe = content.lstrip().startswith("- ") and "literals" not in place.keys
+    return without_credentials(line.rstrip()) if is_safe else None

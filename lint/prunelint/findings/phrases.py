@@ -1,0 +1,64 @@
+"""Wording that several rules share."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from prunelint.findings.steps import Step, allow, clean_up, show_contents
+from prunelint.flux.objects import Declared, Key, holds_data
+from prunelint.manifests.place import Place
+from prunelint.plan.records import Case, Plan
+from prunelint.words import count
+
+
+def subject(case: Case, singular: str, plural: str) -> str:
+    """The case's objects and a verb that agrees: `Service web/web stays`, `3 objects stay`."""
+    if is_single(case):
+        return f"{case.objects[0].id.label} {singular}"
+    if not case.objects:
+        return f"The objects of {case.reason.culprit.id.label} {plural}"
+    return f"{count(len(case.objects), 'object')}{' and more' * case.unnamed} {plural}"
+
+
+def is_single(case: Case) -> bool:
+    return len(case.objects) == 1 and not case.unnamed
+
+
+def them(case: Case) -> str:
+    return "it" if is_single(case) else "them"
+
+
+def deletions(case: Case, singular: str, plural: str) -> str:
+    if is_single(case):
+        return f"The deletion of {case.objects[0].id.label} {singular}"
+    return f"{count(len(case.objects), 'deletion')} {plural}"
+
+
+def in_file(place: Place | None) -> str:
+    return f" in {place.path}" if place else ""
+
+
+def first(action: str, then: str = "this removal") -> str:
+    """Two merges, with a reconciliation between them."""
+    return f"{action}, merge that alone, let Flux reconcile, then merge {then}."
+
+
+def keys(objects: Sequence[Declared]) -> list[Key]:
+    return [item.key for item in objects]
+
+
+def leftover_fix(case: Case, plan: Plan, *to_delete: Step) -> list[Step]:
+    """For objects that stay behind. Keeping comes first if any holds more than Git shows."""
+    left = keys(case.objects)
+    lead = f"{'Or delete' if to_delete else 'Delete'} {them(case)} after merging"
+    if any(holds_data(key.id) for key in left):
+        rest = clean_up("To delete the others after merging", left, shared_releases(plan))
+        return [allow(f"To keep {them(case)}"), *show_contents(left), *to_delete, *rest]
+    by_hand = clean_up(lead, left, shared_releases(plan))
+    return [*to_delete, *by_hand, allow(f"To keep {them(case)}")]
+
+
+def shared_releases(plan: Plan) -> set[Key]:
+    """The base's HelmReleases whose release one at the head manages too."""
+    wanted = {each.release for each in plan.head.releases.values()}
+    return {key for key, each in plan.base.releases.items() if each.release in wanted}

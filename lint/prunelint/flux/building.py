@@ -1,0 +1,112 @@
+"""Builds one Kustomization into an inventory, or takes it from an earlier, identical build."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from typing import NamedTuple
+
+from prunelint.files import Snapshot, Tree, clean
+from prunelint.flux import releases, unbuilt
+from prunelint.flux.admission import refusal
+from prunelint.flux.installation import Installation
+from prunelint.flux.inventory import Inventory, declare, inventory_of
+from prunelint.flux.kinds import HelmRelease, Kustomization, spec_of
+from prunelint.flux.objects import RESOURCE_SET
+from prunelint.flux.render import SPEC_FIELDS, Options, render
+from prunelint.flux.sources import Foreign
+from prunelint.flux.substitution import Variables
+from prunelint.flux.unbuilt import Unbuilt
+from prunelint.kustomize.result import Failure
+
+
+class Dialect(NamedTuple):
+    """All that a build takes from the Flux installation."""
+
+    options: Options
+    default_namespace: str
+    has_deletion_policy: bool
+
+    @classmethod
+    def of(cls, installation: Installation) -> Dialect:
+        flux, strict = installation.flux, installation.strict_substitution
+        return cls(
+            Options(
+                strict_substitution=(
+                    flux.has(releases.STRICT_SUBSTITUTION_BY_DEFAULT) if strict is None else strict
+                ),
+                empty_directory_fails=any(map(flux.has, releases.EMPTY_DIRECTORY_FAILS)),
+                empty_file_fails=any(map(flux.has, releases.EMPTY_FILE_FAILS)),
+                no_remote_bases=installation.no_remote_bases,
+                strict_operators=flux.has(releases.STRICT_SUBSTITUTION_BY_DEFAULT),
+            ),
+            "" if flux.may_have(releases.INVENTORY) else "default",
+            flux.may_have(releases.DELETION_POLICY),
+        )
+
+
+class Built(NamedTuple):
+    inventory: Inventory | None
+    """None if the build fails. With a failure too, the API server refuses it."""
+    failure: Failure | None = None
+
+
+def build_local(
+    tree: Tree, spec: Kustomization, variables: Variables | None, dialect: Dialect
+) -> Built:
+    if "${" in spec.path:
+        message = f"the path {spec.path} holds a variable that only the cluster knows"
+        return _not_built(Foreign("unknown-variable", "", message), message, spec, tree)
+    known = variables and (tuple(variables.values.items()), variables.complete, variables.secret)
+    key = (build_local, spec.path, spec.target, _spec_inputs(spec), known, dialect)
+    return tree.remember(key, lambda: _build(tree, spec, variables, dialect))
+
+
+def build_foreign(source: Foreign, spec: Kustomization, snapshot: Snapshot) -> Built:
+    message = f"{spec.path or '.'} comes from {source.description}"
+    return _not_built(source, message, spec, snapshot)
+
+
+def local_chart(tree: Tree, release: HelmRelease) -> Unbuilt:
+    templates = clean(f"{release.chart}/templates")
+    marks = tree.remember((local_chart, templates), lambda: unbuilt.manifest_marks(tree, templates))
+    message = f"the chart {clean(release.chart)} of {release.key.id.label} is not rendered"
+    place = release.at("chart", "spec", "chart")
+    return Unbuilt("helm-chart", str(release.key.id), message, place, marks)
+
+
+def _not_built(source: Foreign, message: str, spec: Kustomization, tree: Tree) -> Built:
+    marks = unbuilt.renaming_marks(spec_of(spec.declared))
+    if source.kind in ("undefined-source", "unknown-variable"):
+        # It may well be this repository, so a removal under its path must not pass in silence.
+        key = (_not_built, spec.path)
+        marks |= tree.remember(key, lambda: unbuilt.manifest_marks(tree, spec.path))
+    subject = f"{source.subject}:{unbuilt.without_version(spec.path)}"
+    place = spec.at("path" if source.kind == "unknown-variable" else "sourceRef")
+    return Built(Inventory(unbuilt=(Unbuilt(source.kind, subject, message, place, marks),)))
+
+
+def _spec_inputs(spec: Kustomization) -> Hashable:
+    """The fields that a build reads, with their places, which end up in its result."""
+    if spec.declared is None or spec.declared.resource is None:
+        return None
+    fields = spec_of(spec.declared)
+    used = [name for name in SPEC_FIELDS if name in fields]
+    return repr([fields[name] for name in used]), tuple(map(spec.at, used)), spec.declared.place
+
+
+def _build(tree: Tree, spec: Kustomization, variables: Variables | None, dialect: Dialect) -> Built:
+    resource = spec.declared.resource if spec.declared else None
+    build = render(tree, spec.path, resource, variables, dialect.options)
+    if build.failure:
+        return Built(None, build.failure)
+    objects = [declare(each, spec.target, dialect.default_namespace) for each in build.resources]
+
+    def parts() -> Iterator[Unbuilt | None]:
+        yield from (unbuilt.of_gap(gap, tree, spec, not objects) for gap in build.gaps)
+        for each in objects:
+            if each.key.kind == RESOURCE_SET:
+                yield unbuilt.of_resource_set(each, tree)
+
+    inventory = inventory_of(objects, filter(None, parts()))
+    refused = None if inventory.is_tainted else refusal(inventory, dialect.has_deletion_policy)
+    return Built(inventory, refused)

@@ -1,0 +1,141 @@
+"""Flux v1: one daemon that applies every manifest under its paths."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Iterator
+
+from prunelint.files import FileTooLarge, Snapshot, clean, files_under, is_under
+from prunelint.flux import unbuilt
+from prunelint.flux.building import Built
+from prunelint.flux.inventory import declare, inventory_of
+from prunelint.flux.kinds import Kustomization
+from prunelint.flux.objects import Declared, Key
+from prunelint.flux.root import Daemon, Root
+from prunelint.flux.unbuilt import Unbuilt
+from prunelint.kustomize import file
+from prunelint.kustomize.build import build as kustomize
+from prunelint.kustomize.resource import Resource
+from prunelint.kustomize.result import Build, Failure, Gap
+from prunelint.manifests.fields import dig, mapping, sequence, text
+from prunelint.manifests.identity import ObjectId
+from prunelint.manifests.place import Place
+from prunelint.manifests.reader import parse
+
+_UNDECLARED = Key("", ObjectId("Deployment", "apps", "flux", "flux"))
+
+
+def with_daemon(root: Root, prune: bool | None) -> Root:
+    """A daemon that Git does not declare collects no garbage unless the settings say so."""
+    if root.daemon:
+        return root
+    return root._replace(key=_UNDECLARED, daemon=Daemon((root.directory,), prune is True))
+
+
+def spec_of_daemon(root: Root) -> Kustomization:
+    assert root.daemon
+    prunes = root.daemon.collects_garbage and not root.daemon.dry_run
+    place = root.daemon.collection_place
+    return Kustomization(root.key, root.directory, root.source, prunes, declared_by=place)
+
+
+def build(snapshot: Snapshot, root: Root) -> Built:
+    return snapshot.remember((build, root), lambda: _build(snapshot, root))
+
+
+def _build(snapshot: Snapshot, root: Root) -> Built:
+    assert root.daemon
+    objects: dict[tuple[str, str, str], Declared] = {}
+    parts: list[Unbuilt] = []
+    for path in root.daemon.paths:
+        for loaded in _load(snapshot, path, root.daemon):
+            if loaded.failure:
+                return Built(None, loaded.failure)
+            spec = spec_of_daemon(root)._replace(path=path)
+            found = (
+                unbuilt.of_gap(gap, snapshot, spec, not loaded.resources) for gap in loaded.gaps
+            )
+            parts += filter(None, found)
+            for resource in loaded.resources:
+                declared = declare(resource, "", root.daemon.default_namespace)
+                earlier = objects.setdefault(identity(declared.id), declared)
+                if earlier.place != declared.place:
+                    message = f"{declared.id.label} is declared twice"
+                    return Built(None, Failure("duplicate-id", message, declared.place))
+    # Nothing here reconciles a Flux v2 Kustomization.
+    return Built(inventory_of(objects.values(), parts)._replace(kustomizations=(), releases=()))
+
+
+def identity(object_id: ObjectId) -> tuple[str, str, str]:
+    """Flux v1 knows no API groups."""
+    return object_id.kind, object_id.namespace, object_id.name
+
+
+def _load(snapshot: Snapshot, path: str, daemon: Daemon) -> Iterator[Build]:
+    if blob := snapshot.blob(path):
+        yield _read(snapshot, path, blob)
+    elif not snapshot.is_directory(path):
+        message = f"the path {path} does not exist"
+        yield Build(failure=Failure("path-not-found", message, daemon.paths_place))
+    elif daemon.generates_manifests and (generated := _generate(snapshot, path)):
+        yield generated
+    else:
+        files = sorted(files_under(snapshot, path))
+        charts = [
+            posixpath.dirname(name)
+            for name, _ in files
+            if name.endswith("Chart.yaml") and snapshot.blob(f"{name[:-10]}values.yaml")
+        ]
+        for name, blob in files:
+            if name.endswith((".yaml", ".yml")) and not any(is_under(name, c) for c in charts):
+                yield _read(snapshot, name, blob)
+
+
+def _read(snapshot: Snapshot, path: str, blob: str) -> Build:
+    try:
+        documents, error, _ = snapshot.derive(blob, parse)
+    except FileTooLarge:
+        message = f"{path} is over the limit for a file's size"
+        return Build(gaps=(Gap("limit", path, message, None, taints=True),))
+    if error:
+        place, message = Place(path, blob, line=error.line), f"{path}: {error.message}"
+        if error.is_limit:
+            return Build(gaps=(Gap("limit", path, message, place, taints=True),))
+        return Build(failure=Failure("parse-error", message, place))
+    resources = []
+    for number, document in enumerate(documents):
+        place = Place(path, blob, number)
+        items = [(document, place)]
+        if text(document, "kind").endswith("List"):
+            listed = enumerate(sequence(document, "items"))
+            items = [(item, place.at("items", index)) for index, item in listed]
+        resources += [
+            Resource.of(item, at)
+            for item, at in items
+            if text(item, "kind") and dig(item, "metadata")
+        ]
+    return Build(tuple(resources))
+
+
+def _generate(snapshot: Snapshot, path: str) -> Build | None:
+    """What the nearest .flux.yaml yields, or None where the files are scanned as usual."""
+    directory = path
+    while not (blob := snapshot.blob(name := clean(f"{directory}/.flux.yaml"))):
+        if not directory:
+            return None
+        directory = posixpath.dirname(directory)
+    settings = next(iter(snapshot.derive(blob, parse).documents), None)
+    if "scanForFiles" in mapping(settings):
+        return None
+    generators = sequence(
+        mapping(settings, "patchUpdated") or dig(settings, "commandUpdated"), "generators"
+    )
+    commands = [text(generator, "command").strip() for generator in generators]
+    if commands in (["kustomize build ."], ["kustomize build"], ["kubectl kustomize ."]):
+        loaded = file.load(snapshot, path)
+        if isinstance(loaded, Failure):
+            return Build(failure=loaded)
+        if isinstance(loaded, file.KustomizationFile):
+            return kustomize(snapshot, loaded)
+    message = f"{name} makes manifests with commands, which are never run"
+    return Build(gaps=(Gap("unsupported", name, message, Place(name, blob), taints=True),))

@@ -1,0 +1,100 @@
+"""Reads Flux v1's settings from its Deployment, or from a release of its chart."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from typing import Any
+
+from prunelint.files import clean
+from prunelint.flux import tags
+from prunelint.flux.objects import Key
+from prunelint.flux.releases import named
+from prunelint.flux.root import Daemon, Root
+from prunelint.manifests.fields import dig, mapping, sequence, text
+from prunelint.manifests.identity import ObjectId
+from prunelint.manifests.place import Place
+
+
+def declared_root(document: Any, place: Place) -> Root | None:
+    """The root that a Flux v1 Deployment, or a release of its chart, declares."""
+    kind, group = text(document, "kind"), text(document, "apiVersion").rpartition("/")[0]
+    name, namespace = (text(document, "metadata", field) for field in ("name", "namespace"))
+    root = Root("", "flux-v1", place, Key("", ObjectId(kind, group, namespace, name)))
+    found = _from_chart(document, root) if kind == "HelmRelease" else _from_pod(document, root)
+    if found is None or found.daemon is None:
+        return None
+    return found._replace(directory=posixpath.commonpath(found.daemon.paths))
+
+
+def _from_pod(document: Any, root: Root) -> Root | None:
+    assert root.place
+    keys = ("spec", "template", "spec", "containers")
+    for index, container in enumerate(sequence(document, *keys)):
+        image = re.search(r"(?:^|/)flux(?::([^@]+))?(?:@|$)", text(container, "image"))
+        at = root.place.at(*keys, index, "args")
+        flags = _flags(sequence(container, "args"), at)
+        if "git-url" in flags and (image or text(container, "name") == "flux"):
+            daemon = _daemon(flags, at)
+            return root._replace(
+                url=flags["git-url"][-1][0],
+                branch=flags.get("git-branch", [("master", at)])[-1][0],
+                flux=named(image[1] or "") if image else None,
+                daemon=daemon,
+            )
+    return None
+
+
+def _from_chart(document: Any, root: Root) -> Root | None:
+    assert root.place
+    chart = mapping(document, "spec", "chart", "spec") or mapping(document, "spec", "chart")
+    values, at = mapping(document, "spec", "values"), root.place.at("spec", "values")
+    if (text(chart, "name") or text(chart, "chart")) != "flux" or not text(values, "git", "url"):
+        return None
+    flags = _flags(sequence(values, "additionalArgs"), at.at("additionalArgs"))
+    for flag, keys in {
+        "git-path": ("git", "path"),
+        "sync-garbage-collection": ("syncGarbageCollection", "enabled"),
+        "sync-garbage-collection-dry": ("syncGarbageCollection", "dry"),
+        "manifest-generation": ("manifestGeneration",),
+    }.items():
+        if dig(values, *keys) is not None:
+            flags.setdefault(flag, []).append((text(values, *keys), at.at(*keys)))
+    return root._replace(
+        url=text(values, "git", "url"),
+        branch=text(values, "git", "branch") or "master",
+        flux=named(text(values, "image", "tag")) or tags.of_flux1_chart(text(chart, "version")),
+        daemon=_daemon(flags, at)._replace(from_chart=True),
+    )
+
+
+def _flags(arguments: list[Any], at: Place) -> dict[str, list[tuple[str, Place]]]:
+    flags: dict[str, list[tuple[str, Place]]] = {}
+    words = [*map(str, arguments), "--"]
+    for index, word in enumerate(words[:-1]):
+        if word.startswith("--"):
+            name, has_value, value = word[2:].partition("=")
+            if not has_value:
+                value = "true" if words[index + 1].startswith("-") else words[index + 1]
+            flags.setdefault(name, []).append((value, at.at(index)))
+    return flags
+
+
+def _daemon(flags: dict[str, list[tuple[str, Place]]], at: Place) -> Daemon:
+    def last(name: str) -> tuple[str, Place]:
+        return flags.get(name, [("", at)])[-1]
+
+    def is_on(name: str) -> bool:
+        return last(name)[0].lower() in ("true", "t", "1")
+
+    paths = [path for value, _ in flags.get("git-path", ()) for path in value.split(",")]
+    dry_run = is_on("sync-garbage-collection-dry")
+    return Daemon(
+        paths=tuple(clean(path.strip()) for path in paths) or ("",),
+        collects_garbage=is_on("sync-garbage-collection"),
+        dry_run=dry_run,
+        generates_manifests=is_on("manifest-generation"),
+        default_namespace=last("k8s-default-namespace")[0] or "default",
+        collection_place=last("sync-garbage-collection" + "-dry" * dry_run)[1],
+        paths_place=last("git-path")[1],
+    )

@@ -1,0 +1,169 @@
+"""Decides whether a source is this repository, and if so gives its artifact."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from prunelint.files import Snapshot, Tree, is_under
+from prunelint.flux import views
+from prunelint.flux.kinds import source_key, spec_of
+from prunelint.flux.objects import Declared, Key
+from prunelint.flux.root import BOOTSTRAP_SOURCE, Root
+from prunelint.flux.survey import ignore_files
+from prunelint.flux.unbuilt import UnbuiltKind
+from prunelint.flux.urls import repository_of, without_credentials
+from prunelint.manifests.fields import dig, sequence, text
+
+
+class Origin(NamedTuple):
+    """What a build may know of the repository, beyond its files."""
+
+    urls: tuple[str, ...] = ()
+    at_ref: Callable[[str], Snapshot | None] = lambda ref: None
+
+
+class Foreign(NamedTuple):
+    kind: UnbuiltKind
+    subject: str
+    description: str
+
+
+def branch_of(source_spec: Any) -> str:
+    """The branch that a GitRepository follows, or "" if it is pinned."""
+    if _pin_of(source_spec) or text(source_spec, "ref", "semver"):
+        return ""
+    name = text(source_spec, "ref", "name").removeprefix("refs/heads/")
+    return name or text(source_spec, "ref", "branch") or "master"
+
+
+def _pin_of(source_spec: Any) -> str:
+    commit, name, semver, tag = (
+        text(source_spec, "ref", field) for field in ("commit", "name", "semver", "tag")
+    )
+    if commit or name:
+        return commit or (name if name.startswith("refs/tags/") else "")
+    return f"refs/tags/{tag}" if tag and not semver else ""
+
+
+class Sources:
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        root: Root,
+        origin: Origin,
+        folders: Mapping[str, str],
+        look_up: Callable[[Key], Declared | None],
+    ) -> None:
+        self._snapshot = snapshot
+        self._root = root
+        self._origin = origin
+        self._folders = folders
+        self._look_up = look_up
+        self._resolved: dict[Key, tuple[Declared | None, Tree | Foreign]] = {}
+
+    def artifact(self, key: Key) -> Tree | Foreign:
+        declared = self._look_up(key)
+        if key not in self._resolved or self._resolved[key][0] is not declared:
+            # Stands in while the source is resolved, in case it includes itself.
+            self._resolved[key] = declared, _foreign(key, {})
+            self._resolved[key] = declared, self._resolve(key, declared)
+        return self._resolved[key][1]
+
+    def _resolve(self, key: Key, declared: Declared | None) -> Tree | Foreign:
+        spec, root = spec_of(declared), self._root
+        folder = self._folders.get(f"{key.id.kind}/{key.id.qualified_name}")
+        if folder is not None:
+            return self._filtered(self._snapshot, folder, key, spec)
+        if declared is not None and declared.key != key:
+            return self._generated(key, declared)
+        is_bootstrap = declared is None and key.id[2:] == BOOTSTRAP_SOURCE.id[2:]
+        if key == root.source or is_bootstrap:
+            return self._filtered(self._snapshot, root.folder, key, spec)
+        if declared is None:
+            return Foreign(
+                "undefined-source", str(key.id), f"{key.id.label}, which Git does not define"
+            )
+
+        root_spec = spec_of(self._look_up(root.source))
+        own_urls = [*self._origin.urls, text(root_spec, "url"), root.url]
+        known = {repository_of(url) for url in own_urls if url}
+        if repository_of(text(spec, "url")) not in known:
+            foreign = _foreign(key, spec)
+            is_git = key.id.kind == "GitRepository"
+            return foreign._replace(kind="undefined-source") if is_git and not known else foreign
+        if key.id.kind != "GitRepository":
+            same_ref = not root_spec or dig(spec, "ref") == dig(root_spec, "ref")
+            return (
+                self._filtered(self._snapshot, root.folder, key, spec)
+                if same_ref
+                else _foreign(key, spec)
+            )
+        return self._this_repository(key, spec, root_spec)
+
+    def _this_repository(self, key: Key, spec: Any, root_spec: Any) -> Tree | Foreign:
+        root_is_git = root_spec and self._root.source.id.kind == "GitRepository"
+        followed = branch_of(root_spec) if root_is_git else self._root.branch
+        branch = branch_of(spec)
+        same_ref = root_is_git and dig(spec, "ref") == dig(root_spec, "ref")
+        if same_ref or (branch and followed in (branch, "")):
+            return self._filtered(self._snapshot, "", key, spec)
+        pin = _pin_of(spec)
+        if not pin:
+            return _foreign(key, spec)
+        if snapshot := self._origin.at_ref(pin):
+            return self._filtered(snapshot, "", key, spec)
+        description = f"this repository at {pin}, which this clone lacks"
+        return _foreign(key, spec)._replace(kind="unfetched-ref", description=description)
+
+    def _filtered(self, snapshot: Snapshot, folder: str, key: Key, spec: Any) -> Tree:
+        tree = views.subfolder(snapshot, folder)
+        directories = tuple(map(str, sequence(spec, "sparseCheckout")))
+        tree = views.sparse(tree, directories)
+        includes = [
+            (
+                self._local(key.beside(key.kind, name)),
+                text(entry, "fromPath"),
+                text(entry, "toPath") or name,
+            )
+            for entry in sequence(spec, "include")
+            for name in [text(entry, "repository", "name")]
+        ]
+        rules = tuple(
+            path.removeprefix(folder).lstrip("/")
+            for path in ignore_files(snapshot)
+            if is_under(path, folder)
+        )
+        return views.ignoring(views.including(tree, includes), text(spec, "ignore") or None, rules)
+
+    def _generated(self, key: Key, generator: Declared) -> Tree | Foreign:
+        spec = spec_of(generator)
+        trees = {
+            text(entry, "alias"): self._local(source_key(generator.key, entry))
+            for entry in sequence(spec, "sources")
+        }
+        copies = [
+            views.Copy(
+                trees.get(alias),
+                source,
+                text(entry, "to").partition("/")[2],
+                tuple(map(str, sequence(entry, "exclude"))),
+            )
+            for artifact in sequence(spec, "artifacts")
+            if text(artifact, "name") == key.id.name
+            for entry in sequence(artifact, "copy")
+            for alias, _, source in [text(entry, "from").removeprefix("@").partition("/")]
+        ]
+        return views.assembled(copies) if any(copy.tree for copy in copies) else _foreign(key, {})
+
+    def _local(self, key: Key) -> Tree | None:
+        found = self.artifact(key)
+        return None if isinstance(found, Foreign) else found
+
+
+def _foreign(key: Key, spec: Any) -> Foreign:
+    url = without_credentials(text(spec, "url"))
+    # Neither the host nor the ref counts: a mirror or another version is the same source.
+    subject = repository_of(url).rpartition("/")[2] if url else str(key.id)
+    where = f" ({url})" if url else ""
+    return Foreign("foreign-source", subject, f"{key.id.label}{where}, a foreign source")

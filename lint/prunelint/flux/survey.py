@@ -1,0 +1,92 @@
+"""A first look at every YAML file, to parse only those that may say where a cluster starts."""
+
+from __future__ import annotations
+
+import codecs
+from collections.abc import Iterator
+from enum import IntFlag, auto
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from prunelint.files import SUBMODULE, SYMLINK, FileTooLarge, Snapshot
+from prunelint.kustomize.file import NAMES
+from prunelint.manifests.fields import sequence, text
+from prunelint.manifests.place import Place
+from prunelint.manifests.reader import parse
+
+MANIFEST_ENDINGS = (".yaml", ".yml")
+
+
+class Topic(IntFlag):
+    KUSTOMIZATION = auto()
+    SOURCE = auto()
+    INSTANCE = auto()
+    FLUX1 = auto()
+
+
+class Survey(NamedTuple):
+    files: tuple[tuple[str, str, int], ...]
+    """The path, blob and topics of each file that has any."""
+    kustomization_files: tuple[tuple[str, str], ...]
+
+    def documents(self, snapshot: Snapshot, topic: Topic) -> Iterator[tuple[Any, Place]]:
+        for path, blob, topics in self.files:
+            if topics & topic:
+                yield from documents_of(snapshot, path, blob)
+
+
+def survey(snapshot: Snapshot) -> Survey:
+    manifests = [
+        (path, blob)
+        for path, blob in sorted(snapshot.files.items())
+        if path.endswith((*MANIFEST_ENDINGS, *NAMES)) and blob not in (SYMLINK, SUBMODULE)
+    ]
+    snapshot.prefetch((blob for _, blob in manifests), _topics)
+    found = []
+    for path, blob in manifests:
+        try:
+            if topics := snapshot.derive(blob, _topics):
+                found.append((path, blob, topics))
+        except FileTooLarge:
+            continue  # a build that needs it says so
+    listings = tuple(entry for entry in manifests if entry[0].rpartition("/")[2] in NAMES)
+    return Survey(tuple(found), listings)
+
+
+@lru_cache(maxsize=4)
+def ignore_files(snapshot: Snapshot) -> tuple[str, ...]:
+    return tuple(path for path in snapshot.files if f"/{path}".endswith("/.sourceignore"))
+
+
+def documents_of(snapshot: Snapshot, path: str, blob: str) -> Iterator[tuple[Any, Place]]:
+    try:
+        documents = snapshot.derive(blob, parse).documents
+    except FileTooLarge:
+        return
+    for number, document in enumerate(documents):
+        place = Place(path, blob, number)
+        if text(document, "kind").endswith("List"):
+            for index, item in enumerate(sequence(document, "items")):
+                yield item, place.at("items", index)
+        else:
+            yield document, place
+
+
+def as_utf8(content: bytes) -> bytes:
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return content.decode("utf-16", "replace").encode()
+    return content
+
+
+def _topics(content: bytes) -> int:
+    content = as_utf8(content)
+    topics = 0
+    if b"kustomize.toolkit.fluxcd.io/v" in content:
+        topics |= Topic.KUSTOMIZATION.value
+    if b"source.toolkit.fluxcd.io/v" in content:
+        topics |= Topic.SOURCE.value
+    if b"sync:" in content and (b"FluxInstance" in content or b"instance:" in content):
+        topics |= Topic.INSTANCE.value
+    if b"--git-url" in content or (b"HelmRelease" in content and b"git:" in content):
+        topics |= Topic.FLUX1.value
+    return topics

@@ -1,0 +1,233 @@
+"""Builds a cluster's desired state, from its root down through nested Kustomizations."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from prunelint import limits
+from prunelint.config.settings import ClusterSettings
+from prunelint.errors import InputError
+from prunelint.files import Snapshot
+from prunelint.flux import building, flux1, variables
+from prunelint.flux.building import Built, Dialect
+from prunelint.flux.installation import Installation, read_installation
+from prunelint.flux.inventory import Inventory, declare
+from prunelint.flux.kinds import Kustomization, read_kustomization
+from prunelint.flux.objects import Declared, Key
+from prunelint.flux.releases import ANY_FLUX, ANY_KUBERNETES, FLUX1, named
+from prunelint.flux.root import Root
+from prunelint.flux.sources import Foreign, Origin, Sources
+from prunelint.flux.state import Held, Owner, State
+from prunelint.flux.unbuilt import Unbuilt
+from prunelint.kustomize.resource import Resource
+from prunelint.manifests.fields import dig
+from prunelint.manifests.reader import parse
+
+_MOST_PASSES = 6
+
+
+class Cluster(NamedTuple):
+    """All that a desired state is built from, but the files."""
+
+    root: Root
+    settings: ClusterSettings
+    origin: Origin
+    live_objects: Mapping[Key, Declared] = {}
+    """Sources and ConfigMaps that only the cluster has."""
+
+
+def desired_state(
+    snapshot: Snapshot,
+    cluster: Cluster,
+    held: Mapping[Key, Held] | None = None,
+    before: State | None = None,
+) -> State:
+    """`held` stands in for builds that fail. `before` is the state that this one follows."""
+    root, settings = cluster.root, cluster.settings
+    given = named(settings.flux_version or "")
+    kubernetes = named(settings.kubernetes_version or "") or ANY_KUBERNETES
+    if root.daemon or (given and given.has(FLUX1) and not root.is_declared):
+        root = flux1.with_daemon(root, settings.prune)
+        owner = _holding(flux1.spec_of_daemon(root), None, flux1.build(snapshot, root), held or {})
+        installation = Installation(given or root.flux or FLUX1)
+        return State(root, {owner.key: owner}, installation, kubernetes, snapshot.files)
+
+    # A build may need what a later one declares: variables, its source, the Flux version, or the
+    # root's own manifest. So the walk is repeated, mostly from memory, until those settle.
+    installation = Installation(given or root.flux or ANY_FLUX)
+    dialect = Dialect.of(before.installation if before else installation)
+    known = _root_manifests(snapshot, root)
+    if before and before.root.directory == root.directory:
+        spec = before.top.spec
+        cluster = cluster._replace(root=root._replace(key=spec.key, source=spec.source))
+    elif root.key in known:
+        spec = read_kustomization(known[root.key])
+    else:
+        prune = root.is_declared or settings.prune is not False
+        spec = Kustomization(root.key, root.path, root.source, prune, declared_by=root.place)
+    for _ in range(_MOST_PASSES):
+        walk = _Walk(snapshot, cluster, dialect, held or {}, known, before)
+        spec = walk.run(spec)
+        inventories = (owner.inventory for owner in walk.owners.values())
+        installation = read_installation(inventories, walk.found.get, snapshot, given, root.flux)
+        used, dialect = dialect, dialect if before else Dialect.of(installation)
+        cluster = walk.cluster
+        if used == dialect and walk.has_settled():
+            break
+        known = walk.found
+    return State(cluster.root, walk.owners, installation, kubernetes, snapshot.files)
+
+
+class _Walk:
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        cluster: Cluster,
+        dialect: Dialect,
+        held: Mapping[Key, Held],
+        known: Mapping[Key, Declared],
+        before: State | None,
+    ) -> None:
+        self.cluster = cluster
+        self.owners: dict[Key, Owner] = {}
+        self.found: dict[Key, Declared] = {}
+        self._snapshot = snapshot
+        self._dialect = dialect
+        self._held = held
+        self._known = known
+        self._before = before
+        self._answers: list[tuple[Key, Declared | None]] = []
+        self._sources = self._sources_of_root()
+
+    def run(self, root_spec: Kustomization) -> Kustomization:
+        """Visits every Kustomization, and returns the root's spec as the root itself builds it."""
+        top = self._settle_root(root_spec)
+        self._add(top)
+        pending = deque([(top, 1)])
+        while pending:
+            parent, depth = pending.popleft()
+            for spec in parent.inventory.kustomizations:
+                if spec.key not in self.owners:
+                    self._check_limits(spec, depth)
+                    self._add(owner := self._build_child(spec, parent.key))
+                    pending.append((owner, depth + 1))
+        for key, owner in self.owners.items():
+            if charts := self._charts(owner.inventory):
+                self.owners[key] = owner._replace(charts=charts)
+        return top.spec
+
+    def has_settled(self) -> bool:
+        """Whether every answer that a build was given is the one that the whole state gives."""
+        return all(
+            _content(answer) == _content(self.found.get(key) or self._elsewhere(key))
+            for key, answer in self._answers
+        )
+
+    def _settle_root(self, spec: Kustomization) -> Owner:
+        """A root usually manages its own manifest, which may change how it is built."""
+        for _ in range(_MOST_PASSES):
+            answers = len(self._answers)
+            owner = self._build(spec, None)
+            own = self._own_manifest(owner.inventory)
+            if own is None or (own.declared and _content(own.declared) == _content(spec.declared)):
+                return owner._replace(spec=own or spec)
+            spec, self._known = own, {**self._known, **owner.objects}
+            del self._answers[answers:]
+            root = self.cluster.root._replace(key=own.key, source=own.source)
+            self.cluster = self.cluster._replace(root=root)
+            self._sources = self._sources_of_root()
+        return owner
+
+    def _own_manifest(self, inventory: Inventory) -> Kustomization | None:
+        root = self.cluster.root
+        for spec in inventory.kustomizations:
+            if spec.key == root.key:
+                follows_path = root.is_declared and "${" not in spec.path
+                return spec if follows_path else spec._replace(path=root.path)
+        if root.is_declared or not root.path:
+            return None
+        return next((spec for spec in inventory.kustomizations if spec.path == root.path), None)
+
+    def _build(self, spec: Kustomization, parent: Key | None) -> Owner:
+        artifact = self._sources.artifact(spec.source)
+        if isinstance(artifact, Foreign):
+            built = building.build_foreign(artifact, spec, self._snapshot)
+        else:
+            values = variables.gather(spec, self._look_up, self.cluster.settings.variables)
+            built = building.build_local(artifact, spec, values, self._dialect)
+        return _holding(spec, parent, built, self._held)
+
+    def _build_child(self, spec: Kustomization, parent: Key) -> Owner:
+        owner = self._build(spec, parent)
+        former = self._before.owners.get(spec.key) if self._before else None
+        if former and former.spec.path != spec.path and former.spec.source == spec.source:
+            stale = self._build(former.spec, parent)
+            if not stale.failure and not stale.inventory.unbuilt:
+                return owner._replace(at_former_path=stale.inventory)
+        return owner
+
+    def _add(self, owner: Owner) -> None:
+        self.owners[owner.key] = owner
+        for key, maker in owner.inventory.made.items():
+            self.found.setdefault(key, maker)
+        self.found.update(owner.objects)
+
+    def _charts(self, inventory: Inventory) -> tuple[Unbuilt, ...]:
+        return tuple(
+            building.local_chart(artifact, release)
+            for release in inventory.releases
+            if release.chart and release.chart_source.id.kind == "GitRepository"
+            if not isinstance(artifact := self._sources.artifact(release.chart_source), Foreign)
+        )
+
+    def _look_up(self, key: Key) -> Declared | None:
+        answer = self.found.get(key) or self._known.get(key) or self._elsewhere(key)
+        if key not in self.found:
+            self._answers.append((key, answer))
+        return answer
+
+    def _elsewhere(self, key: Key) -> Declared | None:
+        """What left Git is still used, so that its loss does not read as a change of names."""
+        earlier = self._before.providers.get(key) if self._before else None
+        return earlier or self.cluster.live_objects.get(key)
+
+    def _sources_of_root(self) -> Sources:
+        root, settings, origin, _ = self.cluster
+        return Sources(self._snapshot, root, origin, settings.sources, self._look_up)
+
+    def _check_limits(self, spec: Kustomization, depth: int) -> None:
+        if depth > limits.OWNER_DEPTH:
+            problem = f"is nested deeper than the limit of {limits.OWNER_DEPTH} Kustomizations"
+        elif len(self.found) > limits.OBJECTS_PER_CLUSTER:
+            problem = f"takes its cluster over the limit of {limits.OBJECTS_PER_CLUSTER} objects"
+        else:
+            return
+        place = spec.at()
+        raise InputError(
+            f"{spec.key.id.label} in {place.path if place else self.cluster.root.name} {problem}.",
+            "Check that it does not generate Kustomizations without end, or split the cluster.",
+        )
+
+
+def _root_manifests(snapshot: Snapshot, root: Root) -> Mapping[Key, Declared]:
+    found = []
+    for place in root.manifests:
+        document = dig(snapshot.derive(place.blob, parse).documents[place.document], *place.keys)
+        found.append(declare(Resource.of(document, place), "", root.key.id.namespace))
+    return {each.key: each for each in found}
+
+
+def _holding(
+    spec: Kustomization, parent: Key | None, built: Built, held: Mapping[Key, Held]
+) -> Owner:
+    """A Kustomization that fails keeps what it last applied."""
+    if built.failure is None:
+        return Owner(spec, parent, built.inventory or Inventory())
+    inventory, commit = held.get(spec.key) or (built.inventory or Inventory(), None)
+    return Owner(spec, parent, inventory, built.failure, built.inventory, commit)
+
+
+def _content(declared: Declared | None) -> object:
+    return declared and declared.resource and declared.resource.data

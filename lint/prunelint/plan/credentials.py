@@ -1,0 +1,78 @@
+"""The service account and kubeconfig that a Kustomization or HelmRelease cleans up with."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from prunelint.flux import releases
+from prunelint.flux.kinds import SERVICE_ACCOUNT, HelmRelease, Kustomization, bound_accounts
+from prunelint.flux.objects import Key
+from prunelint.flux.state import State
+from prunelint.plan.losses import taken_by
+from prunelint.plan.records import Cause, Change, Fate, Reason, Verdict
+
+User = Kustomization | HelmRelease
+
+_GIVES_UP = {
+    (Kustomization, Cause.ACCOUNT_REMOVED): releases.KUSTOMIZATION_GIVES_UP_WITHOUT_ACCOUNT,
+    (Kustomization, Cause.ACCOUNT_ONLY_REMOTE): releases.KUSTOMIZATION_GIVES_UP_WITHOUT_ACCOUNT,
+    (Kustomization, Cause.KUBECONFIG_REMOVED): releases.KUSTOMIZATION_GIVES_UP_WITHOUT_KUBECONFIG,
+    (HelmRelease, Cause.ACCOUNT_REMOVED): releases.RELEASE_GIVES_UP_WITHOUT_ACCOUNT,
+    (HelmRelease, Cause.KUBECONFIG_REMOVED): releases.RELEASE_GIVES_UP_WITHOUT_KUBECONFIG,
+}
+
+
+def at_deletion(user: User, change: Change) -> Verdict | None:
+    """For what a deleted Kustomization or HelmRelease made, if its credentials fail it."""
+    reason = lost(user, change) or _only_remote(user, change.base)
+    if reason is None:
+        return None
+    gives_up = _GIVES_UP.get((type(user), reason.cause))
+    fate = Fate.ORPHANED if gives_up and change.base.flux.may_have(gives_up) else Fate.BLOCKED
+    return Verdict(fate, reason._replace(certain=False))
+
+
+def lost(user: User, change: Change) -> Reason | None:
+    """The credential that the change deletes."""
+    kubeconfig, account = user.credentials.kubeconfig, _account(user, change.base)
+    if kubeconfig and (taker := taken_by(kubeconfig, change)):
+        return Reason(Cause.KUBECONFIG_REMOVED, user.key, user.at("kubeConfig"), other=taker)
+    if account is None or not change.doomed:
+        return None
+    at = user.at("serviceAccountName")
+    # The account is looked up once, before the finalizer deletes anything of its own.
+    own = change.base.owners[user.key].objects if user.key in change.base.owners else {}
+    is_looked_up = isinstance(user, Kustomization) or not kubeconfig
+    taker = taken_by(account, change) if is_looked_up else None
+    if taker and (taker not in own or user.key not in change.doomed):
+        return Reason(Cause.ACCOUNT_REMOVED, user.key, at, other=taker)
+    acting = account._replace(target=user.credentials.target or account.target)
+    bindings = _bindings(change.base).get(acting, set())
+    if bindings and (bindings | _bindings(change.head).get(acting, set())) <= change.doomed:
+        return Reason(Cause.BINDING_REMOVED, user.key, at, other=min(bindings))
+    return None
+
+
+def _account(user: User, state: State) -> Key | None:
+    name = user.credentials.service_account or state.installation.default_service_account
+    return user.key.beside(SERVICE_ACCOUNT, name) if name else None
+
+
+def _only_remote(user: User, state: State) -> Reason | None:
+    """With a kubeconfig, the account acts on the remote cluster but is looked up on this one."""
+    account = _account(user, state)
+    if account is None or not isinstance(user, Kustomization) or account.id.name == "default":
+        return None
+    if account in state.objects or account._replace(target=user.target) not in state.objects:
+        return None
+    return Reason(Cause.ACCOUNT_ONLY_REMOTE, user.key, user.at("serviceAccountName"), other=account)
+
+
+@lru_cache(maxsize=2)
+def _bindings(state: State) -> dict[Key, set[Key]]:
+    bindings: dict[Key, set[Key]] = {}
+    for key, declared in state.objects.items():
+        if key.id.kind in ("RoleBinding", "ClusterRoleBinding"):
+            for account in bound_accounts(declared):
+                bindings.setdefault(account, set()).add(key)
+    return bindings

@@ -1,0 +1,128 @@
+"""Deletions that take more than may have been meant."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from prunelint.flux.objects import (
+    DEFINITION,
+    FLUX_INSTANCE,
+    HELM_RELEASE,
+    KUSTOMIZE_GROUP,
+    NAMESPACE,
+    Declared,
+    Key,
+    holds_data,
+)
+from prunelint.flux.state import State
+from prunelint.plan import markers
+from prunelint.plan.decisions import marked
+from prunelint.plan.helm import chart_name
+from prunelint.plan.records import Case, Cause, Change, Fate, Outcome, Reason
+
+_FLUX_CONTROLLERS = ("kustomize-controller", "source-controller")
+_FLUX_CHARTS = ("flux-instance", "flux2")
+
+
+def cases(
+    change: Change, outcomes: Mapping[Key, Outcome], interim: Sequence[State]
+) -> Iterator[Case]:
+    """`interim` holds the states between the two ends, which Flux never sees."""
+    deleted = {key: each for key, each in outcomes.items() if each.fate is Fate.DELETED}
+    if vital := [each for each in deleted.values() if _is_flux(each, change)]:
+        culprit = _chain(vital[0], deleted)[-1]
+        taken = (each for each in deleted.values() if each in vital or holds_data(each.key.id))
+        reason = _reason(Cause.FLUX_DELETED, culprit)._replace(other=vital[0].key)
+        yield Case(reason, tuple(each.object for each in taken))
+        return
+
+    spoken_for: set[Key] = set()
+    for holder, contents in _still_declared(deleted, change).items():
+        reason = _reason(Cause.DECLARED_DELETED, deleted[holder])
+        spoken_for |= {holder, *(item.key for item in contents)}
+        yield Case(reason, (deleted[holder].object, *contents))
+    for key, outcome in deleted.items():
+        if key not in spoken_for and (late := _late_guard(outcome, change, interim)):
+            spoken_for.add(key)
+            yield Case(late, (outcome.object,))
+    first: dict[Key, Reason] = {}
+    for key, outcome in sorted(deleted.items(), key=lambda entry: entry[0].kind != NAMESPACE):
+        if key not in spoken_for and holds_data(key.id):
+            # An app's volumes, its Namespace and its CRDs go for one reason.
+            top = _chain(deleted.get(key.namespace_key, outcome), deleted)[-1]
+            group = (
+                top.key if top.key in change.base.owners or top.key.kind == NAMESPACE else top.owner
+            )
+            yield Case(
+                first.setdefault(group, _reason(Cause.DATA_DELETED, outcome)), (outcome.object,)
+            )
+
+
+def _reason(cause: Cause, outcome: Outcome) -> Reason:
+    return Reason(
+        cause, outcome.key, outcome.object.at("kind"), outcome.reason.certain, outcome.owner
+    )
+
+
+def _chain(outcome: Outcome, deleted: Mapping[Key, Outcome]) -> list[Outcome]:
+    """A deletion, the one that brings it about, and so on back to the first."""
+    chain = {outcome.key: outcome}
+    while outcome.via and outcome.via in deleted and outcome.via not in chain:
+        outcome = deleted[outcome.via]
+        chain[outcome.key] = outcome
+    return list(chain.values())
+
+
+def _is_flux(outcome: Outcome, change: Change) -> bool:
+    base, key = change.base, outcome.key
+    if key.target or base.root.daemon:
+        return key == base.root.key
+    if key.kind == HELM_RELEASE and key in base.releases:
+        return chart_name(base.releases[key], base) in _FLUX_CHARTS
+    if key.kind == DEFINITION:
+        return key.id.name == f"kustomizations.{KUSTOMIZE_GROUP}"
+    if key.kind == ("Deployment", "apps"):
+        return key.id.name in _FLUX_CONTROLLERS and key.id.namespace == base.root.key.id.namespace
+    is_needed = key in (base.root.key, change.head.root.source, base.root.key.namespace_key)
+    return is_needed or key.kind == FLUX_INSTANCE
+
+
+def _still_declared(deleted: Mapping[Key, Outcome], change: Change) -> dict[Key, list[Declared]]:
+    """By Namespace or CRD, what it takes that the head declares."""
+    taken: dict[Key, list[Declared]] = {}
+    for key, outcome in deleted.items():
+        if key in change.head.objects:
+            holder = next((link.via for link in _chain(outcome, deleted) if link.cascade), None)
+            if holder and holder in deleted:
+                taken.setdefault(holder, []).append(outcome.object)
+    # A release lives in its target namespace, wherever its HelmRelease is.
+    for key, each in change.head.releases.items() if deleted else ():
+        home = Key(
+            each.release.cluster, key.namespace_key.id._replace(name=each.release.target_namespace)
+        )
+        earlier = change.base.releases.get(key)
+        if home in deleted and key not in deleted and earlier and earlier.release == each.release:
+            taken.setdefault(home, []).append(each.declared)
+    return taken
+
+
+def _late_guard(outcome: Outcome, change: Change, interim: Sequence[State]) -> Reason | None:
+    """A guard that the author set, but that is not on the cluster when the object goes."""
+    item, flux = outcome.object, change.base.flux
+    if outcome.cascade:
+        return None
+    if marker := markers.failed_guard(item, flux):
+        return marked(Cause.GUARD_TOO_LATE, item, outcome.owner, marker, outcome.reason.certain)
+    was = change.base.owners[outcome.owner].spec
+    late = Reason(Cause.GUARD_TOO_LATE, was.key, certain=outcome.reason.certain, other=was.key)
+    for state in (change.head, *interim):
+        spec = state.owners[was.key].spec if was.key in state.owners else was
+        if spec.deletion_policy == "Orphan" and outcome.cause is Cause.OWNER_DELETED:
+            return late._replace(at=was.at("deletionPolicy"), note="deletionPolicy: Orphan")
+        if spec.prune is False and was.prune:
+            return late._replace(at=was.at("prune"), note="prune: false")
+        if (later := state.objects.get(item.key)) and (marker := markers.guard(later, flux)):
+            return late._replace(
+                culprit=item.key, at=item.place, note=f"{marker.name}: {marker.value}"
+            )
+    return None

@@ -1,0 +1,193 @@
+"""Follows each removal down through deleted Kustomizations and Kubernetes' own cascades."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+from prunelint.flux.flux1 import identity
+from prunelint.flux.kinds import read_definition
+from prunelint.flux.objects import DEFINITION, NAMESPACE, Declared, Key
+from prunelint.flux.state import Owner
+from prunelint.plan import decisions, flux1, markers, unknowns
+from prunelint.plan.records import Cause, Change, Fate, Outcome, Reason, Verdict
+
+_DESTROYED = (Fate.DELETED, Fate.RECREATED)
+
+
+class Fates:
+    def __init__(self, change: Change, obstacles: Mapping[Key, Reason]) -> None:
+        self.outcomes: dict[Key, Outcome] = {}
+        self.finalized: dict[Key, Verdict] = {}
+        """What the finalizer of each deleted Kustomization does."""
+        self._change = change
+        self._to_cascade: list[Key] = []
+        for before, after in pairs(change):
+            if before.key not in self.finalized:
+                self._reconcile(before, after, obstacles.get(after.key))
+        while self._to_cascade:
+            self._cascade(self.outcomes[self._to_cascade.pop(0)])
+
+    def _reconcile(self, before: Owner, after: Owner, obstacle: Reason | None) -> None:
+        change = self._change
+        if before.inventory is after.inventory and not after.failure:
+            return
+        dropped = list(_dropped(before, after, change))
+        doubt = unknowns.doubts(before, after, change) if dropped else {}
+        pruning = decisions.pruning(before, after, change, obstacle)
+        for item in dropped:
+            if change.base.root.daemon:
+                verdict = flux1.sweeping(item, change, obstacle)
+            else:
+                verdict = self._applied(pruning, item, before)
+            self._leave(item, before, doubt.get(item.key, verdict))
+        if after.at_former_path and pruning.fate is Fate.DELETED:
+            reason = Reason(Cause.FORMER_PATH_EMPTIED, before.key, after.spec.at("path"), False)
+            for key, item in before.objects.items():
+                if key in after.objects and key not in after.at_former_path.objects:
+                    self._leave(item, before, self._applied(pruning, item, before), race=reason)
+
+    def _applied(self, verdict: Verdict, item: Declared, owner: Owner) -> Verdict:
+        if verdict.fate is not Fate.DELETED:
+            return verdict
+        return decisions.deleting(item, owner, self._change, verdict.reason)
+
+    def _leave(
+        self,
+        item: Declared,
+        owner: Owner,
+        verdict: Verdict,
+        via: Key | None = None,
+        race: Reason | None = None,
+        for_good: bool = False,
+    ) -> None:
+        """Records what an owner does to an object, given that another may now declare it."""
+        holders = [] if for_good else self._change.head.holders.get(item.key, [])
+        # An owner that fails still holds what it would drop, which is no handover.
+        heirs = [each for each in holders if race or each.key != owner.key]
+        heir = next((each for each in heirs if each.key == owner.key), heirs[0] if heirs else None)
+        new_owner = verdict.reason.other if verdict.fate is Fate.MOVED else None
+        if heir:
+            verdict, new_owner = self._handed_over(item, owner, heir, verdict, race), heir.key
+            if verdict.fate is Fate.MOVED and heir.key == owner.key:
+                return
+        self._record(Outcome(item, owner.key, *verdict, via, new_owner))
+
+    def _handed_over(
+        self, item: Declared, owner: Owner, heir: Owner, verdict: Verdict, race: Reason | None
+    ) -> Verdict:
+        # An object that is skipped at apply never gets its new owner's labels.
+        heir_applies_first = (
+            owner.key not in self.finalized
+            and decisions.waits_for(owner, heir, self._change)
+            and not markers.skip(item, self._change.base.flux)
+        )
+        if verdict.fate is not Fate.DELETED or heir_applies_first:
+            certain = verdict.reason.certain and verdict.fate is not Fate.UNKNOWN
+            return Verdict(Fate.MOVED, Reason(Cause.HANDED_OVER, owner.key, certain=certain))
+        if race is None and owner.key in self.finalized and owner.spec.declared:
+            at = owner.spec.declared.at("metadata", "name")
+            race = Reason(Cause.OWNER_REPLACED, owner.key, at, certain=False)
+        return Verdict(
+            Fate.RECREATED,
+            race or Reason(Cause.OWNER_CHANGED, owner.key, owner.spec.at("prune"), certain=False),
+        )
+
+    def _record(self, outcome: Outcome) -> None:
+        key, earlier = outcome.key, self.outcomes.get(outcome.key)
+        if earlier and not outcome.cascade:
+            if earlier.fate in _DESTROYED:
+                return
+            if earlier.owner != outcome.owner and earlier.fate is not outcome.fate:
+                # Two owners disagree, and whichever applied it last decides.
+                outcome = outcome if outcome.fate in _DESTROYED else earlier
+                outcome = outcome._replace(reason=outcome.reason._replace(certain=False))
+            if outcome.fate not in _DESTROYED:
+                self.outcomes[key] = outcome
+                return
+        self.outcomes[key] = outcome
+        if outcome.fate in _DESTROYED and key.kind in (NAMESPACE, DEFINITION):
+            self._to_cascade.append(key)
+        owner = self._change.base.owners.get(key)
+        if owner is None or key in self.finalized or outcome.fate is Fate.MOVED:
+            return
+        if outcome.fate in _DESTROYED:
+            self._finalize(owner, outcome)
+        elif owner.parent is not None:  # a root follows Git whether or not it holds its manifest
+            for item in owner.objects.values():
+                self._leave(item, owner, Verdict(outcome.fate, outcome.reason), via=key)
+
+    def _finalize(self, owner: Owner, outcome: Outcome) -> None:
+        verdict = decisions.finalizing(owner, self._change, by_cascade=outcome.cascade is not None)
+        if verdict.fate is Fate.DELETED and not outcome.reason.certain:
+            verdict = verdict._replace(reason=verdict.reason._replace(certain=False))
+        self.finalized[owner.key] = verdict
+        returns = outcome.fate is Fate.RECREATED
+        for item in owner.objects.values():
+            if item.key == owner.key:
+                continue
+            # What only this Kustomization declares cannot come back without it.
+            holders = self._change.head.holders.get(item.key, [])
+            for_good = not returns and all(each.key in self.finalized for each in holders)
+            applied = self._applied(verdict, item, owner)
+            race = outcome.reason if returns else None
+            self._leave(item, owner, applied, owner.key, race, for_good)
+            result = self.outcomes.get(item.key)
+            if result and result.fate is Fate.BLOCKED and not returns:
+                self.outcomes[owner.key] = outcome._replace(fate=Fate.BLOCKED, reason=result.reason)
+
+    def _cascade(self, holder: Outcome) -> None:
+        base, head, _ = self._change
+        if holder.key.kind == NAMESPACE:
+            cause, contents = Cause.NAMESPACE_DELETED, self._by_namespace.get(holder.key, [])
+        else:
+            kind = read_definition(holder.object).kind
+            cause = Cause.CRD_DELETED
+            contents = [
+                key for key in base.objects if (key.target, key.kind) == (holder.key.target, kind)
+            ]
+        for key in contents:
+            earlier = self.outcomes.get(key)
+            returns = holder.fate is Fate.RECREATED and key in head.objects
+            fate = Fate.RECREATED if returns else Fate.DELETED
+            if earlier is None or earlier.fate not in (fate, Fate.DELETED):
+                owner, new_owner = (
+                    base.holders[key][0].key,
+                    earlier.new_owner if earlier and returns else None,
+                )
+                self._record(
+                    Outcome(
+                        base.objects[key], owner, fate, holder.reason, holder.key, new_owner, cause
+                    )
+                )
+
+    @cached_property
+    def _by_namespace(self) -> Mapping[Key, list[Key]]:
+        contents: dict[Key, list[Key]] = {}
+        for key in self._change.base.objects:
+            contents.setdefault(key.namespace_key, []).append(key)
+        return contents
+
+
+def pairs(change: Change) -> Iterator[tuple[Owner, Owner]]:
+    """Each Kustomization that is at both ends, parents first."""
+    base, head, _ = change
+    for before in base.owners.values():
+        if after := head.top if before is base.top else head.owners.get(before.key):
+            yield before, after
+
+
+def _dropped(before: Owner, after: Owner, change: Change) -> Iterator[Declared]:
+    if after.failure and not after.rejected:
+        # With no build to compare, a deleted file is the only sign of what was meant.
+        for item in before.objects.values():
+            path = item.place.path if item.place else ""
+            if path in change.base.files and path not in change.head.files:
+                yield item
+        return
+    wanted = (after.rejected or after.inventory).objects
+    earlier = before.rejected if after.rejected and before.rejected else before.inventory
+    same = {identity(key.id) for key in wanted} if change.base.root.daemon else ()
+    for key, item in earlier.objects.items():
+        if key not in wanted and identity(key.id) not in same:
+            yield item

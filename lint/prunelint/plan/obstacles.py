@@ -1,0 +1,134 @@
+"""What keeps a Kustomization from reconciling at the head, and so from pruning."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from graphlib import CycleError, TopologicalSorter
+
+from prunelint.flux.kinds import is_suspended
+from prunelint.flux.objects import Key
+from prunelint.flux.state import Owner, State
+from prunelint.plan import credentials, markers
+from prunelint.plan.decisions import switch, waits_for
+from prunelint.plan.losses import taken_by
+from prunelint.plan.records import Cause, Change, Reason
+from prunelint.plan.served import unserved
+
+
+def find(change: Change) -> dict[Key, Reason]:
+    """One that waits for a blocked dependency has the dependency's reason."""
+    owners = change.head.owners
+    found = {
+        key: reason for key, owner in owners.items() if (reason := next(_own(owner, change), None))
+    }
+    if cycle := _cycle(change.head):
+        reason = _depending(Cause.DEPENDENCY_CYCLE, owners[cycle[0]], cycle[1])
+        found.update({key: found.get(key, reason) for key in cycle})
+    dependants: dict[Key, list[Owner]] = {}
+    for owner in owners.values() if found else ():
+        for dependency in owner.spec.depends_on:
+            dependants.setdefault(dependency, []).append(owner)
+    pending = list(found)
+    while pending:
+        key = pending.pop()
+        # A suspended dependency stays Ready, at its old revision.
+        stays_ready = found[key].cause is Cause.OWNER_SUSPENDED
+        for owner in dependants.get(key, ()):
+            if owner.key not in found and (
+                not stays_ready or waits_for(owner, owners[key], change)
+            ):
+                found[owner.key] = found[key]
+                pending.append(owner.key)
+    return found
+
+
+def introduced(obstacles: Mapping[Key, Reason], change: Change) -> Iterator[Reason]:
+    """Those that matter although no removal is known to wait for them."""
+    for key, reason in obstacles.items():
+        before = change.base.owners.get(key)
+        if reason.culprit != key or key in change.doomed:
+            continue
+        if reason.cause is Cause.DEPENDENCY_CYCLE:
+            is_new = not _cycle(change.base)
+        elif reason.cause is Cause.BUILD_FAILED:
+            is_new = before is not None and before.failure is None
+        else:
+            is_new = before is not None and reason.other is not None  # it lost what it needs
+        if is_new:
+            yield reason
+
+
+def _own(owner: Owner, change: Change) -> Iterator[Reason]:
+    spec, before = owner.spec, change.base.owners.get(owner.key)
+    if spec.suspend and (before is None or before.spec.suspend):
+        yield switch(Cause.OWNER_SUSPENDED, spec, "suspend")
+    sources = [state.objects.get(spec.source) for state in (change.base, change.head)]
+    if sources[1] and all(source and is_suspended(source) for source in sources):
+        yield Reason(Cause.OWNER_SUSPENDED, spec.source, sources[1].at("spec", "suspend"))
+    yield from (reason for reason in _losses(owner, change) if not _causes(owner, reason, change))
+    if failure := owner.failure:
+        cause = Cause.APPLY_FAILED if owner.rejected else Cause.BUILD_FAILED
+        yield Reason(cause, owner.key, failure.place or spec.at("path"), failure=failure)
+    if change.head.root.daemon is None:
+        yield from _unserved_objects(owner, change)
+
+
+def _losses(owner: Owner, change: Change) -> Iterator[Reason]:
+    spec = owner.spec
+    if owner.key in change.doomed:
+        return
+    for dependency in spec.depends_on:
+        if dependency in change.doomed:
+            yield _depending(Cause.DEPENDENCY_REMOVED, owner, dependency)
+    if taker := taken_by(spec.source, change):
+        yield Reason(Cause.SOURCE_REMOVED, owner.key, spec.at("sourceRef", "name"), other=taker)
+    for index, source in enumerate(spec.variable_sources):
+        if not source.optional and (taker := taken_by(source.key, change)):
+            at = spec.at("postBuild", "substituteFrom", index, "name")
+            yield Reason(Cause.VARIABLES_REMOVED, owner.key, at, other=taker)
+    # Impersonation works without the account itself; only the finalizer looks it up.
+    reason = credentials.lost(spec, change)
+    if reason and reason.cause is not Cause.ACCOUNT_REMOVED:
+        yield reason
+
+
+def _causes(owner: Owner, loss: Reason, change: Change) -> bool:
+    """The Kustomization that deletes what it needs has pruned by the time that it notices."""
+    base = change.base
+    holders = base.holders.get(loss.other, ()) if loss.other else ()
+    return any(each.key == owner.key for holder in holders for each in base.lineage(holder))
+
+
+def _unserved_objects(owner: Owner, change: Change) -> Iterator[Reason]:
+    target = owner.spec.target
+    for api in sorted(owner.inventory.apis):
+        missing = unserved(change.head, target, *api)
+        if missing is None or not missing.certain:
+            continue
+        for item in owner.objects.values():
+            if (item.api_version, item.id.kind) == api and not markers.skip(item, change.head.flux):
+                # An upgrade in the same change may come after the prune.
+                certain = item.key not in change.base.objects or bool(
+                    unserved(change.base, target, *api)
+                )
+                at, note = item.at("apiVersion"), missing.replacement or ""
+                yield Reason(
+                    Cause.API_STOPS_APPLY, item.key, at, certain, owner.key, missing.observed, note
+                )
+
+
+def _depending(cause: Cause, owner: Owner, dependency: Key) -> Reason:
+    at = owner.spec.at("dependsOn", owner.spec.depends_on.index(dependency), "name")
+    return Reason(cause, owner.key, at, other=dependency)
+
+
+def _cycle(state: State) -> list[Key]:
+    """Kustomizations of which each depends on the next, ending where they start."""
+    graph = {
+        key: needs for key in sorted(state.owners) if (needs := state.owners[key].spec.depends_on)
+    }
+    try:
+        TopologicalSorter(graph).prepare()
+    except CycleError as error:
+        return list(reversed(error.args[1]))
+    return []

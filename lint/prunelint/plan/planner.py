@@ -1,0 +1,129 @@
+"""Makes the plan for one cluster."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+
+from prunelint.flux.objects import HELM_RELEASE, Declared, Key
+from prunelint.flux.state import State, with_common_scopes
+from prunelint.plan import credentials, destruction, helm, obstacles, teardown, unknowns
+from prunelint.plan.fates import Fates, pairs
+from prunelint.plan.records import Case, Cause, Change, Fate, Plan, Reason
+
+Interim = Callable[[], Sequence[State]]
+"""The states between the two ends. They are built only if something is deleted."""
+
+
+def make_plan(base: State, head: State, interim: Interim = tuple) -> Plan:
+    if base.owners == head.owners:
+        return Plan(base, head)
+    base, head = with_common_scopes(base, head)
+    change = Change(base, head)
+
+    # What a deletion breaks is known only once the deletions are, so there are two rounds.
+    in_the_way = obstacles.find(change)
+    fates = Fates(change, in_the_way)
+    if doomed := frozenset(k for k, each in fates.outcomes.items() if each.fate is Fate.DELETED):
+        change = change._replace(doomed=doomed)
+        in_the_way = obstacles.find(change)
+        fates = Fates(change, in_the_way)
+
+    outcomes, cases = fates.outcomes, []
+    for effect in list(helm.effects(change, outcomes)):
+        if isinstance(effect, Case):
+            cases.append(effect)
+        else:
+            outcomes[effect.key] = effect
+    trusted = tuple(
+        _trusted(fates, change, {case.reason.culprit for case in cases if _stops_uninstall(case)})
+    )
+    cases += [
+        *(
+            Case(each.reason, (each.object,))
+            for each in outcomes.values()
+            if each.fate not in (Fate.DELETED, Fate.MOVED)
+        ),
+        *map(Case, obstacles.introduced(in_the_way, change)),
+        *map(Case, _credentials_lost_early(change)),
+        *destruction.cases(change, outcomes, interim() if doomed else ()),
+        *teardown.cases(change, outcomes),
+        *_unknowns(fates, change),
+    ]
+    return Plan(change.base, change.head, outcomes, _merged(cases), trusted)
+
+
+def without(plan: Plan, earlier: Plan) -> Plan:
+    """What a plan has that an earlier one, from the same base, lacks."""
+    old = {(key, each.fate, each.cause) for key, each in earlier.outcomes.items()}
+    outcomes = {
+        k: each for k, each in plan.outcomes.items() if (k, each.fate, each.cause) not in old
+    }
+    told: dict[tuple[Cause, Key], set[Key]] = {}
+    for reason, objects, _ in earlier.cases:
+        told.setdefault((reason.cause, reason.culprit), set()).update(item.key for item in objects)
+    cases = []
+    for case in plan.cases:
+        known = told.get((case.reason.cause, case.reason.culprit))
+        objects = tuple(item for item in case.objects if item.key not in (known or ()))
+        if objects or known is None:
+            cases.append(case._replace(objects=objects))
+    trusted = tuple(key for key in plan.trusted if key in outcomes)
+    return plan._replace(outcomes=outcomes, cases=tuple(cases), trusted=trusted)
+
+
+def _stops_uninstall(case: Case) -> bool:
+    return case.reason.cause is not Cause.RELEASE_RENAMED
+
+
+def _trusted(fates: Fates, change: Change, troubled: set[Key]) -> Iterator[Key]:
+    base = change.base
+    for key, outcome in sorted(fates.outcomes.items()):
+        if outcome.fate is not Fate.DELETED:
+            continue
+        if key in fates.finalized and fates.finalized[key].fate is Fate.DELETED:
+            if "suspend" not in base.owners[key].spec.observed:
+                yield key
+        elif key.kind == HELM_RELEASE and key not in troubled:
+            release = base.releases.get(key)
+            if release is None or "suspend" not in release.observed:
+                yield key
+
+
+def _credentials_lost_early(change: Change) -> Iterator[Reason]:
+    """For what stays in Git, and will need them when its turn comes."""
+    head = change.head
+    users: list[credentials.User] = [
+        *(owner.spec for owner in head.owners.values()),
+        *head.releases.values(),
+    ]
+    for user in users if change.doomed else ():
+        if user.key not in change.doomed and (reason := credentials.lost(user, change)):
+            yield reason
+
+
+def _unknowns(fates: Fates, change: Change) -> Iterator[Case]:
+    for before, after in pairs(change):
+        if before.key not in fates.finalized:
+            yield from unknowns.in_staying(before, after, change)
+    for key, verdict in fates.finalized.items():
+        yield from unknowns.in_deleted(change.base.owners[key], verdict, change)
+    yield from unknowns.in_templates(change, fates.outcomes)
+
+
+def _merged(cases: Iterable[Case]) -> tuple[Case, ...]:
+    """One case for each cause, certain only if all its parts are."""
+    groups: dict[Reason, list[Case]] = {}
+    for case in cases:
+        groups.setdefault(case.reason._replace(certain=True), []).append(case)
+    return tuple(
+        Case(
+            reason._replace(certain=all(case.reason.certain for case in group)),
+            _in_order({item.key: item for case in group for item in case.objects}),
+            any(case.unnamed for case in group),
+        )
+        for reason, group in groups.items()
+    )
+
+
+def _in_order(objects: Mapping[Key, Declared]) -> tuple[Declared, ...]:
+    return tuple(objects[key] for key in sorted(objects))

@@ -1,0 +1,145 @@
+"""What a plan is made of."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from enum import Enum
+from typing import NamedTuple
+
+from prunelint.flux.objects import Declared, Key
+from prunelint.flux.state import State
+from prunelint.flux.unbuilt import Unbuilt
+from prunelint.kustomize.result import Failure
+from prunelint.manifests.place import Place
+
+
+class Fate(Enum):
+    DELETED = "deleted"
+    ORPHANED = "orphaned"
+    BLOCKED = "blocked"
+    MOVED = "moved"
+    RECREATED = "recreated"
+    UNKNOWN = "unknown"
+
+
+class Cause(Enum):
+    """The values are the codes of the JSON report. docs/report.md explains each."""
+
+    PRUNED = "pruned"
+    OWNER_DELETED = "owner-deleted"
+    NAMESPACE_DELETED = "namespace-deleted"
+    CRD_DELETED = "crd-deleted"
+
+    PRUNE_DISABLED = "prune-disabled"
+    DELETED_WHILE_SUSPENDED = "deleted-while-suspended"
+    PRUNE_MARKER = "prune-marker"
+    ORPHAN_POLICY = "orphan-policy"
+    INVENTORY_LOST = "inventory-lost"
+    API_NOT_SERVED = "api-not-served"
+    CUSTOM_RESOURCES_NOT_LISTED = "custom-resources-not-listed"
+    SNAPSHOT_NOT_MIGRATED = "snapshot-not-migrated"
+    SKIPPED_AT_APPLY = "skipped-at-apply"
+    NOT_IN_INVENTORY = "not-in-inventory"
+    PREFERRED_VERSION_ONLY = "preferred-version-only"
+    NEVER_COLLECTED = "never-collected"
+    TARGET_CHANGED = "target-changed"
+    PATHS_CHANGED = "paths-changed"
+    RELEASE_ABANDONED = "release-abandoned"
+
+    OWNER_SUSPENDED = "owner-suspended"
+    BUILD_FAILED = "build-failed"
+    APPLY_FAILED = "apply-failed"
+    API_STOPS_APPLY = "api-stops-apply"
+    DEPENDENCY_REMOVED = "dependency-removed"
+    DEPENDENCY_CYCLE = "dependency-cycle"
+    SOURCE_REMOVED = "source-removed"
+    VARIABLES_REMOVED = "variables-removed"
+    UNDELETABLE_NAMESPACE = "undeletable-namespace"
+
+    ACCOUNT_REMOVED = "account-removed"
+    ACCOUNT_ONLY_REMOTE = "account-only-remote"
+    BINDING_REMOVED = "binding-removed"
+    KUBECONFIG_REMOVED = "kubeconfig-removed"
+
+    HANDED_OVER = "handed-over"
+    OWNER_CHANGED = "owner-changed"
+    OWNER_REPLACED = "owner-replaced"
+    FORMER_PATH_EMPTIED = "former-path-emptied"
+    RELEASE_RENAMED = "release-renamed"
+    RELEASE_CHANGED = "release-changed"
+    CHART_CHANGED = "chart-changed"
+
+    DATA_DELETED = "data-deleted"
+    DECLARED_DELETED = "declared-deleted"
+    FLUX_DELETED = "flux-deleted"
+    GUARD_TOO_LATE = "guard-too-late"
+    OPERATOR_REMOVED = "operator-removed"
+
+    NOT_BUILT = "not-built"
+    RESOURCE_SET_DELETED = "resource-set-deleted"
+    NO_GOOD_BUILD = "no-good-build"
+    NOT_READABLE = "not-readable"
+
+
+class Reason(NamedTuple):
+    cause: Cause
+    culprit: Key
+    at: Place | None = None
+    certain: bool = True
+    other: Key | None = None
+    """The second party: what the culprit needs, or what replaces it."""
+    observed: bool = False
+    """Its evidence is from the cluster, not from Git."""
+    note: str = ""
+    """A fact that the cause needs: an API version, a marker, what changed."""
+    failure: Failure | None = None
+    part: Unbuilt | None = None
+
+
+class Verdict(NamedTuple):
+    fate: Fate
+    reason: Reason
+
+
+class Outcome(NamedTuple):
+    object: Declared
+    owner: Key
+    fate: Fate
+    reason: Reason
+    via: Key | None = None
+    new_owner: Key | None = None
+    cascade: Cause | None = None
+    """Set where Kubernetes takes it, along with `via`. The reason is then that of `via`."""
+
+    @property
+    def key(self) -> Key:
+        return self.object.key
+
+    @property
+    def cause(self) -> Cause:
+        return self.cascade or self.reason.cause
+
+
+class Case(NamedTuple):
+    """One cause, with all the objects that it affects."""
+
+    reason: Reason
+    objects: tuple[Declared, ...] = ()
+    unnamed: bool = False
+    """It also affects objects that were not built, and so have no names here."""
+
+
+class Change(NamedTuple):
+    base: State
+    head: State
+    doomed: frozenset[Key] = frozenset()
+    """What the change deletes if nothing stands in its way."""
+
+
+class Plan(NamedTuple):
+    base: State
+    head: State
+    outcomes: Mapping[Key, Outcome] = {}
+    cases: tuple[Case, ...] = ()
+    trusted: tuple[Key, ...] = ()
+    """What must not be suspended in the cluster, for it to clean up after itself."""

@@ -1,0 +1,44 @@
+"""Whether a cluster serves an API version."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from prunelint.flux.apis import FLUX_APIS, REMOVED_KUBERNETES_APIS, newest_flux_api
+from prunelint.flux.state import State
+
+
+class Unserved(NamedTuple):
+    certain: bool
+    replacement: str | None
+    observed: bool = False
+
+
+def unserved(state: State, target: str, api_version: str, kind: str) -> Unserved | None:
+    """None if it is served, or if nothing suggests otherwise."""
+    if not target and api_version in state.served:
+        if kind in state.served[api_version]:
+            return None
+        return Unserved(True, _replacement(state, api_version, kind), observed=True)
+    if api := REMOVED_KUBERNETES_APIS.get((api_version, kind)):
+        if state.kubernetes.has(api.served):
+            return None
+        return Unserved(not state.kubernetes.may_have(api.served), api.replacement)
+    served_by = FLUX_APIS.get((api_version, kind))
+    if served_by and state.flux.stated and not target:
+        if state.flux.may_have(served_by):
+            return None
+        return Unserved(True, newest_flux_api(kind, state.flux))
+    group, _, version = api_version.rpartition("/")
+    definition = state.definitions.get((target, (kind, group)))
+    if definition and definition.served and version not in definition.served:
+        return Unserved(True, f"{group}/{definition.served[-1]}")
+    return None
+
+
+def _replacement(state: State, api_version: str, kind: str) -> str | None:
+    if api := REMOVED_KUBERNETES_APIS.get((api_version, kind)):
+        return api.replacement
+    group = api_version.rpartition("/")[0]
+    others = (api for api, kinds in state.served.items() if kind in kinds)
+    return next((api for api in others if api.rpartition("/")[0] == group), None)

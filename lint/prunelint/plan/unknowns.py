@@ -1,0 +1,122 @@
+"""Where the change touches something that was not built."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from fnmatch import fnmatchcase
+
+from prunelint.flux.objects import Key
+from prunelint.flux.state import Owner
+from prunelint.flux.unbuilt import Unbuilt
+from prunelint.manifests.identity import ObjectId
+from prunelint.plan.decisions import pruning
+from prunelint.plan.records import Case, Cause, Change, Fate, Outcome, Reason, Verdict
+
+
+def doubts(before: Owner, after: Owner, change: Change) -> dict[Key, Verdict]:
+    """The objects that only seem to leave a Kustomization, or may."""
+    if after.failure or before.spec.target != after.spec.target:
+        return {}
+    dropped = before.objects.keys() - after.objects.keys()
+    known = {part[:2] for part in before.unbuilt}
+    for part in (*after.unbuilt, *before.unbuilt):
+        if part.taints or (part.holds_objects and part[:2] not in known):
+            return dict.fromkeys(dropped, Verdict(Fate.UNKNOWN, _not_built(after.key, part)))
+    added = [key for key in after.objects if key not in change.base.objects]
+    patterns = [key for key in added if "${" in str(key.id)]
+    verdicts = {}
+    for key in dropped:
+        for other in added if "${" in str(key.id) else patterns:
+            if _may_be_the_same(key, other):
+                message = f"{key.id.label} may be the same object as {other.id.label}"
+                place = after.objects[other].at("metadata", "name")
+                part = Unbuilt("unknown-variable", str(key.id), message, place)
+                verdicts[key] = Verdict(Fate.UNKNOWN, _not_built(after.key, part))
+    return verdicts
+
+
+def in_staying(before: Owner, after: Owner, change: Change) -> Iterator[Case]:
+    if after.failure:
+        return
+    if before.spec.target != after.spec.target:
+        if any(part.holds_objects for part in before.unbuilt):
+            yield Case(pruning(before, after, change, None).reason, unnamed=True)
+        return
+    if _holds_something_unknown(before):
+        yield Case(_no_good_build(before))
+    for part in before.unbuilt:
+        if part.holds_objects and part.lost_in(after.unbuilt):
+            now = next((each for each in after.unbuilt if each[:2] == part[:2]), part)
+            yield Case(_not_built(before.key, now), unnamed=True)
+    known = {part[:2] for part in before.unbuilt}
+    for part in after.unbuilt:
+        if part.taints and part[:2] not in known:
+            yield Case(_not_built(after.key, part), unnamed=True)
+
+
+def in_deleted(owner: Owner, verdict: Verdict, change: Change) -> Iterator[Case]:
+    """The objects without names of a Kustomization that is deleted."""
+    if _holds_something_unknown(owner):
+        yield Case(_no_good_build(owner))
+    for part in (each for each in owner.unbuilt if each.holds_objects):
+        heir = _heir(part, owner, change)
+        if heir and verdict.fate is Fate.DELETED and owner.spec.declared:
+            at = owner.spec.declared.at("metadata", "name")
+            yield Case(Reason(Cause.OWNER_REPLACED, owner.key, at, certain=False), unnamed=True)
+        elif heir is None:
+            deleted = verdict.fate is Fate.DELETED
+            yield Case(_not_built(owner.key, part) if deleted else verdict.reason, unnamed=True)
+
+
+def in_templates(change: Change, outcomes: Mapping[Key, Outcome]) -> Iterator[Case]:
+    """ResourceSets, and charts that are kept in this repository."""
+    base, head, _ = change
+    after = {
+        (owner.spec.target, part.subject): part for owner, part in _templates(head.owners.values())
+    }
+    for owner, part in _templates(base.owners.values()):
+        key = Key(owner.spec.target, ObjectId.parse(part.subject))
+        now, outcome = after.get((key.target, part.subject)), outcomes.get(key)
+        if outcome and outcome.fate in (Fate.DELETED, Fate.RECREATED):
+            if part.kind == "resource-set":
+                yield Case(Reason(Cause.RESOURCE_SET_DELETED, key, part.place), unnamed=True)
+        elif now and part.lost_in([now]):
+            yield Case(_not_built(key, now), unnamed=True)
+
+
+def _templates(owners: Iterable[Owner]) -> Iterator[tuple[Owner, Unbuilt]]:
+    return ((owner, part) for owner in owners for part in owner.unbuilt if not part.holds_objects)
+
+
+def _heir(part: Unbuilt, owner: Owner, change: Change) -> Owner | None:
+    """The Kustomization that builds the same part at the head, and did not before."""
+    for key, each in change.head.owners.items():
+        earlier = change.base.owners.get(key)
+        is_new = earlier is None or key == owner.key or part.lost_in(earlier.unbuilt)
+        if is_new and each.spec.target == owner.spec.target and not part.lost_in(each.unbuilt):
+            return each
+    return None
+
+
+def _holds_something_unknown(owner: Owner) -> bool:
+    return bool(owner.failure) and owner.built_at is None and owner.rejected is None
+
+
+def _no_good_build(owner: Owner) -> Reason:
+    at = owner.failure.place if owner.failure else None
+    return Reason(Cause.NO_GOOD_BUILD, owner.key, at, certain=False, failure=owner.failure)
+
+
+def _not_built(culprit: Key, part: Unbuilt) -> Reason:
+    return Reason(Cause.NOT_BUILT, culprit, part.place, certain=False, part=part)
+
+
+def _may_be_the_same(one: Key, other: Key) -> bool:
+    def fits(name: str, template: str) -> bool:
+        return fnmatchcase(name, re.sub(r"\$\{[^}]*\}", "*", template))
+
+    fields = zip(one.id[2:], other.id[2:], strict=True)
+    return (one.target, one.kind) == (other.target, other.kind) and all(
+        fits(first, second) or fits(second, first) for first, second in fields
+    )

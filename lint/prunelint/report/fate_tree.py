@@ -1,0 +1,85 @@
+"""A cluster's objects as a tree of fates, folded so that a large removal stays readable."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from prunelint.findings.record import ObjectRecord
+from prunelint.manifests.identity import ObjectId
+from prunelint.report.plain import printable
+from prunelint.report.style import branches, coloured, dim
+from prunelint.words import listing
+
+_WHOLE_UP_TO = 40
+_TOP_SHOWN = 10
+_CHILDREN_SHOWN = 3
+_URGENCY = ("orphaned", "blocked", "recreated", "unknown", "deleted", "moved")
+_WEIGHTY = ("Namespace", "CustomResourceDefinition", "PersistentVolume", "PersistentVolumeClaim")
+
+
+class _Node(NamedTuple):
+    fate: str
+    text: str
+    children: Sequence[_Node] = ()
+
+
+def lines(objects: Sequence[ObjectRecord]) -> Iterator[str]:
+    nodes = _Forest(objects).nodes()
+    drawn = list(branches(nodes, lambda node: node.children))
+    width = max(len(node.fate) for _, node in drawn)
+    for stem, node in drawn:
+        yield f"  {coloured(node.fate, node.fate.ljust(width))}  {dim(stem)}{node.text}"
+
+
+class _Forest:
+    def __init__(self, objects: Sequence[ObjectRecord]) -> None:
+        self._folds = len(objects) > _WHOLE_UP_TO
+        self._below: dict[ObjectRecord | None, list[ObjectRecord]] = {}
+        by_id = {(item.target, item.id): item for item in objects}
+        parents: dict[ObjectRecord, ObjectRecord | None] = {}
+        for item in objects:
+            # A Kustomization's objects may be on another cluster than it is.
+            parent = by_id.get((item.target, item.via or "")) or by_id.get((None, item.via or ""))
+            above = parent
+            while above and above is not item:
+                above = parents.get(above)
+            parents[item] = None if above else parent
+            self._below.setdefault(parents[item], []).append(item)
+
+    def nodes(self, parent: ObjectRecord | None = None, depth: int = 0) -> list[_Node]:
+        items = sorted(self._below.get(parent, ()), key=self._rank)
+        most = (_TOP_SHOWN, _CHILDREN_SHOWN, 0)[min(depth, 2)] if self._folds else len(items)
+        if len(items) == most + 1 and items[-1] not in self._below:
+            most += 1
+        shown = [
+            _Node(item.fate, _label(item), self.nodes(item, depth + 1)) for item in items[:most]
+        ]
+        rest = [each for item in items[most:] for each in self._with_descendants(item)]
+        for fate in _URGENCY:
+            if kinds := Counter(ObjectId.parse(each.id).kind for each in rest if each.fate == fate):
+                tally = listing([f"{number} {kind}" for kind, number in kinds.most_common()])
+                shown.append(_Node(fate, dim(f"… {kinds.total()} more: {tally}")))
+        return shown
+
+    def _with_descendants(self, item: ObjectRecord) -> Iterator[ObjectRecord]:
+        yield item
+        for child in self._below.get(item, ()):
+            yield from self._with_descendants(child)
+
+    def _rank(self, item: ObjectRecord) -> tuple[int, bool, bool, str]:
+        family = list(self._with_descendants(item))
+        urgency = min(_URGENCY.index(each.fate) for each in family)
+        is_weighty = any(ObjectId.parse(each.id).kind in _WEIGHTY for each in family)
+        return urgency, not (self._folds and is_weighty), item not in self._below, item.id
+
+
+def _label(item: ObjectRecord) -> str:
+    asides = [f"on {item.target}"] if item.target else []
+    if item.new_owner and item.new_owner != item.owner:
+        asides.append(f"to {ObjectId.parse(item.new_owner).qualified_name}")
+    if not item.certain and item.fate != "unknown":
+        asides.append("not certain")
+    aside = " " + dim(f"({', '.join(asides)})") if asides else ""
+    return printable(ObjectId.parse(item.id).label) + aside

@@ -1,0 +1,59 @@
+"""Colour and layout that the text formats share. The colour is stripped where it is not wanted."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+from click import style
+
+from prunelint.report.plain import printable
+
+Node = TypeVar("Node")
+
+_COLOURS = {
+    "error": "red",
+    "warning": "yellow",
+    "note": "cyan",
+    "orphaned": "red",
+    "blocked": "yellow",
+    "recreated": "magenta",
+    "unknown": "yellow",
+    "moved": "cyan",
+}
+_COMMANDS_SHOWN = 8
+
+
+def coloured(word: str, text: str | None = None) -> str:
+    """A fate or a severity in its colour, or other text in the colour of one."""
+    return style(
+        word if text is None else text, fg=_COLOURS.get(word), bold=word == "error" or None
+    )
+
+
+def bold(text: str) -> str:
+    return style(printable(text), bold=True)
+
+
+def dim(text: str) -> str:
+    return style(printable(text), dim=True)
+
+
+def step(text: str, indent: str = "  ") -> Iterator[str]:
+    """A notice, or a step of a fix. Each command has a line of its own, ready to paste."""
+    prose, *commands = map(printable, text.split("\n"))
+    yield indent + prose
+    yield from (f"{indent}  {style(command, bold=True)}" for command in commands[:_COMMANDS_SHOWN])
+    if hidden := commands[_COMMANDS_SHOWN:]:
+        yield f"{indent}  {dim(f'# and {len(hidden)} more, in --format json')}"
+
+
+def branches(
+    nodes: Sequence[Node], children: Callable[[Node], Sequence[Node]], stem: str | None = None
+) -> Iterator[tuple[str, Node]]:
+    """Each node of a forest, after the lines that draw its place in it."""
+    for index, node in enumerate(nodes):
+        is_last = index == len(nodes) - 1
+        yield "" if stem is None else stem + ("└─ " if is_last else "├─ "), node
+        below = "" if stem is None else stem + ("   " if is_last else "│  ")
+        yield from branches(children(node), children, below)

@@ -1,0 +1,57 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from prunelint.findings.finding import Finding, rule
+from prunelint.findings.phrases import (
+    first,
+    in_file,
+    leftover_fix,
+)
+from prunelint.findings.steps import Step, allow
+from prunelint.plan.records import Case, Cause, Plan
+
+_WITHOUT = {
+    Cause.ACCOUNT_REMOVED: (
+        "its service account",
+        "Without the account, its finalizer lets go and deletes nothing; early releases hang.",
+    ),
+    Cause.BINDING_REMOVED: (
+        "the rights of its service account",
+        "Without them every deletion is refused, and it hangs in Terminating.",
+    ),
+    Cause.KUBECONFIG_REMOVED: (
+        "its kubeconfig",
+        "Without it Flux cannot reach the remote cluster: it hangs, or leaves everything there.",
+    ),
+}
+
+
+@rule("credentials-removed", "error", *_WITHOUT, Cause.ACCOUNT_ONLY_REMOTE)
+def check(case: Case, plan: Plan) -> Iterator[Finding]:
+    reason, user = case.reason, case.reason.culprit.id.label
+    assert reason.other
+    needed = reason.other.id.label
+    if reason.cause is Cause.ACCOUNT_ONLY_REMOTE:
+        yield Finding(
+            f"{user} may delete nothing, because {needed} is only on the remote cluster",
+            "Its finalizer looks for the account on the cluster that Flux runs in.",
+            leftover_fix(case, plan, Step(first(f"Declare {needed} beside {user} too"))),
+        )
+        return
+    what, consequence = _WITHOUT[reason.cause]
+    taken = plan.outcomes.get(reason.other)
+    where = in_file(taken.object.place if taken else None)
+    if reason.culprit in plan.head.objects:
+        message = f"{user} loses {what}, which it needs to clean up, when {needed} goes"
+        fix = (
+            f"Keep {needed}{where} for as long as {user} is declared, or give it other credentials."
+        )
+    else:
+        message = f"{user} may fail to clean up, because {needed} is deleted with it"
+        consequence = f"The two deletions race, and it needs {what} to finish. {consequence}"
+        if taken and taken.owner == reason.culprit:
+            fix = first(f"Move {needed}{where} out of {user}, to an owner that stays")
+        else:
+            fix = first(f"Keep {needed}{where} and remove only {user}", f"the removal of {needed}")
+    yield Finding(message, consequence, [Step(fix), allow()])

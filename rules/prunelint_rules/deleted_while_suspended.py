@@ -1,0 +1,52 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from prunelint.findings import steps
+from prunelint.findings.finding import Finding, rule
+from prunelint.findings.phrases import (
+    first,
+    in_file,
+    leftover_fix,
+    subject,
+    them,
+)
+from prunelint.findings.steps import Step, allow
+from prunelint.flux.objects import (
+    HELM_RELEASE,
+)
+from prunelint.plan.records import Case, Cause, Plan
+
+
+@rule("deleted-while-suspended", "error", Cause.DELETED_WHILE_SUSPENDED)
+def check(case: Case, plan: Plan) -> Iterator[Finding]:
+    reason, culprit = case.reason, case.reason.culprit
+    purpose = "To uninstall it" if culprit.kind == HELM_RELEASE else f"To delete {them(case)}"
+    if reason.observed:
+        resume = Step(f"{purpose}: run this before you merge.", [steps.flux("resume", culprit)])
+    else:
+        resume = Step(first(f"{purpose}: remove `suspend: true`{in_file(reason.at)}"))
+    how = "suspended in the cluster" if reason.observed else "suspended"
+
+    if culprit.kind == HELM_RELEASE:
+        cluster, name, _, storage = plan.base.releases[culprit].release
+        uninstall = steps.helm_uninstall(cluster, name, storage)
+        yield Finding(
+            f"Helm release {name} stays installed, because {culprit.id.label} is "
+            f"deleted while {how}",
+            "Flux lets a suspended HelmRelease go without uninstalling its release.",
+            [
+                resume,
+                Step("Or, after merging (this takes the chart's volumes too):", [uninstall]),
+                allow("To keep it"),
+            ],
+        )
+    else:
+        owner = culprit.id.label if case.objects else "it"
+        yield Finding(
+            f"{subject(case, 'stays', 'stay')} in the cluster, because {owner} is "
+            f"deleted while {how}",
+            "Flux lets a suspended Kustomization go without deleting anything, whatever its "
+            "`prune` and `deletionPolicy`.",
+            leftover_fix(case, plan, resume),
+        )

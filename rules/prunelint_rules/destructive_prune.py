@@ -1,0 +1,113 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from prunelint.findings.finding import Finding, rule
+from prunelint.findings.phrases import (
+    first,
+    in_file,
+    keys,
+    subject,
+    them,
+)
+from prunelint.findings.steps import Step, allow, show_contents
+from prunelint.flux import releases
+from prunelint.flux.objects import (
+    PRUNE_MARKER,
+    VOLUMES,
+    Declared,
+    holds_data,
+)
+from prunelint.plan.records import Case, Cause, Plan
+from prunelint.words import listing
+
+_CASCADE = "Kubernetes deletes all that a Namespace or CRD holds, whatever Flux's markers say."
+
+
+@rule(
+    "destructive-prune",
+    "warning",
+    Cause.DATA_DELETED,
+    Cause.DECLARED_DELETED,
+    Cause.FLUX_DELETED,
+    Cause.GUARD_TOO_LATE,
+)
+def check(case: Case, plan: Plan) -> Iterator[Finding]:
+    reason, culprit = case.reason, case.reason.culprit.id.label
+    holders = [item for item in case.objects if holds_data(item.id)]
+    look = show_contents(keys(holders))
+    if reason.cause is Cause.FLUX_DELETED:
+        where = in_file(plan.base.objects[reason.culprit].place)
+        yield Finding(
+            f"Flux prunes itself: {culprit} is deleted",
+            "Flux needs it to run. Depending on what goes first, the cluster loses all that Flux "
+            "applied, or is left with finalizers that nothing will ever clear.",
+            [
+                Step(f"Keep it in the build: it is declared{where}."),
+                Step("To retire Flux and keep the workloads, use `flux uninstall` instead."),
+                allow(),
+            ],
+            severity="error",
+        )
+    elif reason.cause is Cause.DECLARED_DELETED:
+        taken = [item.id.label for item in case.objects if item.key != reason.culprit]
+        yield Finding(
+            f"{culprit} is deleted, and takes {listing(taken) or 'objects'} that Git "
+            "still declares",
+            _CASCADE,
+            [
+                _keep(plan, [plan.base.objects[reason.culprit]]),
+                *look,
+                Step("To delete it: remove what it holds from Git too."),
+                allow(),
+            ],
+            severity="error",
+        )
+    elif reason.cause is Cause.GUARD_TOO_LATE:
+        yield _too_late(case, look)
+    else:
+        has_cascade = any(item.key.kind not in VOLUMES for item in holders)
+        yield Finding(
+            f"{listing([item.id.label for item in holders])} "
+            + (
+                "is deleted, with all that it holds"
+                if len(holders) == 1
+                else "are deleted, with all that they hold"
+            ),
+            _CASCADE
+            if has_cascade
+            else "Unless its reclaim policy is Retain, a volume's data is lost.",
+            [_keep(plan, holders), *look],
+        )
+
+
+def _keep(plan: Plan, holders: list[Declared]) -> Step:
+    files = listing(sorted({item.place.path for item in holders if item.place}))
+    guard = "fluxcd.io/ignore: sync_only" if plan.base.root.daemon else f"{PRUNE_MARKER}: disabled"
+    marker_works = (
+        releases.FLUX1_IGNORE_BLOCKS_COLLECTION if plan.base.root.daemon else releases.PRUNE_MARKER
+    )
+    what = "it" if len(holders) == 1 else "them"
+    if not plan.base.flux.may_have(marker_works):
+        return Step(f"To keep {what}: leave {files} in the build.")
+    return Step(first(f"To keep {what}: add the annotation `{guard}` in {files or 'the manifest'}"))
+
+
+def _too_late(case: Case, look: list[Step]) -> Finding:
+    reason = case.reason
+    message = f"{subject(case, 'is', 'are')} deleted in spite of `{reason.note}`"
+    if reason.other:
+        detail = (
+            "It is set in the same range as the removal, and Flux fetches only the last commit."
+        )
+        fix = Step(first(f"To keep {them(case)}: set `{reason.note}`{in_file(reason.at)}"))
+    else:
+        detail = (
+            f"Only `{PRUNE_MARKER}: disabled` on the live object guards it, and a marker that "
+            "makes Flux skip the apply never gets there."
+        )
+        swap = (
+            f"To keep {them(case)}: replace it with `{PRUNE_MARKER}: disabled`{in_file(reason.at)}"
+        )
+        fix = Step(first(swap))
+    return Finding(message, detail, [fix, *look])

@@ -1,0 +1,65 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from prunelint.findings.finding import Finding, rule
+from prunelint.findings.phrases import (
+    first,
+    in_file,
+    leftover_fix,
+    subject,
+    them,
+)
+from prunelint.findings.steps import Step
+from prunelint.plan.records import Case, Cause, Plan
+
+# What is wrong, and what to do before the removal so that Flux deletes after all.
+_DEFECTS = {
+    Cause.CUSTOM_RESOURCES_NOT_LISTED: (
+        "Flux 0.5.0 to 0.5.5 cannot list custom resources, and prunes only built-in kinds.",
+        "upgrade Flux to 0.5.6 or later",
+    ),
+    Cause.SNAPSHOT_NOT_MIGRATED: (
+        "Flux 0.18 starts a new inventory, and does not carry over what the old release applied.",
+        "upgrade Flux",
+    ),
+    Cause.SKIPPED_AT_APPLY: (
+        "Flux 2.7.0 to 2.8.6 leaves out of the inventory any object that it skips at apply.",
+        "upgrade Flux to 2.8.7 or later, or remove `{note}`{where}",
+    ),
+    Cause.PREFERRED_VERSION_ONLY: (
+        "Flux 1.16 to 1.19 lists only the preferred version of each API group, and so misses a "
+        "kind that is not in that version. An upgrade also collects earlier leftovers.",
+        "upgrade Flux to 1.20.0 or later",
+    ),
+    Cause.NEVER_COLLECTED: (
+        "Flux v1 never collects Endpoints, or an object that has an ownerReference.",
+        "",
+    ),
+    Cause.NOT_IN_INVENTORY: (
+        "Flux deletes only what is in a Kustomization's inventory and carries its labels. The "
+        "cluster shows that this is not so here, as happens after an apply that failed halfway.",
+        "",
+    ),
+}
+
+
+@rule("flux-defect", "error", *_DEFECTS)
+def check(case: Case, plan: Plan) -> Iterator[Finding]:
+    reason, flux = case.reason, plan.base.flux
+    detail, cure = _DEFECTS[reason.cause]
+    cure = cure.format(note=reason.note, where=in_file(reason.at))
+    is_a_guess = not reason.certain and (flux.stated is None or "x" in flux.stated)
+    if is_a_guess:
+        detail += " Git does not show this cluster's release: give it with `--flux-version`."
+    elif not reason.certain and reason.cause is Cause.PREFERRED_VERSION_ONLY:
+        detail += " Whether this kind is missed depends on `--kubernetes-version`."
+    verbs = ("stays", "stay") if reason.certain else ("may stay", "may stay")
+    release = f"Flux {flux.stated}" if flux.stated else "Flux"
+    to_delete = [Step(first(f"To delete {them(case)}: {cure}"))] if cure else []
+    yield Finding(
+        f"{subject(case, *verbs)} in the cluster, because {release} loses sight of {them(case)}",
+        detail,
+        leftover_fix(case, plan, *to_delete),
+        severity="warning" if is_a_guess else None,
+    )

@@ -1,0 +1,82 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from prunelint.findings import steps
+from prunelint.findings.finding import Finding, rule
+from prunelint.findings.phrases import (
+    subject,
+)
+from prunelint.findings.steps import Step
+from prunelint.flux.unbuilt import Unbuilt
+from prunelint.limits import LAST_GOOD_BUILD_COMMITS
+from prunelint.plan.records import Case, Cause, Plan
+
+_WOULD_HELP = {
+    "remote-base": (
+        "Compare `kustomize build` of both ends, or vendor the base into this repository."
+    ),
+    "foreign-source": "If it is built from this repository, say so: `--source {source}=DIR`. "
+    "Otherwise `--live` names its objects.",
+    "undefined-source": "If that source is this repository, say so: `--source {source}=.`",
+    "unfetched-ref": "Fetch that ref, for instance with `git fetch --tags`.",
+    "unknown-variable": "Give its value under `variables` in .prunelint, or use `--live`.",
+    "resource-set": "Check what it stops making: a ResourceSet always prunes.",
+    "helm-chart": "Compare `helm template` of both ends: Helm deletes what an upgrade drops.",
+    "unreadable": "Compare `flux build kustomization` of both ends, in a full checkout.",
+    "unsupported": "Compare `flux build kustomization` of both ends.",
+    "limit": "Bring it under the limit, or compare `flux build kustomization` of both ends.",
+}
+
+
+@rule(
+    "not-analysed",
+    "warning",
+    Cause.NOT_BUILT,
+    Cause.RESOURCE_SET_DELETED,
+    Cause.NO_GOOD_BUILD,
+    Cause.NOT_READABLE,
+)
+def check(case: Case, plan: Plan) -> Iterator[Finding]:
+    reason, culprit = case.reason, case.reason.culprit.id.label
+    if reason.cause is Cause.RESOURCE_SET_DELETED:
+        inventory = "jsonpath={.status.inventory.entries[*].id}"
+        yield Finding(
+            f"{culprit} is deleted, and all that it made will be deleted with it",
+            "Its templates are not built, so those objects, and any volumes among them, are not "
+            "listed here. A rename deletes them too, before it makes them again.",
+            [Step("To see what it made:", steps.kubectl("get", [reason.culprit], "-o", inventory))],
+        )
+    elif reason.cause is Cause.NOT_READABLE:
+        yield Finding(
+            f"The cluster was not read for {reason.note}",
+            "The request was refused, so what is said of these objects rests on Git alone.",
+            [Step("Give this identity `get` and `list` on that kind.")],
+        )
+    elif reason.failure:
+        yield Finding(
+            f"What {culprit} last applied is not known",
+            f"It fails at the base ({reason.failure.message}), and no good build was found in "
+            f"the {LAST_GOOD_BUILD_COMMITS} commits before. It prunes once it builds again.",
+            [Step("Fetch more history, or check with `--live`, which reads its inventory.")],
+        )
+    elif part := reason.part:
+        yield _not_built(case, plan, part)
+
+
+def _not_built(case: Case, plan: Plan, part: Unbuilt) -> Finding:
+    culprit = case.reason.culprit
+    owner = plan.head.owners.get(culprit) or plan.base.owners.get(culprit)
+    source = f"{owner.spec.source.id.kind}/{owner.spec.source.id.qualified_name}" if owner else ""
+    if case.objects:
+        message = (
+            f"{subject(case, 'may or may not leave', 'may or may not leave')} {culprit.id.label}"
+        )
+    elif owner and culprit not in plan.head.owners:
+        message = f"{culprit.id.label} is deleted with objects that are not listed here"
+    else:
+        message = f"The change may remove objects of {culprit.id.label} that are not listed here"
+    detail = f"Not analysed: {part.message}."
+    if owner and culprit in plan.head.owners and owner.spec.prune is False:
+        detail += " It has prune off, so whatever leaves it stays in the cluster."
+    return Finding(message, detail, [Step(_WOULD_HELP[part.kind].format(source=source))])

@@ -1,0 +1,86 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from prunelint.findings.finding import Finding, rule
+from prunelint.findings.phrases import (
+    deletions,
+    first,
+    in_file,
+    leftover_fix,
+    subject,
+    them,
+)
+from prunelint.findings.steps import Step, allow
+from prunelint.flux import releases
+from prunelint.flux.apis import FLUX_APIS
+from prunelint.flux.objects import (
+    KUSTOMIZE_GROUP,
+)
+from prunelint.plan.records import Case, Cause, Plan
+
+
+@rule("outdated-api", "error", Cause.INVENTORY_LOST, Cause.API_NOT_SERVED, Cause.API_STOPS_APPLY)
+def check(case: Case, plan: Plan) -> Iterator[Finding]:
+    if case.reason.cause is Cause.INVENTORY_LOST:
+        finding = _inventory_lost(case, plan)
+    elif case.reason.cause is Cause.API_NOT_SERVED:
+        finding = _not_served(case, plan)
+    else:
+        finding = _stops_apply(case, plan)
+    yield finding if case.reason.certain else finding._replace(severity="warning")
+
+
+def _inventory_lost(case: Case, plan: Plan) -> Finding:
+    reason, flux = case.reason, plan.base.flux
+    is_deleted = reason.culprit not in plan.head.owners
+    detail = (
+        f"On Flux 0.18.0 to 2.6.4, {'deleting' if is_deleted else 'editing'} a Kustomization "
+        "through v1beta1 wipes its inventory, so Flux no longer knows what to delete."
+    )
+    if not flux.has(releases.INVENTORY_LOST_THROUGH_V1BETA1):
+        detail += " Git does not show this cluster's release: give it with `--flux-version`."
+    has_v1 = flux.has(FLUX_APIS[f"{KUSTOMIZE_GROUP}/v1", "Kustomization"])
+    newer = f"{KUSTOMIZE_GROUP}/{'v1' if has_v1 else 'v1beta2'}"
+    verbs = ("stays", "stay") if reason.certain else ("may stay", "may stay")
+    return Finding(
+        f"{subject(case, *verbs)} in the cluster, because {reason.culprit.id.label} is v1beta1",
+        detail,
+        leftover_fix(case, plan, _bump(case, f"To delete {them(case)}", newer)),
+    )
+
+
+def _not_served(case: Case, plan: Plan) -> Finding:
+    reason = case.reason
+    api = plan.base.objects[reason.culprit].api_version
+    detail = (
+        "Flux deletes through the API version that it last applied. Where that is no longer "
+        "served, it counts the object as gone, or fails to prune it."
+    )
+    if not reason.certain and not plan.base.kubernetes.stated:
+        detail += " Give the cluster's version with `--kubernetes-version`, and this is settled."
+    verbs = ("stays", "stay") if reason.certain else ("may stay", "may stay")
+    bump = [_bump(case, f"To delete {them(case)}", reason.note)] if reason.note else []
+    return Finding(
+        f"{subject(case, *verbs)} in the cluster, because {api} "
+        f"{'is' if reason.certain else 'may be'} no longer served",
+        detail,
+        leftover_fix(case, plan, *bump),
+    )
+
+
+def _stops_apply(case: Case, plan: Plan) -> Finding:
+    reason = case.reason
+    item = plan.head.objects[reason.culprit]
+    action = f"Change `apiVersion` to {reason.note}" if reason.note else f"Remove {item.id.label}"
+    return Finding(
+        f"{deletions(case, 'is', 'are')} blocked, because {item.api_version} of "
+        f"{item.id.label} is not served",
+        "One manifest that the API server does not know fails the whole apply, and Flux prunes "
+        "only after a successful one.",
+        [Step(f"{action}{in_file(reason.at)}, in this change or before it."), allow()],
+    )
+
+
+def _bump(case: Case, purpose: str, api_version: str) -> Step:
+    return Step(first(f"{purpose}: change `apiVersion` to {api_version}{in_file(case.reason.at)}"))

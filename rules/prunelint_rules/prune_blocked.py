@@ -1,0 +1,51 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from prunelint.findings.finding import Finding, rule
+from prunelint.findings.phrases import (
+    deletions,
+    in_file,
+)
+from prunelint.findings.steps import Step, allow
+from prunelint.plan.records import Case, Cause, Plan
+
+_LOSSES = {
+    Cause.DEPENDENCY_REMOVED: ("dependency", "Remove it from `dependsOn`"),
+    Cause.SOURCE_REMOVED: ("source", "Point `sourceRef` at a source that stays"),
+    Cause.VARIABLES_REMOVED: ("source of variables", "Remove it from `substituteFrom`"),
+}
+_REPAIRS = {
+    "path-not-found": "To delete all that it applied, remove the Kustomization too, or leave a "
+    "`.gitkeep` in the directory. Otherwise correct its `path`.",
+    "missing-file": "Remove the entry that lists it{where}, or put it back.",
+    "empty-build": "Remove the Kustomization itself, or leave an object in its build.",
+}
+_WAITS = "Until that is mended it applies and prunes nothing; then it prunes all that has left."
+
+
+@rule(
+    "prune-blocked",
+    "error",
+    Cause.BUILD_FAILED,
+    Cause.APPLY_FAILED,
+    Cause.DEPENDENCY_CYCLE,
+    *_LOSSES,
+)
+def check(case: Case, plan: Plan) -> Iterator[Finding]:
+    reason, owner, where = case.reason, case.reason.culprit.id.label, in_file(case.reason.at)
+    other = reason.other.id.label if reason.other else ""
+    if failure := reason.failure:
+        problem = f"{owner} fails: {failure.message}"
+        repair = _REPAIRS.get(failure.code, "Mend that{where}.").format(where=where)
+    elif reason.cause is Cause.DEPENDENCY_CYCLE:
+        problem = f"{owner} waits for itself, through {other}"
+        repair = f"Remove one `dependsOn` entry of the cycle, such as the one{where}."
+    else:
+        need, action = _LOSSES[reason.cause]
+        problem = f"{owner} loses its {need} when {other} goes"
+        repair = f"{action}{where} in this change, or remove {owner} too, or keep {other}."
+    held_up = f"{deletions(case, 'is', 'are')} blocked. " if case.objects else ""
+    before = plan.base.owners.get(reason.culprit)
+    old = "It was failing before this change. " if failure and before and before.failure else ""
+    yield Finding(problem, f"{held_up}{old}{_WAITS}", [Step(repair), allow()])

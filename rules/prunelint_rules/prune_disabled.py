@@ -1,0 +1,87 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from prunelint.findings import steps
+from prunelint.findings.finding import Finding, rule
+from prunelint.findings.phrases import (
+    first,
+    in_file,
+    keys,
+    leftover_fix,
+    subject,
+    them,
+)
+from prunelint.findings.steps import Step
+from prunelint.flux import releases
+from prunelint.flux.objects import (
+    Declared,
+)
+from prunelint.plan.records import Case, Cause, Plan
+
+
+@rule("prune-disabled", "error", Cause.PRUNE_DISABLED)
+def check(case: Case, plan: Plan) -> Iterator[Finding]:
+    current = {_generator(item) for item in plan.head.objects.values() if item.generated_name}
+    superseded = tuple(item for item in case.objects if _generator(item) in current)
+    if superseded:
+        yield _superseded(Case(case.reason, superseded))
+    rest = case._replace(
+        objects=tuple(item for item in case.objects if _generator(item) not in current)
+    )
+    if rest.objects or rest.unnamed:
+        finding = _flux1(rest, plan) if plan.base.root.daemon else _flux2(rest, plan)
+        yield finding._replace(objects=rest.objects)
+
+
+def _flux2(case: Case, plan: Plan) -> Finding:
+    reason, owner = case.reason, case.reason.culprit.id.label
+    stays = subject(case, "stays", "stay") + " in the cluster"
+    if reason.culprit in plan.outcomes and reason.culprit not in plan.head.owners:
+        message = f"{stays} after {owner if case.objects else 'it'} is deleted"
+    else:
+        message = f"{stays}, because {owner} does not prune"
+    detail = (
+        f"Flux forgets {them(case)}. Turning prune on afterwards does not collect {them(case)}."
+    )
+    if not reason.certain:
+        detail = f"Flux most likely sees the removal before it sees `prune: true`. {detail}"
+    if plan.base.flux.has(releases.PRUNE_OFF_SKIPS_CHECKSUM):
+        detail = (
+            "Before Flux 0.18, prune finds objects by a checksum that Flux stamps on them. With "
+            "prune off it stamps none: that is why they carry its labels but no checksum."
+        )
+    turn_on = first(f"To delete {them(case)}: set `prune: true`{in_file(reason.at)}")
+    return Finding(message, detail, leftover_fix(case, plan, Step(turn_on)))
+
+
+def _flux1(case: Case, plan: Plan) -> Finding:
+    daemon = plan.base.root.daemon
+    assert daemon
+    if daemon.dry_run:
+        action = "turn off `--sync-garbage-collection-dry`"
+    elif daemon.from_chart:
+        action = "set `syncGarbageCollection.enabled: true` (`--sync-garbage-collection`)"
+    else:
+        action = "run Flux with `--sync-garbage-collection`"
+    return Finding(
+        f"{subject(case, 'stays', 'stay')} in the cluster, because Flux v1 collects no garbage",
+        "Garbage collection is off by default. Turning it on also deletes every earlier leftover.",
+        leftover_fix(
+            case, plan, Step(f"To delete {them(case)}: {action}{in_file(case.reason.at)}.")
+        ),
+    )
+
+
+def _superseded(case: Case) -> Finding:
+    return Finding(
+        f"{subject(case, 'is', 'are')} superseded, but not pruned",
+        "A generator gives each edit a new name. With prune off, the old ones pile up.",
+        steps.clean_up("Once nothing uses the old content", keys(case.objects)),
+        severity="note",
+        objects=case.objects,
+    )
+
+
+def _generator(item: Declared) -> object:
+    return item.key.target, item.id[:3], item.generated_name

@@ -1,0 +1,82 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from prunelint.findings.finding import Finding, rule
+from prunelint.findings.phrases import (
+    first,
+    in_file,
+    subject,
+)
+from prunelint.findings.steps import Step, allow
+from prunelint.flux import releases
+from prunelint.flux.objects import (
+    HELM_RELEASE,
+    holds_data,
+)
+from prunelint.plan.records import Case, Cause, Plan
+from prunelint.words import listing
+
+_MOVES = (Cause.OWNER_CHANGED, Cause.OWNER_REPLACED, Cause.FORMER_PATH_EMPTIED)
+_RELEASES = (Cause.RELEASE_RENAMED, Cause.RELEASE_CHANGED, Cause.CHART_CHANGED)
+_UNINSTALL = "The chart's volumes, and CRDs among its templates, go with the uninstall."
+
+
+@rule("recreate-risk", "warning", *_MOVES, *_RELEASES)
+def check(case: Case, plan: Plan) -> Iterator[Finding]:
+    yield _move(case, plan) if case.reason.cause in _MOVES else _release(case, plan)
+
+
+def _move(case: Case, plan: Plan) -> Finding:
+    reason, owner = case.reason, plan.base.owners[case.reason.culprit].spec
+    name, at_stake = owner.key.id.label, [item.id for item in case.objects if holds_data(item.id)]
+    recreated = f"{subject(case, 'may be', 'may be')} deleted, then created again"
+    if reason.cause is Cause.OWNER_REPLACED:
+        message = f"{recreated}, because {name if case.objects else 'it'} is replaced"
+        race = "Its finalizer races with the new owner, and normally wins."
+        has_policy = plan.base.flux.has(releases.DELETION_POLICY) or owner.deletion_policy
+        is_v1 = owner.declared and owner.declared.api_version.endswith("/v1")
+        field = "deletionPolicy" if has_policy and is_v1 else "prune"
+        switch = "deletionPolicy: Orphan" if field == "deletionPolicy" else "prune: false"
+        fix = first(f"Set `{switch}` on {name}{in_file(owner.at(field))}", "this change")
+    elif reason.cause is Cause.FORMER_PATH_EMPTIED:
+        message = f"{recreated}, because the old path of {name} is emptied as it changes"
+        race = "It is likely to build its old path once more, and prune what has left that."
+        fix = first("Copy the files and change `path`, keeping the old files", "their removal")
+    else:
+        message = f"{recreated}, on leaving {name}"
+        race = "The old owner's prune races with the new owner's apply."
+        fix = first(f"Set `prune: false` on {name}{in_file(reason.at)}", "the move alone")
+        fix += " Then turn prune on again."
+    if at_stake:
+        race += f" All that is in {listing([each.label for each in at_stake])} would be lost."
+    elif any(item.key.kind == HELM_RELEASE for item in case.objects):
+        race += " A HelmRelease is uninstalled meanwhile, with its chart's volumes."
+    return Finding(message, race, [Step(fix), allow()], "error" if at_stake else None)
+
+
+def _release(case: Case, plan: Plan) -> Finding:
+    reason, before = case.reason, plan.base.releases[case.reason.culprit]
+    name, (_, release, target, storage) = before.key.id.label, before.release
+    is_uninstalled = f"Helm release {release} {'is' if reason.certain else 'may be'} uninstalled"
+    keep = "To keep what matters, first give it `helm.sh/resource-policy: keep` through the chart."
+    if reason.other:
+        message = f"{is_uninstalled}, because {name} becomes {reason.other.id.qualified_name}"
+        suspend = f"To hand the release over: set `suspend: true`{in_file(before.declared.place)}"
+        same = (
+            f"`releaseName: {release}`, `targetNamespace: {target}`, `storageNamespace: {storage}`"
+        )
+        fix = first(suspend, f"the new HelmRelease, not suspended and with {same}")
+    elif reason.cause is Cause.RELEASE_CHANGED:
+        message = f"{is_uninstalled} and installed anew, because its `{reason.note}` changes"
+        fix = f"To avoid it, leave `{reason.note}` as it was{in_file(reason.at)}. {keep}"
+    else:
+        message = (
+            f"{is_uninstalled} and installed anew, because its chart changes from {reason.note}"
+        )
+        in_place = (
+            "To upgrade in place: set `upgrade.chartNameChangeStrategy: "
+            f"InPlaceUpdate`{in_file(reason.at)}."
+        )
+        fix = in_place if plan.base.flux.has(releases.CHART_CHANGE_STRATEGY) else keep
+    return Finding(message, _UNINSTALL, [Step(fix), allow()])

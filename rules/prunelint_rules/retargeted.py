@@ -1,0 +1,61 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from prunelint.findings import steps
+from prunelint.findings.finding import Finding, rule
+from prunelint.findings.phrases import (
+    first,
+    leftover_fix,
+    subject,
+    them,
+)
+from prunelint.findings.steps import Step, allow
+from prunelint.flux.objects import (
+    HELM_RELEASE,
+)
+from prunelint.plan.records import Case, Cause, Plan
+
+
+@rule("retargeted", "error", Cause.TARGET_CHANGED, Cause.PATHS_CHANGED, Cause.RELEASE_ABANDONED)
+def check(case: Case, plan: Plan) -> Iterator[Finding]:
+    reason, owner = case.reason, case.reason.culprit.id.label
+    same_cluster = "" if reason.certain else " If both kubeconfigs reach one cluster, all is well."
+    if reason.culprit.kind == HELM_RELEASE:
+        cluster, name, _, storage = plan.base.releases[reason.culprit].release
+        is_moved = reason.cause is Cause.TARGET_CHANGED
+        yield Finding(
+            f"Helm release {name} stays installed, because {owner} is pointed at another "
+            + ("cluster" if is_moved else "release"),
+            f"Flux uninstalls nothing on the cluster that it leaves.{same_cluster}"
+            if is_moved
+            else (
+                f"Before Flux 2.2, a new `{reason.note}` installs a second release beside "
+                "the first."
+            ),
+            [
+                Step(first(f"To uninstall it: remove {owner}", "it again with the new settings")),
+                Step(
+                    "Or, after merging (this takes the chart's volumes too):",
+                    [steps.helm_uninstall(cluster, name, storage)],
+                ),
+                allow("To keep it"),
+            ],
+        )
+    elif reason.cause is Cause.PATHS_CHANGED:
+        remove = f"To delete {them(case)}: remove only the manifests, leaving a file in each path"
+        yield Finding(
+            f"{subject(case, 'stays', 'stay')} in the cluster, because Flux v1 is "
+            "pointed elsewhere",
+            "Its garbage-collection mark is a hash of the Git URL, branch and paths. Once those "
+            "change, it no longer recognises what it does not apply again.",
+            leftover_fix(case, plan, Step(first(remove, "the new settings"))),
+        )
+    else:
+        remove = f"To delete {them(case)}: remove {owner}, with prune on"
+        yield Finding(
+            f"{subject(case, 'stays', 'stay')} behind, because "
+            f"{owner if case.objects else 'it'} is pointed at another cluster",
+            f"Flux deletes nothing on the cluster that it leaves.{same_cluster}",
+            leftover_fix(case, plan, Step(first(remove, "it again with the new `kubeConfig`"))),
+        )
