@@ -44,7 +44,7 @@ def advice(
 def _commit_options(
     environment: Mapping[str, str], paths: Callable[[], Sequence[str]]
 ) -> list[str]:
-    """Git gives the hook a temporary index for `commit -a` and `commit PATH`, and drops it after."""
+    """For `commit -a` and `commit PATH`, Git gives the hook an index that it then drops."""
     index = basename(environment.get("GIT_INDEX_FILE", ""))
     if index.startswith("next-index"):
         return ["--", *(f":(top,literal){path}" for path in paths() if path.isprintable())]
