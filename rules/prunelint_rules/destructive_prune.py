@@ -3,21 +3,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from prunelint.findings.finding import Finding, rule
-from prunelint.findings.phrases import (
-    first,
-    in_file,
-    keys,
-    subject,
-    them,
-)
+from prunelint.findings.phrases import first, in_file, keys, subject, them
 from prunelint.findings.steps import Step, allow, show_contents
 from prunelint.flux import releases
-from prunelint.flux.objects import (
-    PRUNE_MARKER,
-    VOLUMES,
-    Declared,
-    holds_data,
-)
+from prunelint.flux.objects import PRUNE_MARKER, VOLUMES, Declared, holds_data
 from prunelint.plan.records import Case, Cause, Plan
 from prunelint.words import listing
 

@@ -3,13 +3,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from prunelint.findings.finding import Finding, rule
-from prunelint.findings.phrases import (
-    first,
-    in_file,
-    leftover_fix,
-    subject,
-    them,
-)
+from prunelint.findings.phrases import first, in_file, leftover_fix, subject, them
 from prunelint.findings.steps import Step
 from prunelint.plan.records import Case, Cause, Plan
 

@@ -4,9 +4,7 @@ from collections.abc import Iterator
 
 from prunelint.findings import steps
 from prunelint.findings.finding import Finding, rule
-from prunelint.findings.phrases import (
-    subject,
-)
+from prunelint.findings.phrases import subject
 from prunelint.findings.steps import Step
 from prunelint.flux.unbuilt import Unbuilt
 from prunelint.limits import LAST_GOOD_BUILD_COMMITS

@@ -3,20 +3,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from prunelint.findings.finding import Finding, rule
-from prunelint.findings.phrases import (
-    deletions,
-    first,
-    in_file,
-    leftover_fix,
-    subject,
-    them,
-)
+from prunelint.findings.phrases import deletions, first, in_file, leftover_fix, subject, them
 from prunelint.findings.steps import Step, allow
 from prunelint.flux import releases
 from prunelint.flux.apis import FLUX_APIS
-from prunelint.flux.objects import (
-    KUSTOMIZE_GROUP,
-)
+from prunelint.flux.objects import KUSTOMIZE_GROUP
 from prunelint.plan.records import Case, Cause, Plan
 
 

@@ -3,10 +3,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from prunelint.findings.finding import Finding, rule
-from prunelint.findings.phrases import (
-    deletions,
-    in_file,
-)
+from prunelint.findings.phrases import deletions, in_file
 from prunelint.findings.steps import Step, allow
 from prunelint.plan.records import Case, Cause, Plan
 

@@ -4,19 +4,10 @@ from collections.abc import Iterator
 
 from prunelint.findings import steps
 from prunelint.findings.finding import Finding, rule
-from prunelint.findings.phrases import (
-    first,
-    in_file,
-    keys,
-    leftover_fix,
-    subject,
-    them,
-)
+from prunelint.findings.phrases import first, in_file, keys, leftover_fix, subject, them
 from prunelint.findings.steps import Step
 from prunelint.flux import releases
-from prunelint.flux.objects import (
-    Declared,
-)
+from prunelint.flux.objects import Declared
 from prunelint.plan.records import Case, Cause, Plan
 
 

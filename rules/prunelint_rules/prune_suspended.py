@@ -4,10 +4,7 @@ from collections.abc import Iterator
 
 from prunelint.findings import steps
 from prunelint.findings.finding import Finding, rule
-from prunelint.findings.phrases import (
-    deletions,
-    in_file,
-)
+from prunelint.findings.phrases import deletions, in_file
 from prunelint.findings.steps import Step
 from prunelint.plan.records import Case, Cause, Plan
 

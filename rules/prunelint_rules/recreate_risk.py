@@ -3,17 +3,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from prunelint.findings.finding import Finding, rule
-from prunelint.findings.phrases import (
-    first,
-    in_file,
-    subject,
-)
+from prunelint.findings.phrases import first, in_file, subject
 from prunelint.findings.steps import Step, allow
 from prunelint.flux import releases
-from prunelint.flux.objects import (
-    HELM_RELEASE,
-    holds_data,
-)
+from prunelint.flux.objects import HELM_RELEASE, holds_data
 from prunelint.plan.records import Case, Cause, Plan
 from prunelint.words import listing
 

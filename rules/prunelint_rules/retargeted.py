@@ -4,16 +4,9 @@ from collections.abc import Iterator
 
 from prunelint.findings import steps
 from prunelint.findings.finding import Finding, rule
-from prunelint.findings.phrases import (
-    first,
-    leftover_fix,
-    subject,
-    them,
-)
+from prunelint.findings.phrases import first, leftover_fix, subject, them
 from prunelint.findings.steps import Step, allow
-from prunelint.flux.objects import (
-    HELM_RELEASE,
-)
+from prunelint.flux.objects import HELM_RELEASE
 from prunelint.plan.records import Case, Cause, Plan
 
 

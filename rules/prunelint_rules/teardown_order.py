@@ -3,15 +3,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from prunelint.findings.finding import Finding, rule
-from prunelint.findings.phrases import (
-    first,
-    in_file,
-    subject,
-)
+from prunelint.findings.phrases import first, in_file, subject
 from prunelint.findings.steps import Step, allow
-from prunelint.flux.objects import (
-    PRUNE_MARKER,
-)
+from prunelint.flux.objects import PRUNE_MARKER
 from prunelint.plan.records import Case, Cause, Fate, Plan
 from prunelint.words import listing
 
