@@ -20,10 +20,11 @@ def as_applied(built: Build, kustomization: Resource | None) -> Build:
             gaps.append(Gap("encrypted-input", path, message, resource.origin._replace(line=1)))
         else:
             objects.append(resource)
-    failure = built.failure or next(_undecrypted(objects, kustomization), None)
-    if failure and not any(gap.taints for gap in gaps):
-        return Build(failure=failure, gaps=tuple(gaps))
-    return Build(_with_common_metadata(objects, kustomization), None, tuple(gaps))
+    is_tainted = any(gap.taints for gap in gaps)
+    if built.failure and not is_tainted:
+        return Build(failure=built.failure, gaps=tuple(gaps))
+    refusal = None if is_tainted else next(_undecrypted(objects, kustomization), None)
+    return Build(_with_common_metadata(objects, kustomization), refusal, tuple(gaps))
 
 
 def _objects(resources: tuple[Resource, ...]) -> Iterator[Resource]:

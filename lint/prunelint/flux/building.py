@@ -38,6 +38,9 @@ class Dialect(NamedTuple):
                 empty_file_fails=any(map(flux.has, releases.EMPTY_FILE_FAILS)),
                 no_remote_bases=installation.no_remote_bases,
                 strict_operators=flux.has(releases.STRICT_SUBSTITUTION_BY_DEFAULT),
+                tolerated=frozenset(
+                    code for code, since in releases.REFUSED_BY_KUSTOMIZE if not flux.has(since)
+                ),
             ),
             "" if flux.may_have(releases.INVENTORY) else "default",
             flux.may_have(releases.DELETION_POLICY),
@@ -46,7 +49,7 @@ class Dialect(NamedTuple):
 
 class Built(NamedTuple):
     inventory: Inventory | None
-    """None if the build fails. With a failure too, the API server refuses it."""
+    """None if the build fails. With a failure too, it is built but cannot be applied."""
     failure: Failure | None = None
 
 
@@ -97,7 +100,7 @@ def _spec_inputs(spec: Kustomization) -> Hashable:
 def _build(tree: Tree, spec: Kustomization, variables: Variables | None, dialect: Dialect) -> Built:
     resource = spec.declared.resource if spec.declared else None
     build = render(tree, spec.path, resource, variables, dialect.options)
-    if build.failure:
+    if build.failure and not build.resources:
         return Built(None, build.failure)
     objects = [declare(each, spec.target, dialect.default_namespace) for each in build.resources]
 
@@ -109,4 +112,4 @@ def _build(tree: Tree, spec: Kustomization, variables: Variables | None, dialect
 
     inventory = inventory_of(objects, filter(None, parts()))
     refused = None if inventory.is_tainted else refusal(inventory, dialect.has_deletion_policy)
-    return Built(inventory, refused)
+    return Built(inventory, build.failure or refused)

@@ -116,6 +116,7 @@ def _starts_a_cluster(layout: Layout, mention: Mention, directory: str) -> bool:
         return True
     return (
         layout.may_be_local(mention)
+        and not layout.is_only_a_patch(mention.place.path)
         and all(is_under(user, directory) for user in layout.users_of(mention.place.path))
         and not any(
             other.key != mention.key and other.covers(mention.place.path)

@@ -88,6 +88,8 @@ class Layout:
         return {}, None
 
     def may_be_local(self, mention: Mention) -> bool:
+        if not mention.path and self.is_only_a_patch(mention.place.path):
+            return False  # it leaves the path to what it patches
         if mention.source.id.name == BOOTSTRAP_SOURCE.id.name:
             return True
         if mention.path:
@@ -99,6 +101,10 @@ class Layout:
     def users_of(self, path: str) -> list[str]:
         """The directories whose kustomization file refers to a path."""
         return self._references.users.get(path, [])
+
+    def is_only_a_patch(self, path: str) -> bool:
+        users = self.users_of(path)
+        return bool(users) and not any(path in self._references.resources[each] for each in users)
 
     def unexplained_directories(self, folders: Collection[str], taken: list[str]) -> Iterator[str]:
         """Parents first: those that hold a Flux Kustomization, but that nothing refers to."""

@@ -65,6 +65,12 @@ FAILED_PRUNE_IS_RETRIED = Releases((2, 9, 0))
 STRICT_SUBSTITUTION_BY_DEFAULT = Releases((2, 9, 0))
 EMPTY_DIRECTORY_FAILS = (Releases(until=(0, 18, 0)), Releases((2, 2, 0), (2, 2, 3)))
 EMPTY_FILE_FAILS = (Releases(until=(0, 18, 0)), Releases((2, 2, 0), (2, 3, 0)))
+REFUSED_BY_KUSTOMIZE = (
+    ("duplicate-key", Releases((0, 15, 0))),
+    ("outdated-field", Releases((2, 0, 0))),
+    ("replacement-target-missing", Releases((2, 0, 0))),
+    ("empty-kustomization", Releases((2, 2, 0))),
+)
 
 # A finalizer without its credentials hangs, except in these releases, where it gives up.
 KUSTOMIZATION_GIVES_UP_WITHOUT_ACCOUNT = Releases((0, 18, 0))

@@ -143,7 +143,7 @@ def _base(pile: Pile, directory: str, ref: Ref, trail: Trail) -> list[Resource]:
             base.depth,
         )
 
-    base = pile.tree.remember((_base, directory), make)
+    base = pile.tree.remember((_base, directory, file.place), make)
     pile.gaps.update(base.gaps)
     if base.stopped_by:
         raise Stop(base.stopped_by)
