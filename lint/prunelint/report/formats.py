@@ -1,4 +1,4 @@
-"""The formats of `check`, each imported only when it is asked for."""
+"""The formats, each imported only when it is asked for."""
 
 from __future__ import annotations
 
@@ -11,4 +11,13 @@ FORMATS = ("text", "json", "markdown", "github", "sarif", "gitlab")
 
 def render(report: Report, format_name: str) -> str:
     text: str = import_module(f"prunelint.report.{format_name}").render(report)
+    return text
+
+
+def render_other(report: object, kind: str, format_name: str) -> str:
+    """The report of `tree`, `why` or `audit`, as text or JSON."""
+    if format_name == "json":
+        text: str = import_module("prunelint.report.json").render(report, kind)
+    else:
+        text = import_module(f"prunelint.report.{kind}").render(report)
     return text

@@ -1,0 +1,112 @@
+"""Plans each commit of a history in turn, carrying on what Flux would still hold."""
+
+from __future__ import annotations
+
+import gc
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from prunelint.analysis.pairing import Pair, pair_roots
+from prunelint.analysis.project import Project
+from prunelint.analysis.reach import drops_an_object
+from prunelint.analysis.states import following, with_last_good_builds
+from prunelint.errors import InputError
+from prunelint.files import Snapshot
+from prunelint.findings.audit_record import CommitRecord
+from prunelint.flux.releases import ANY_KUBERNETES, named
+from prunelint.flux.root import Root
+from prunelint.flux.state import Held, State
+from prunelint.flux.walk import Cluster, desired_state
+from prunelint.git.comparison import Side
+from prunelint.git.history import Commit
+from prunelint.plan.leftovers import with_blocked
+from prunelint.plan.planner import make_plan
+from prunelint.plan.records import Plan
+
+Progress = Callable[[Iterator[Commit], int], Iterator[Commit]]
+"""Passes on so many commits, and may show how far it is."""
+
+_COMMITS_BETWEEN_CLEANINGS = 100
+
+
+class Step(NamedTuple):
+    commit: Commit
+    plans: dict[Pair, Plan]
+    problem: str | None = None
+    """`no-root` or `over-a-limit`, where there is no plan."""
+
+
+def commit_record(commit: Commit) -> CommitRecord:
+    return CommitRecord(commit.id, commit.parent, commit.date, commit.subject)
+
+
+def forgetting(project: Project, commits: Iterator[Commit]) -> Iterator[Commit]:
+    """Drops the builds that recent commits did not use, so that memory does not grow."""
+    for number, commit in enumerate(commits, 1):
+        yield commit
+        if number % _COMMITS_BETWEEN_CLEANINGS == 0:
+            project.repository.memory.forget_unused()
+            gc.collect()
+
+
+def walk(
+    project: Project, commits: Iterator[Commit], is_wanted: Callable[[Root], bool]
+) -> Iterator[Step]:
+    """`commits` come oldest first."""
+    earlier: dict[str, Plan] = {}
+    old: list[Root] | None = None
+    for commit in forgetting(project, commits):
+        old = project.roots(commit.before) if old is None else old
+        new = project.roots(commit.after)
+        step = Step(commit, {})
+        if not old and not new and drops_an_object(commit.before, commit.after):
+            step = step._replace(problem="no-root")
+        for pair in pair_roots(commit.before, old, commit.after, new):
+            before, after = pair
+            if before and after and is_wanted(after):
+                try:
+                    step.plans[pair] = _plan(project, commit, before, after, earlier)
+                except InputError as error:
+                    if type(error) is not InputError:  # Git itself failed
+                        raise
+                    step = step._replace(problem="over-a-limit")
+        earlier = {plan.head.root.directory: plan for plan in step.plans.values()}
+        old = new
+        yield step
+
+
+def past_state(project: Project, snapshot: Snapshot, root: Root) -> State:
+    return desired_state(snapshot, _as_it_was(project, root))
+
+
+def _plan(
+    project: Project, commit: Commit, before: Root, after: Root, earlier: dict[str, Plan]
+) -> Plan:
+    cluster, previous = _as_it_was(project, after), earlier.get(before.directory)
+    held = {
+        key: Held(owner.inventory, owner.built_at or commit.parent)
+        for key, owner in (previous.head.owners.items() if previous else ())
+    }
+    base = desired_state(commit.before, cluster._replace(root=before), held)
+    # Today's Flux version stands in only where Git shows nothing against it.
+    today = project.cluster(after).settings
+    version = None if base.flux.stated else named(today.flux_version or "")
+    if version and version.may_have(base.flux):
+        cluster = project.cluster(after)
+        base = desired_state(commit.before, cluster._replace(root=before), held)
+    if previous:
+        base = with_blocked(base, previous)
+    else:
+        side = Side(commit.parent, commit.before)
+        base = with_last_good_builds(project.repository, side, cluster._replace(root=before), base)
+    head = following(base, commit.after, cluster)
+    if not project.overrides.kubernetes_version and (now := named(today.kubernetes_version or "")):
+        # Then it was this version or an older one.
+        base.kubernetes = head.kubernetes = ANY_KUBERNETES._replace(until=now.until)
+    return make_plan(base, head)
+
+
+def _as_it_was(project: Project, root: Root) -> Cluster:
+    cluster = project.cluster(root)
+    settings = cluster.settings._replace(flux_version=project.overrides.flux_version)
+    return cluster._replace(settings=settings)

@@ -1,0 +1,45 @@
+"""`tree`: the clusters found, and what they are made of."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from prunelint.analysis.project import Project, Selection
+from prunelint.config.load import load_settings
+from prunelint.findings.describing import owner_record
+from prunelint.findings.locating import Ends
+from prunelint.findings.tree_record import RootRecord, TreeReport
+from prunelint.flux.state import State
+from prunelint.flux.walk import desired_state
+from prunelint.git.repository import Repository
+
+
+def tree(
+    repository: Repository,
+    revision: str | None,
+    selection: Selection,
+    with_objects: bool,
+    rule_names: Collection[str],
+) -> TreeReport:
+    """Of a commit, or of the working tree."""
+    commit = None if revision is None else repository.resolve(revision)
+    snapshot = repository.snapshot(commit) if commit else repository.working_tree()
+    project = Project(repository, load_settings(snapshot, rule_names), selection)
+    ends = Ends(snapshot, snapshot)
+    states = (desired_state(snapshot, cluster) for cluster in project.clusters(snapshot))
+    return TreeReport(commit, tuple(_root_record(state, ends, with_objects) for state in states))
+
+
+def _root_record(state: State, ends: Ends, with_objects: bool) -> RootRecord:
+    location = ends.locate(state.root.place)
+    return RootRecord(
+        name=state.root.name,
+        flux_version=state.flux.stated,
+        kubernetes_version=state.kubernetes.stated,
+        found_by=state.root.kind,
+        path=location.path,
+        line=location.line,
+        kustomizations=tuple(
+            owner_record(owner, ends, with_objects) for owner in state.owners.values()
+        ),
+    )

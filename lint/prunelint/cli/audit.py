@@ -1,0 +1,39 @@
+"""`prunelint audit`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+import prunelint_rules
+from prunelint.cli.options import cluster_options, format_option, open_repository, selection
+from prunelint.cli.output import emit
+from prunelint.cli.progress import progress
+from prunelint.findings.record import FAILING, FailOn
+from prunelint.report.formats import render_other
+
+
+@click.command()
+@click.argument("revisions", metavar="[RANGE]", required=False)
+@click.option(
+    "--fail-on",
+    type=click.Choice(list(FAILING)),
+    default="warning",
+    show_default=True,
+    help="The least severity of a leftover that gives exit status 1.",
+)
+@cluster_options
+@format_option("text", "json")
+def audit(revisions: str | None, fail_on: FailOn, format_name: str, **options: Any) -> int:
+    """List what history has left behind.
+
+    RANGE is A..B, or one revision for all history up to it. The default is HEAD.
+    """
+    from prunelint.analysis import audit as analysis
+
+    chosen, rules = selection(**options), prunelint_rules.load()
+    with open_repository() as repository:
+        report = analysis.audit(repository, revisions, chosen, fail_on, rules, progress())
+    emit(render_other(report, "audit", format_name))
+    return int(report.fails)

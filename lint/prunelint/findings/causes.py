@@ -1,0 +1,58 @@
+"""Each cause of a fate as a clause, for the reports that look back."""
+
+from __future__ import annotations
+
+from prunelint.plan.records import Cause, Outcome, Reason
+
+_CLAUSES = {
+    Cause.PRUNED: "{culprit} has prune on",
+    Cause.OWNER_DELETED: "{culprit} goes, and deletes what it applied",
+    Cause.PRUNE_DISABLED: "{culprit} has prune off",
+    Cause.DELETED_WHILE_SUSPENDED: "{culprit} is deleted while suspended",
+    Cause.PRUNE_MARKER: "of the marker `{note}`",
+    Cause.ORPHAN_POLICY: "{culprit} has `deletionPolicy: Orphan`",
+    Cause.INVENTORY_LOST: "{culprit} is v1beta1, which loses its inventory",
+    Cause.API_NOT_SERVED: "of an API version that is, or may be, no longer served",
+    Cause.CUSTOM_RESOURCES_NOT_LISTED: "Flux 0.5.0 to 0.5.5 cannot prune custom resources",
+    Cause.SNAPSHOT_NOT_MIGRATED: "the upgrade to Flux 0.18 starts a new inventory",
+    Cause.SKIPPED_AT_APPLY: "Flux 2.7.0 to 2.8.6 forgets what `{note}` makes it skip",
+    Cause.NOT_IN_INVENTORY: "the inventory of {culprit} does not have it",
+    Cause.PREFERRED_VERSION_ONLY: "Flux 1.16 to 1.19 does not list this kind",
+    Cause.NEVER_COLLECTED: "Flux v1 never collects such an object",
+    Cause.TARGET_CHANGED: "{culprit} is pointed at another cluster",
+    Cause.PATHS_CHANGED: "Flux v1 is pointed at other paths",
+    Cause.RELEASE_ABANDONED: "{culprit} is pointed at another release",
+    Cause.OWNER_SUSPENDED: "{culprit} is suspended",
+    Cause.BUILD_FAILED: "{culprit} does not build",
+    Cause.APPLY_FAILED: "{culprit} cannot be applied",
+    Cause.API_STOPS_APPLY: "the API version of {culprit} is not served",
+    Cause.DEPENDENCY_REMOVED: "{culprit} depends on {other}, which goes",
+    Cause.DEPENDENCY_CYCLE: "{culprit} waits for itself",
+    Cause.SOURCE_REMOVED: "{culprit} loses its source",
+    Cause.VARIABLES_REMOVED: "{culprit} loses its variables",
+    Cause.UNDELETABLE_NAMESPACE: "Kubernetes refuses to delete {culprit}",
+    Cause.ACCOUNT_REMOVED: "{culprit} loses its service account",
+    Cause.ACCOUNT_ONLY_REMOTE: "the account of {culprit} is only on the remote cluster",
+    Cause.BINDING_REMOVED: "{culprit} loses the rights of its service account",
+    Cause.KUBECONFIG_REMOVED: "{culprit} loses its kubeconfig",
+    Cause.HANDED_OVER: "something else takes it over from {culprit}",
+    Cause.RELEASE_RENAMED: "{culprit} is renamed",
+    Cause.NOT_BUILT: "a part of {culprit} is not built",
+}
+
+
+def because(reason: Reason) -> str:
+    """Such as `because Kustomization flux-system/web has prune off`."""
+    clause = _CLAUSES.get(reason.cause, "of {culprit} ({code})").format(
+        culprit=reason.culprit.id.label,
+        other=reason.other.id.label if reason.other else "",
+        note=reason.note,
+        code=reason.cause.value,
+    )
+    return f"because {clause}"
+
+
+def explanation(outcome: Outcome) -> str:
+    if outcome.cascade and outcome.via:
+        return f"because it goes with {outcome.via.id.label}"
+    return because(outcome.reason)

@@ -1,0 +1,75 @@
+"""Writes the records of what a desired state holds."""
+
+from __future__ import annotations
+
+from prunelint.findings.locating import Ends
+from prunelint.findings.tree_record import DeclaredRecord, OwnerRecord
+from prunelint.flux import releases
+from prunelint.flux.objects import (
+    APPLY_POLICY_MARKER,
+    OWNER_NAME_LABEL,
+    OWNER_NAMESPACE_LABEL,
+    PRUNE_MARKER,
+    RECONCILE_MARKER,
+    Declared,
+)
+from prunelint.flux.state import Owner, State
+
+_MARKERS = (PRUNE_MARKER, RECONCILE_MARKER, APPLY_POLICY_MARKER, "fluxcd.io/ignore")
+
+
+def owner_record(owner: Owner, ends: Ends, with_objects: bool = False) -> OwnerRecord:
+    spec = owner.spec
+    location = ends.locate(spec.declared.place if spec.declared else spec.declared_by)
+    suspended = {each.key for each in owner.inventory.releases if each.suspend}
+    return OwnerRecord(
+        id=str(owner.key.id),
+        parent=str(owner.parent.id) if owner.parent else None,
+        path=location.path,
+        line=location.line,
+        builds=spec.path or ".",
+        source=str(spec.source.id),
+        prune=spec.prune,
+        suspend=spec.suspend,
+        deletion_policy=spec.deletion_policy or None,
+        service_account=spec.credentials.service_account or None,
+        target=spec.target or None,
+        depends_on=tuple(str(key.id) for key in spec.depends_on),
+        object_count=len(owner.objects),
+        failure=owner.failure.message if owner.failure else None,
+        not_built=tuple(part.message for part in owner.unbuilt),
+        objects=tuple(
+            _declared_record(owner.objects[key], key in suspended, ends)
+            for key in sorted(owner.objects)
+        )
+        if with_objects
+        else None,
+    )
+
+
+def tracking(owner: Owner, state: State) -> str:
+    """How this cluster's Flux knows that an object is this owner's."""
+    flux, name = state.flux, owner.key.id
+    if state.root.daemon:
+        return (
+            "Flux v1 labels it `fluxcd.io/sync-gc-mark`, a hash of the Git URL, branch, paths and "
+            "its id. Garbage collection deletes what has a matching mark and is no longer in Git."
+        )
+    labels = f"`{OWNER_NAME_LABEL}={name.name}` and `{OWNER_NAMESPACE_LABEL}={name.namespace}`"
+    if flux.may_have(releases.INVENTORY):
+        which = f"Flux {flux.stated}" if flux.stated else "Flux (0.18 or later)"
+        return f"{which} lists it in the inventory of {name.label}, and labels it {labels}."
+    stamp = "label" if flux.has(releases.CHECKSUM_LABEL) else "annotation"
+    how = f"stamps a checksum {stamp} on it, and prunes what has an old one"
+    if not owner.spec.prune and flux.has(releases.PRUNE_OFF_SKIPS_CHECKSUM):
+        how = f"with prune off stamps no checksum {stamp}, by which it would prune"
+    return f"Flux before 0.18 has no inventory. It labels it {labels}, and {how}."
+
+
+def _declared_record(item: Declared, is_suspended: bool, ends: Ends) -> DeclaredRecord:
+    location = ends.locate(item.place)
+    markers = [f"{each.name}: {each.value}" for name in _MARKERS for each in item.markers(name)]
+    markers += ["suspend: true"] * is_suspended
+    return DeclaredRecord(
+        str(item.id), item.key.target or None, location.path, location.line, tuple(markers)
+    )

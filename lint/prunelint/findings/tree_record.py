@@ -1,0 +1,57 @@
+"""The report of `tree`."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from prunelint import __version__
+
+
+class DeclaredRecord(NamedTuple):
+    id: str
+    target: str | None
+    path: str | None
+    line: int | None
+    markers: tuple[str, ...]
+    """Those that change what Flux applies or deletes, as `name: value`."""
+
+
+class OwnerRecord(NamedTuple):
+    """A Flux Kustomization, or Flux v1's daemon."""
+
+    id: str
+    parent: str | None
+    path: str | None
+    line: int | None
+    builds: str
+    source: str
+    prune: bool | None
+    """None where a variable that only the cluster knows decides it."""
+    suspend: bool
+    deletion_policy: str | None
+    service_account: str | None
+    target: str | None
+    depends_on: tuple[str, ...]
+    object_count: int
+    failure: str | None
+    not_built: tuple[str, ...]
+    objects: tuple[DeclaredRecord, ...] | None = None
+    """Only where they were asked for."""
+
+
+class RootRecord(NamedTuple):
+    name: str
+    flux_version: str | None
+    kubernetes_version: str | None
+    found_by: str
+    """`kustomization`, `flux-instance`, `flux-v1`, `named` or `assumed`."""
+    path: str | None
+    line: int | None
+    kustomizations: tuple[OwnerRecord, ...]
+    """The root first, and every parent before its children."""
+
+
+class TreeReport(NamedTuple):
+    head: str | None
+    clusters: tuple[RootRecord, ...]
+    version: str = __version__

@@ -1,0 +1,41 @@
+"""The report of `why`."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from prunelint import __version__
+from prunelint.findings.audit_record import CommitRecord
+from prunelint.findings.record import ClusterRecord, FindingRecord, ObjectRecord
+from prunelint.findings.tree_record import OwnerRecord
+
+
+class AnswerRecord(NamedTuple):
+    """One object in one cluster. Where it has left Git, this is how things stood just before."""
+
+    cluster: str
+    id: str
+    target: str | None
+    in_git: bool
+    path: str | None
+    line: int | None
+    owners: tuple[OwnerRecord, ...]
+    """Its own first, the root last."""
+    tracking: str
+    removed_by: CommitRecord | None
+    fate: str
+    """What its removal did, or would do."""
+    cause: str
+    certain: bool
+    explanation: str
+    objects: tuple[ObjectRecord, ...] = ()
+    """It, and all that goes with it."""
+    findings: tuple[FindingRecord, ...] = ()
+
+
+class WhyReport(NamedTuple):
+    head: str
+    notices: tuple[str, ...]
+    clusters: tuple[ClusterRecord, ...]
+    answers: tuple[AnswerRecord, ...]
+    version: str = __version__

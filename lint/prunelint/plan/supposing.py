@@ -1,0 +1,23 @@
+"""The state that would follow if one object left Git."""
+
+from __future__ import annotations
+
+from prunelint.flux.inventory import inventory_of
+from prunelint.flux.objects import Key
+from prunelint.flux.state import Owner, State
+
+
+def without_object(state: State, key: Key) -> State:
+    owners: dict[Key, Owner] = {}
+    for owner in state.owners.values():
+        if owner.parent and (owner.key == key or owner.parent not in owners):
+            continue
+        if key in owner.objects:
+            rest = (item for item in owner.objects.values() if item.key != key)
+            parts = (part for part in owner.inventory.unbuilt if part.subject != str(key.id))
+            inventory = inventory_of(rest, parts)
+            if state.root.daemon:
+                inventory = inventory._replace(kustomizations=(), releases=())
+            owner = owner._replace(inventory=inventory, failure=None, rejected=None)
+        owners[owner.key] = owner
+    return state.with_owners(owners.values())
