@@ -42,6 +42,8 @@ _DEFECTS = {
 def check(case: Case, plan: Plan) -> Iterator[Finding]:
     reason, flux = case.reason, plan.base.flux
     detail, cure = _DEFECTS[reason.cause]
+    if reason.cause is Cause.NOT_IN_INVENTORY and plan.base.root.daemon:
+        detail = "Flux v1 collects only what has its `sync-gc-mark` label. The cluster shows none."
     cure = cure.format(note=reason.note, where=in_file(reason.at))
     is_a_guess = not reason.certain and (flux.stated is None or "x" in flux.stated)
     if is_a_guess:

@@ -48,8 +48,8 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
     elif reason.cause is Cause.NOT_READABLE:
         yield Finding(
             f"The cluster was not read for {reason.note}",
-            "The request was refused, so what is said of these objects rests on Git alone.",
-            [Step("Give this identity `get` and `list` on that kind.")],
+            "What depends on these objects rests on Git alone.",
+            [Step("Check that this identity has `get` and `list` on that kind, and try again.")],
         )
     elif reason.failure:
         yield Finding(
@@ -77,4 +77,8 @@ def _not_built(case: Case, plan: Plan, part: Unbuilt) -> Finding:
     detail = f"Not analysed: {part.message}."
     if owner and culprit in plan.head.owners and owner.spec.prune is False:
         detail += " It has prune off, so whatever leaves it stays in the cluster."
-    return Finding(message, detail, [Step(_WOULD_HELP[part.kind].format(source=source))])
+    advice = _WOULD_HELP[part.kind].format(source=source)
+    before = plan.base.owners.get(culprit)
+    if part.kind == "foreign-source" and before and "inventory" in before.spec.observed:
+        advice = "The cluster shows only what it holds now: compare both ends in that repository."
+    return Finding(message, detail, [Step(advice)])

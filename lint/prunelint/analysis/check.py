@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from prunelint.analysis import meaning_it, notices
 from prunelint.analysis.pairing import Pair, pair_roots
@@ -30,6 +30,10 @@ from prunelint.git.repository import Repository
 from prunelint.plan.planner import make_plan, without
 from prunelint.plan.records import Plan
 
+if TYPE_CHECKING:
+    from prunelint.analysis.live.reader import Connect
+    from prunelint.analysis.live.watch import Watch
+
 
 class Request(NamedTuple):
     revisions: str | None = None
@@ -38,6 +42,8 @@ class Request(NamedTuple):
     fail_on: FailOn | None = None
     selection: Selection = Selection()
     environment: Mapping[str, str] = {}
+    connect: Connect | None = None
+    """Given for `--live`."""
 
 
 def check(repository: Repository, request: Request, rules: Sequence[Rule]) -> Report:
@@ -54,13 +60,15 @@ def check(repository: Repository, request: Request, rules: Sequence[Rule]) -> Re
     settings = load_settings(ends.head, rule_names)
     project = Project(repository, settings, request.selection)
     pairs = _pairs(project, ends)
+    watches, unwatched = _watches(project, pairs, request.connect)
 
     plans: dict[str, Plan] = {}
     clusters, contexts = [], {}
     for before, after in pairs:
         if before and after:
             old, new = project.cluster(after)._replace(root=before), project.cluster(after)
-            plan = plans[after.name] = _plan(repository, comparison, old, new)
+            plan = _plan(repository, comparison, old, new, watches.get(after.name))
+            plans[after.name] = plan
             clusters.append(cluster_record(after.name, plan.base))
             contexts[after.name] = new.settings.context
         elif root := before or after:
@@ -92,7 +100,13 @@ def check(repository: Repository, request: Request, rules: Sequence[Rule]) -> Re
         ),
         *allowed.notices,
         *(notice for pair in pairs for notice in notices.about_root(pair)),
-        *notices.about_plans(plans, contexts),
+        *unwatched,
+        *(
+            notice
+            for name, watch in watches.items()
+            for notice in watch.notices(name, comparison.base.commit)
+        ),
+        *notices.about_plans(plans, contexts, [name for name in watches if watches[name].is_read]),
     ]
     return Report(
         compared=comparison.description,
@@ -124,15 +138,35 @@ def _pairs(project: Project, ends: Ends) -> list[Pair]:
     return [pair for pair in pair_roots(ends.base, old, ends.head, new) if project.selects(*pair)]
 
 
-def _plan(repository: Repository, comparison: Comparison, before: Cluster, after: Cluster) -> Plan:
-    base, head = both_ends(repository, comparison.base, before, comparison.head.snapshot, after)
+def _watches(
+    project: Project, pairs: list[Pair], connect: Connect | None
+) -> tuple[dict[str, Watch], list[str]]:
+    if connect is None:
+        return {}, []
+    from prunelint.analysis.live.contexts import watch
+
+    return watch(project, [pair for pair in pairs if all(pair)], connect)
+
+
+def _plan(
+    repository: Repository,
+    comparison: Comparison,
+    before: Cluster,
+    after: Cluster,
+    watch: Watch | None,
+) -> Plan:
+    files = comparison.head.snapshot
+    if watch:
+        before, after = watch.informed(comparison.base.snapshot, before, files, after)
+    planner = watch.plan if watch else make_plan
+    base, head = both_ends(repository, comparison.base, before, files, after)
     interim = partial(interim_states, repository, comparison, before)
-    plan = make_plan(base, head, interim)
+    plan = planner(base, head, interim)
     if comparison.committed and (plan.outcomes or plan.cases):
         # What the earlier commits bring was judged when they were made.
         committed = comparison.committed.snapshot
         cluster = after if committed.is_directory(after.root.directory) else before
-        return without(plan, make_plan(base, following(base, committed, cluster), interim))
+        return without(plan, planner(base, following(base, committed, cluster), interim))
     return plan
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from prunelint.analysis.pairing import Pair
 from prunelint.findings.steps import Command, Step, flux
@@ -26,13 +26,17 @@ def about_root(pair: Pair) -> Iterator[str]:
         )
 
 
-def about_plans(plans: Mapping[str, Plan], contexts: Mapping[str, str | None]) -> Iterator[str]:
+def about_plans(
+    plans: Mapping[str, Plan], contexts: Mapping[str, str | None], read: Collection[str] = ()
+) -> Iterator[str]:
+    """`read` names the clusters whose root was read live."""
     assumed = [
         name
         for name, plan in plans.items()
         if (plan.outcomes or plan.cases)
         and not (plan.base.root.is_declared or plan.base.top.spec.declared)
         and plan.base.top.spec.prune
+        and name not in read
     ]
     if assumed:
         yield (

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -14,6 +15,7 @@ from prunelint.files import clean
 from prunelint.findings.record import FailOn, Report
 
 if TYPE_CHECKING:
+    from prunelint.analysis.live.reader import Connect
     from prunelint.analysis.project import Selection
     from prunelint.git.repository import Repository
 
@@ -124,6 +126,14 @@ def open_repository() -> Repository:
     return Repository.open(Path())
 
 
+def open_clusters(live: bool) -> AbstractContextManager[Connect | None]:
+    if not live:
+        return nullcontext()
+    from prunelint.cluster.connections import connections
+
+    return connections(os.environ)
+
+
 def run_check(
     revisions: str | None,
     base: str | None,
@@ -135,6 +145,7 @@ def run_check(
     import prunelint_rules
     from prunelint.analysis.check import Request, check
 
-    request = Request(revisions, base, staged, fail_on, selection(**options), os.environ)
-    with open_repository() as repository:
+    with open_repository() as repository, open_clusters(live) as connect:
+        chosen = selection(**options)
+        request = Request(revisions, base, staged, fail_on, chosen, os.environ, connect)
         return check(repository, request, prunelint_rules.load())

@@ -79,6 +79,7 @@ def finding_records(
             (each.rule, each.cluster, target, reason.cause.value, str(reason.culprit.id))
         )
         seen[identity] += 1
+        is_observed = reason.observed or any(item.resource is None for item in each.case.objects)
         yield FindingRecord(
             rule=each.rule,
             severity=each.severity,
@@ -86,7 +87,7 @@ def finding_records(
             target=target,
             cause=reason.cause.value,
             certain=reason.certain,
-            evidence="cluster" if reason.observed else "git",
+            evidence="cluster" if is_observed else "git",
             fingerprint=hashlib.sha256(f"{identity}{seen[identity]}".encode()).hexdigest()[:32],
             objects=tuple(str(key.id) for key in each.keys),
             message=finding.message,

@@ -12,6 +12,7 @@ from prunelint.flux.objects import (
     HELM_RELEASE,
     KUSTOMIZATION,
     NAMESPACE,
+    SOURCE_GROUP,
     Key,
     holds_data,
 )
@@ -46,8 +47,9 @@ def allow(purpose: str = "If this is meant") -> Step:
 
 
 def flux(verb: str, key: Key) -> Command:
-    name = _positional(key.id.name)
-    return Command(key.target, ("flux", verb, key.id.kind.lower(), name, "-n", key.id.namespace))
+    name, kind = _positional(key.id.name), key.id.kind.lower()
+    noun = ("source", kind.removesuffix("repository")) if key.id.group == SOURCE_GROUP else (kind,)
+    return Command(key.target, ("flux", verb, *noun, name, "-n", key.id.namespace))
 
 
 def helm_uninstall(target: str, name: str, namespace: str) -> Command:

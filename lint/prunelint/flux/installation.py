@@ -45,7 +45,7 @@ def read_installation(
     shown = [
         *(named(text(spec, "distribution", "version")) for spec in instances),
         *(_shown_by(found, tree) for found in installers),
-        *map(_release_of_controller, controllers),
+        *map(release_of_controller, controllers),
         hint,
     ]
     # A version that is too old for the APIs in use is not the one that runs.
@@ -104,7 +104,7 @@ def _header(content: bytes) -> Releases | None:
     return named(header[1].decode(errors="replace")) if header else None
 
 
-def _release_of_controller(deployment: Declared) -> Releases | None:
+def release_of_controller(deployment: Declared) -> Releases | None:
     for container in sequence(spec_of(deployment), "template", "spec", "containers"):
         if tag := re.search(r"kustomize-controller:([^@]+)", text(container, "image")):
             return tags.of_controller(tag[1])

@@ -46,7 +46,9 @@ class Kustomization(NamedTuple):
     credentials: Credentials = Credentials()
     variable_sources: tuple[VariableSource, ...] = ()
     observed: frozenset[str] = frozenset()
-    """The spec's fields whose value was read from the cluster."""
+    """The fields that the cluster has otherwise than Git, and `inventory` if that was used."""
+    source_is_suspended: bool = False
+    """In the cluster, although not in Git."""
 
     @property
     def target(self) -> str:

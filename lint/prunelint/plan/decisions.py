@@ -100,8 +100,11 @@ def waits_for(owner: Owner, other: Owner, change: Change) -> bool:
 
 
 def switch(cause: Cause, spec: Kustomization, field: str, certain: bool = True) -> Reason:
-    is_observed = field in spec.observed
-    return Reason(cause, spec.key, spec.at(field), certain, observed=is_observed)
+    if field not in spec.observed:
+        return Reason(cause, spec.key, spec.at(field), certain)
+    # The field's own line would show a value that is not the one in force.
+    at = spec.declared.at("metadata", "name") if spec.declared else spec.declared_by
+    return Reason(cause, spec.key, at, certain, observed=True)
 
 
 def marked(cause: Cause, item: Declared, owner: Key, marker: Marker, certain: bool) -> Reason:

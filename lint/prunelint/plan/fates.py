@@ -141,7 +141,8 @@ class Fates:
         if holder.key.kind == NAMESPACE:
             cause, contents = Cause.NAMESPACE_DELETED, self._by_namespace.get(holder.key, [])
         else:
-            kind = read_definition(holder.object).kind
+            known = (each for each in base.definitions.values() if each.declared.key == holder.key)
+            kind = (next(known, None) or read_definition(holder.object)).kind
             cause = Cause.CRD_DELETED
             contents = [
                 key for key in base.objects if (key.target, key.kind) == (holder.key.target, kind)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from prunelint.flux import releases
 from prunelint.flux.objects import Declared
 from prunelint.flux.root import Root
-from prunelint.plan.decisions import marked
+from prunelint.plan.decisions import marked, switch
 from prunelint.plan.records import Cause, Change, Fate, Reason, Verdict
 
 _IGNORE_ANNOTATIONS = ("fluxcd.io/ignore", "flux.weave.works/ignore")
@@ -18,7 +18,7 @@ def sweeping(item: Declared, change: Change, obstacle: Reason | None) -> Verdict
         return Verdict(Fate.BLOCKED, obstacle)
     # The mark is set with collection off too, so turning it on sweeps up earlier leftovers.
     if not daemon.prune and not head.top.spec.prune:
-        return Verdict(Fate.ORPHANED, Reason(Cause.PRUNE_DISABLED, daemon.key, daemon.at()))
+        return Verdict(Fate.ORPHANED, switch(Cause.PRUNE_DISABLED, daemon, "prune"))
     if _mark_inputs(base.root) != _mark_inputs(head.root) and head.root.daemon:
         # The old daemon may still sweep an object whose file is gone.
         certain = item.place is not None and item.place.path in head.files
@@ -31,6 +31,9 @@ def sweeping(item: Declared, change: Change, obstacle: Reason | None) -> Verdict
         ):
             reason = marked(Cause.PRUNE_MARKER, item, daemon.key, marker, flux.has(fact))
             return Verdict(Fate.ORPHANED, reason)
+    if item.live and not item.live.in_inventory:
+        reason = Reason(Cause.NOT_IN_INVENTORY, daemon.key, item.place, observed=True)
+        return Verdict(Fate.ORPHANED, reason)
     is_owned = item.has_owner_reference and flux.may_have(releases.FLUX1_SPARES_OWNED_OBJECTS)
     if item.id.kind == "Endpoints" or is_owned:
         return Verdict(Fate.ORPHANED, Reason(Cause.NEVER_COLLECTED, item.key, item.at("kind")))

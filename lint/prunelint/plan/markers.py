@@ -40,13 +40,18 @@ def guard(item: Declared, flux: Releases) -> Marker | None:
 
 def skip(item: Declared, flux: Releases) -> Marker | None:
     """The marker that makes Flux skip the object when it applies."""
-    return _first(item, flux, [_NO_RECONCILE, _IGNORE, _IF_NOT_PRESENT])
+    return _live_or_written(item, flux, [_NO_RECONCILE, _IGNORE, _IF_NOT_PRESENT])
 
 
 def failed_guard(item: Declared, flux: Releases) -> Marker | None:
     """A marker that reads like a guard, for an object that is deleted all the same."""
     misspelt = (each for each in item.written_markers(PRUNE_MARKER) if each.value != "enabled")
-    return _first(item, flux, [_NO_RECONCILE, _IGNORE]) or next(misspelt, None)
+    return _live_or_written(item, flux, [_NO_RECONCILE, _IGNORE]) or next(misspelt, None)
+
+
+def _live_or_written(item: Declared, flux: Releases, switches: list[_Switch]) -> Marker | None:
+    found = _first(item, flux, switches)
+    return found or (_first(item._replace(live=None), flux, switches) if item.live else None)
 
 
 def _first(item: Declared, flux: Releases, switches: list[_Switch]) -> Marker | None:

@@ -65,6 +65,8 @@ def _own(owner: Owner, change: Change) -> Iterator[Reason]:
     sources = [state.objects.get(spec.source) for state in (change.base, change.head)]
     if sources[1] and all(source and is_suspended(source) for source in sources):
         yield Reason(Cause.OWNER_SUSPENDED, spec.source, sources[1].at("spec", "suspend"))
+    if spec.source_is_suspended:
+        yield Reason(Cause.OWNER_SUSPENDED, spec.source, spec.at("sourceRef"), observed=True)
     yield from (reason for reason in _losses(owner, change) if not _causes(owner, reason, change))
     if failure := owner.failure:
         cause = Cause.APPLY_FAILED if owner.rejected else Cause.BUILD_FAILED

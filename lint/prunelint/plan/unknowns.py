@@ -28,7 +28,7 @@ def doubts(before: Owner, after: Owner, change: Change) -> dict[Key, Verdict]:
     verdicts = {}
     for key in dropped:
         for other in added if "${" in str(key.id) else patterns:
-            if _may_be_the_same(key, other):
+            if may_be_the_same(key, other):
                 message = f"{key.id.label} may be the same object as {other.id.label}"
                 place = after.objects[other].at("metadata", "name")
                 part = Unbuilt("unknown-variable", str(key.id), message, place)
@@ -60,7 +60,7 @@ def in_deleted(owner: Owner, verdict: Verdict, change: Change) -> Iterator[Case]
     if _holds_something_unknown(owner):
         yield Case(_no_good_build(owner))
     for part in (each for each in owner.unbuilt if each.holds_objects):
-        heir = _heir(part, owner, change)
+        heir = heir_of(part, owner, change)
         if heir and verdict.fate is Fate.DELETED and owner.spec.declared:
             at = owner.spec.declared.at("metadata", "name")
             yield Case(Reason(Cause.OWNER_REPLACED, owner.key, at, certain=False), unnamed=True)
@@ -89,7 +89,7 @@ def _templates(owners: Iterable[Owner]) -> Iterator[tuple[Owner, Unbuilt]]:
     return ((owner, part) for owner in owners for part in owner.unbuilt if not part.holds_objects)
 
 
-def _heir(part: Unbuilt, owner: Owner, change: Change) -> Owner | None:
+def heir_of(part: Unbuilt, owner: Owner, change: Change) -> Owner | None:
     """The Kustomization that builds the same part at the head, and did not before."""
     for key, each in change.head.owners.items():
         earlier = change.base.owners.get(key)
@@ -100,7 +100,8 @@ def _heir(part: Unbuilt, owner: Owner, change: Change) -> Owner | None:
 
 
 def _holds_something_unknown(owner: Owner) -> bool:
-    return bool(owner.failure) and owner.built_at is None and owner.rejected is None
+    is_known = owner.built_at or owner.rejected or "inventory" in owner.spec.observed
+    return bool(owner.failure) and not is_known
 
 
 def _no_good_build(owner: Owner) -> Reason:
@@ -112,7 +113,7 @@ def _not_built(culprit: Key, part: Unbuilt) -> Reason:
     return Reason(Cause.NOT_BUILT, culprit, part.place, certain=False, part=part)
 
 
-def _may_be_the_same(one: Key, other: Key) -> bool:
+def may_be_the_same(one: Key, other: Key) -> bool:
     def fits(name: str, template: str) -> bool:
         return fnmatchcase(name, re.sub(r"\$\{[^}]*\}", "*", template))
 

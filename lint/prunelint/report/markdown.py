@@ -11,7 +11,7 @@ from prunelint import files
 from prunelint.findings.record import FindingRecord, ObjectRecord, Report
 from prunelint.report.grouping import across_clusters
 from prunelint.report.markup import block, code, prose
-from prunelint.report.plain import commit_of, place
+from prunelint.report.plain import FROM_THE_CLUSTER, commit_of, place
 from prunelint.report.ranking import worst_first
 from prunelint.words import count, listing
 
@@ -78,7 +78,7 @@ def _headline(
     reason = "" if finding.allowed is None else f"Reason: {prose(finding.allowed)}"
     return _paragraphs(
         f"#### {label.capitalize()} {code(finding.rule)}: {prose(finding.message)}",
-        f"{where}.",
+        f"{where}. {FROM_THE_CLUSTER}" if finding.evidence == "cluster" else f"{where}.",
         reason,
     )
 

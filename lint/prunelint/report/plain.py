@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from prunelint.findings.record import FindingRecord, Report
 from prunelint.words import listing
 
+FROM_THE_CLUSTER = "The evidence is from the cluster, not from Git."
+
 _OBJECTS_NAMED = 20
 
 # GitHub's runner obeys a line that starts with `::`, and one with `##[` anywhere in it.

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from prunelint.findings.record import ClusterRecord, FindingRecord, ObjectRecord, Report
 from prunelint.report import fate_tree
 from prunelint.report.grouping import across_clusters
-from prunelint.report.plain import commit_of, place, printable
+from prunelint.report.plain import FROM_THE_CLUSTER, commit_of, place, printable
 from prunelint.report.style import bold, coloured, dim, step
 from prunelint.words import listing
 
@@ -42,6 +42,8 @@ def finding_lines(finding: FindingRecord, commit: str | None, clusters: Sequence
         lines.append(f"  --> {printable(where)}" + dim(f" (at {commit[:7]})" if commit else ""))
     if finding.excerpt is not None:
         lines.append(f"  {dim(f'{finding.line} |')} {printable(finding.excerpt)}")
+    if finding.evidence == "cluster":
+        lines.append(f"  {FROM_THE_CLUSTER}")
     if clusters:
         lines.append(printable(f"  In {listing(clusters, 20)}."))
     if finding.allowed is not None:

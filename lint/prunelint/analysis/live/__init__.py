@@ -1,0 +1,1 @@
+"""Lays what a cluster shows over what Git shows. Imported only for `--live`."""

@@ -1,0 +1,42 @@
+"""The sources and ConfigMaps that a build needs, and that only the cluster has."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from prunelint.analysis.live.appliers import as_manifest
+from prunelint.analysis.live.naming import has_variable
+from prunelint.analysis.live.reader import Seen
+from prunelint.flux.objects import Declared, Key
+from prunelint.flux.state import Owner, State
+
+_CONFIG_MAP = ("ConfigMap", "")
+
+
+def missing(base: State, head: State) -> dict[Key, bool]:
+    """For the Kustomizations that the change touches, each with whether it is optional.
+
+    With one state at both ends, for all of them.
+    """
+    found: dict[Key, bool] = {}
+    for state, other in ((base, head), (head, base)):
+        for owner in state.owners.values():
+            if base is head or owner != other.owners.get(owner.key):
+                for each in state.lineage(owner):
+                    found.update(_needs(each, state))
+    return {key: found[key] for key in found if not key.target and not has_variable(key)}
+
+
+def stand_in(key: Key, seen: Seen | None, is_optional: bool) -> Declared | None:
+    """An optional ConfigMap that is not there is known to set nothing."""
+    if seen is None and is_optional:
+        seen = Seen(key.id, "v1", {}, {}, False, False, frozenset(), {})
+    return as_manifest(seen) if seen else None
+
+
+def _needs(owner: Owner, state: State) -> Iterator[tuple[Key, bool]]:
+    for key, is_optional in owner.spec.variable_sources:
+        if key.kind == _CONFIG_MAP and key not in state.providers:
+            yield key, is_optional
+    if any(part.kind == "undefined-source" for part in owner.unbuilt):
+        yield owner.spec.source, False

@@ -1,0 +1,46 @@
+"""Which commit a cluster has applied."""
+
+from __future__ import annotations
+
+import re
+
+from prunelint.analysis.live.appliers import Applier
+from prunelint.git.repository import Repository
+from prunelint.manifests.fields import text
+
+# main@sha1:ID and sha1:ID, or before Flux 2.0, main/ID and the id alone.
+_COMMIT = re.compile(r"(?:^|[/:])([0-9a-f]{40}|[0-9a-f]{64})$")
+
+
+def applied_commit(applier: Applier) -> str | None:
+    """An artifact's own revision is a digest. It may name the commit that it was made from."""
+    is_git = applier.spec.source.id.kind == "GitRepository"
+    field = "lastAppliedRevision" if is_git else "lastAppliedOriginRevision"
+    found = _COMMIT.search(text(applier.seen.body, "status", field))
+    return found[1] if found else None
+
+
+def notice(applier: Applier, name: str, base: str | None, repository: Repository) -> str | None:
+    commit = applied_commit(applier)
+    if base is None or commit == base:
+        return None
+    if commit is None:
+        revision = text(applier.seen.body, "status", "lastAppliedRevision")
+        if not revision:
+            return f"The cluster of {name} has not applied any revision yet."
+        return (
+            f"The cluster of {name} has applied {revision}, which names no commit, so it may not "
+            "be at the base."
+        )
+    if not repository.find(commit):
+        relation = "This clone lacks that commit"
+    elif repository.is_ancestor(commit, base):
+        relation = "It is behind"
+    elif repository.is_ancestor(base, commit):
+        relation = "It is ahead"
+    else:
+        relation = "It is on another line of history"
+    return (
+        f"The cluster of {name} has applied {commit[:7]}, not the base {base[:7]}. {relation}, so "
+        "what it shows may differ from what this change will meet."
+    )

@@ -1,0 +1,105 @@
+"""Reads objects from a cluster, and keeps of each only what Flux looks at."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from prunelint.analysis.live.reader import Api, Kind, Seen, Unreadable
+from prunelint.cluster.discovery import discover, path_of
+from prunelint.cluster.transport import Transport
+from prunelint.config.versions import parse_version
+from prunelint.flux.objects import KUSTOMIZE_GROUP, OWNER_NAME_LABEL
+from prunelint.manifests.fields import dig, mapping, sequence, text
+from prunelint.manifests.identity import ObjectId
+
+PAGE_SIZE = 500
+
+_SECRET = ("Secret", "")
+# No other annotation is kept: kubectl's last-applied-configuration holds a Secret's data.
+_FLUX_ANNOTATIONS = (f"{KUSTOMIZE_GROUP}/", "fluxcd.io/", "flux.weave.works/")
+
+
+class Client:
+    def __init__(self, label: str, transport: Transport) -> None:
+        self.label = label
+        self._transport = transport
+        self.version = _version(transport.get("/version").content)
+        self.catalogue = discover(transport)
+
+    def get(self, object_id: ObjectId, whole: bool = False) -> Seen | None:
+        api = self._api(object_id[:2])
+        if api is None or (api.is_namespaced and not object_id.namespace):
+            return None
+        if any(part in (".", "..") or "/" in part or "%" in part for part in object_id[2:]):
+            return None  # no object can have such a name
+        path = f"{_collection(api, object_id.namespace)}/{quote(object_id.name, safe='')}"
+        found = self._read(api, path, whole, "PartialObjectMetadata") if object_id.name else None
+        return _seen(api, found, whole) if found else None
+
+    def list(
+        self, kind: Kind, whole: bool = False, label: str = "", namespace: str = ""
+    ) -> Iterator[Seen]:
+        api = self._api(kind)
+        query = {"limit": str(PAGE_SIZE), **({"labelSelector": label} if label else {})}
+        while api:
+            path = f"{_collection(api, namespace)}?{urlencode(query)}"
+            page = self._read(api, path, whole, "PartialObjectMetadataList")
+            if page is None and "continue" in query:
+                raise Unreadable(kind, "its list broke off")
+            yield from (_seen(api, item, whole) for item in sequence(page, "items"))
+            query["continue"] = text(page, "metadata", "continue")
+            if not query["continue"]:
+                return
+
+    def _api(self, kind: Kind) -> Api | None:
+        if kind not in self.catalogue.apis and kind[1] in self.catalogue.silent_groups:
+            raise Unreadable(kind, "its API server does not answer")
+        return self.catalogue.apis.get(kind)
+
+    def _read(self, api: Api, path: str, whole: bool, partial: str) -> dict[str, Any] | None:
+        metadata = f"application/json;as={partial};g=meta.k8s.io;v=v1"
+        if api.kind == _SECRET:
+            accept = metadata
+        else:
+            accept = "application/json" if whole else f"{metadata},application/json"
+        status, content = self._transport.get(path, accept)
+        if status == 403:
+            raise Unreadable(api.kind, "access is refused")
+        if status not in (200, 404):
+            raise Unreadable(api.kind, f"the request failed with status {status}")
+        return content if status == 200 else None
+
+
+def _collection(api: Api, namespace: str) -> str:
+    scope = f"/namespaces/{quote(namespace, safe='')}" if api.is_namespaced and namespace else ""
+    return f"{path_of(api.api_version)}{scope}/{api.plural}"
+
+
+def _seen(api: Api, item: dict[str, Any], whole: bool) -> Seen:
+    metadata = mapping(item, "metadata")
+    annotations = mapping(metadata, "annotations")
+    return Seen(
+        ObjectId(*api.kind, text(metadata, "namespace"), text(metadata, "name")),
+        api.api_version,
+        mapping(metadata, "labels"),
+        {name: annotations[name] for name in annotations if name.startswith(_FLUX_ANNOTATIONS)},
+        bool(sequence(metadata, "ownerReferences")),
+        "deletionTimestamp" in metadata,
+        frozenset(
+            text(entry, "manager")
+            for entry in sequence(metadata, "managedFields")
+            if dig(entry, "fieldsV1", "f:metadata", "f:labels", f"f:{OWNER_NAME_LABEL}") is not None
+        ),
+        {name: item[name] for name in item if name != "metadata"} if whole else {},
+    )
+
+
+def _version(answer: dict[str, Any]) -> str | None:
+    """A build from source may leave `gitVersion` at v0.0.0, and a vendor may add to `minor`."""
+    minor = f"{text(answer, 'major')}.{text(answer, 'minor').rstrip('+')}"
+    for numbers in map(parse_version, (text(answer, "gitVersion"), minor)):
+        if numbers and numbers[0]:
+            return ".".join(map(str, numbers))
+    return None
