@@ -82,28 +82,34 @@ def past_state(project: Project, snapshot: Snapshot, root: Root) -> State:
 def _plan(
     project: Project, commit: Commit, before: Root, after: Root, earlier: dict[str, Plan]
 ) -> Plan:
-    cluster, previous = _as_it_was(project, after), earlier.get(before.directory)
-    held = {
-        key: Held(owner.inventory, owner.built_at or commit.parent)
-        for key, owner in (previous.head.owners.items() if previous else ())
-    }
-    base = desired_state(commit.before, cluster._replace(root=before), held)
+    cluster, today = _as_it_was(project, after), project.cluster(after)
+    previous = earlier.get(before.directory)
+    base = _base(project, commit, cluster._replace(root=before), previous)
     # Today's Flux version stands in only where Git shows nothing against it.
-    today = project.cluster(after).settings
-    version = None if base.flux.stated else named(today.flux_version or "")
+    version = None if base.flux.stated else named(today.settings.flux_version or "")
     if version and version.may_have(base.flux):
-        cluster = project.cluster(after)
-        base = desired_state(commit.before, cluster._replace(root=before), held)
-    if previous:
-        base = with_blocked(base, previous)
-    else:
-        side = Side(commit.parent, commit.before)
-        base = with_last_good_builds(project.repository, side, cluster._replace(root=before), base)
+        cluster = today
+        base = _base(project, commit, today._replace(root=before), previous)
     head = following(base, commit.after, cluster)
-    if not project.overrides.kubernetes_version and (now := named(today.kubernetes_version or "")):
+    now = named(today.settings.kubernetes_version or "")
+    if now and not project.overrides.kubernetes_version:
         # Then it was this version or an older one.
         base.kubernetes = head.kubernetes = ANY_KUBERNETES._replace(until=now.until)
     return make_plan(base, head)
+
+
+def _base(project: Project, commit: Commit, cluster: Cluster, previous: Plan | None) -> State:
+    if previous is None:
+        state = desired_state(commit.before, cluster)
+        side = Side(commit.parent, commit.before)
+        return with_last_good_builds(project.repository, side, cluster, state)
+    owners = previous.head.owners
+    is_settled = not previous.outcomes and previous.base.installation == previous.head.installation
+    is_as_built = previous.head.root == cluster.root and not any(o.failure for o in owners.values())
+    if is_settled and is_as_built and not cluster.settings.flux_version:
+        return previous.head
+    held = {key: Held(o.inventory, o.built_at or commit.parent) for key, o in owners.items()}
+    return with_blocked(desired_state(commit.before, cluster, held), previous)
 
 
 def _as_it_was(project: Project, root: Root) -> Cluster:

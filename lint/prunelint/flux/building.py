@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from prunelint.files import Snapshot, Tree, clean
@@ -17,6 +18,17 @@ from prunelint.flux.sources import Foreign
 from prunelint.flux.substitution import Variables
 from prunelint.flux.unbuilt import Unbuilt
 from prunelint.kustomize.result import Failure
+
+_STRICTEST = {
+    no_remote_bases: Options(
+        strict_substitution=True,
+        strict_operators=True,
+        empty_directory_fails=True,
+        empty_file_fails=True,
+        no_remote_bases=no_remote_bases,
+    )
+    for no_remote_bases in (False, True)
+}
 
 
 class Dialect(NamedTuple):
@@ -46,6 +58,10 @@ class Dialect(NamedTuple):
             flux.may_have(releases.DELETION_POLICY),
         )
 
+    @property
+    def strictest(self) -> Dialect:
+        return Dialect(_STRICTEST[self.options.no_remote_bases], *self[1:])
+
 
 class Built(NamedTuple):
     inventory: Inventory | None
@@ -60,8 +76,16 @@ def build_local(
         message = f"the path {spec.path} holds a variable that only the cluster knows"
         return _not_built(Foreign("unknown-variable", "", message), message, spec, tree)
     known = variables and (tuple(variables.values.items()), variables.complete, variables.secret)
-    key = (build_local, spec.path, spec.target, _spec_inputs(spec), known, dialect)
-    return tree.remember(key, lambda: _build(tree, spec, variables, dialect))
+    key = (build_local, spec.path, spec.target, _spec_inputs(_Identical(spec)), known)
+
+    def build(used: Dialect) -> Built:
+        return tree.remember((key, used), lambda: _build(tree, spec, variables, used))
+
+    # A release only ever refuses more or less. So what the strictest accepts serves for all, and
+    # need not be built again once the walk has found out which release runs.
+    built = build(dialect.strictest)
+    is_accepted = built.inventory and not built.failure and not built.inventory.is_tainted
+    return built if is_accepted else build(dialect)
 
 
 def build_foreign(source: Foreign, spec: Kustomization, snapshot: Snapshot) -> Built:
@@ -88,8 +112,23 @@ def _not_built(source: Foreign, message: str, spec: Kustomization, tree: Tree) -
     return Built(Inventory(unbuilt=(Unbuilt(source.kind, subject, message, place, marks),)))
 
 
-def _spec_inputs(spec: Kustomization) -> Hashable:
+class _Identical:
+    """A cache key for the very same record, whose data cannot be hashed."""
+
+    def __init__(self, spec: Kustomization) -> None:
+        self.spec = spec
+
+    def __hash__(self) -> int:
+        return id(self.spec)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Identical) and other.spec is self.spec
+
+
+@lru_cache(maxsize=1024)
+def _spec_inputs(of: _Identical) -> Hashable:
     """The fields that a build reads, with their places, which end up in its result."""
+    spec = of.spec
     if spec.declared is None or spec.declared.resource is None:
         return None
     fields = spec_of(spec.declared)

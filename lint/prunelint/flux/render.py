@@ -49,7 +49,7 @@ def render(
         return _without_path(tree, path, _place(kustomization, "path"))
     spec = _merged_fields(kustomization)
     written = repr(list(spec.values()))  # with the places, which end up in the result
-    key = (path, written, options)
+    key = (path, written, options._replace(strict_substitution=False, strict_operators=False))
 
     def kustomize() -> Build:
         return tree.remember((render, key), lambda: _kustomize(tree, path, spec, options))

@@ -15,6 +15,8 @@ from prunelint.manifests.place import Place
 from prunelint.manifests.reader import parse
 
 MANIFEST_ENDINGS = (".yaml", ".yml")
+FOUND_BY_ENDING = (*MANIFEST_ENDINGS, ".json", *NAMES)
+"""What a build may read although nothing that was understood names it."""
 
 
 class Topic(IntFlag):
@@ -31,7 +33,7 @@ class Survey(NamedTuple):
 
     def documents(self, snapshot: Snapshot, topic: Topic) -> Iterator[tuple[Any, Place]]:
         for path, blob, topics in self.files:
-            if topics & topic:
+            if topics & topic.value:
                 yield from documents_of(snapshot, path, blob)
 
 
@@ -83,7 +85,7 @@ def _topics(content: bytes) -> int:
     topics = 0
     if b"kustomize.toolkit.fluxcd.io/v" in content:
         topics |= Topic.KUSTOMIZATION.value
-    if b"source.toolkit.fluxcd.io/v" in content:
+    if b"source.toolkit.fluxcd.io/v" in content or b"source.extensions.fluxcd.io/v" in content:
         topics |= Topic.SOURCE.value
     if b"sync:" in content and (b"FluxInstance" in content or b"instance:" in content):
         topics |= Topic.INSTANCE.value

@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 from prunelint.files import FileTooLarge, Tree, clean, files_under, matching_directories
 from prunelint.flux.kinds import Kustomization, spec_of
 from prunelint.flux.objects import Declared
+from prunelint.flux.survey import FOUND_BY_ENDING
 from prunelint.flux.urls import without_credentials
 from prunelint.kustomize.file import NAMES
 from prunelint.kustomize.result import Gap
@@ -68,7 +69,9 @@ def of_gap(gap: Gap, tree: Tree, spec: Kustomization, is_empty: bool) -> Unbuilt
     marks = renaming_marks(spec_of(spec.declared))
     if gap.taints:
         marks |= {gap.place.blob} if gap.place else set()
-        marks |= {blob for _, blob in files_under(tree, spec.path)} if is_empty else set()
+        runs_commands = gap.subject.endswith(".flux.yaml")
+        files = files_under(tree, spec.path) if is_empty else ()
+        marks |= {blob for path, blob in files if runs_commands or path.endswith(FOUND_BY_ENDING)}
     elif gap.place:
         listing = tree.derive(gap.place.blob, parse).documents
         marks |= renaming_marks(listing[0] if listing else {})
