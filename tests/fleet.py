@@ -1,5 +1,7 @@
 """A real Git repository to run the product in. fixtures/README.md has the form of an edit."""
 
+import contextlib
+import io
 import json
 import os
 import re
@@ -8,7 +10,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 import yaml
+
+from prunelint.cli.check import check
+from prunelint.errors import InputError
 
 PROJECT = Path(__file__).resolve().parent.parent
 STARTERS = PROJECT / "fixtures" / "starters"
@@ -37,6 +43,10 @@ _OLDER_APIS = [
     ((2, 2), "helm.toolkit.fluxcd.io/v2", "v2beta1"),
     ((2, 3), "helm.toolkit.fluxcd.io/v2", "v2beta2"),
 ]
+
+
+class _Utf8Output(io.StringIO):
+    encoding = "utf-8"
 
 
 class Fleet:
@@ -100,6 +110,27 @@ class Fleet:
 
     def check(self, *args, **options):
         return self.report("check", *args, **options)
+
+    def call(self, *args):
+        """`check` in this process, which is several times quicker. A bug raises."""
+        output, complaint = _Utf8Output(), ""
+        with pytest.MonkeyPatch.context() as patch, contextlib.redirect_stdout(output):
+            patch.chdir(self.path)
+            for name in os.environ.keys() - ENV.keys():
+                patch.delenv(name)
+            for name in ENV.keys() - os.environ.keys():
+                patch.setenv(name, ENV[name])
+            try:
+                status = check.main(list(args), standalone_mode=False)
+            except InputError as error:
+                status, complaint = 2, f"{error.cause}\n{error.next_step}"
+        return subprocess.CompletedProcess(args, status, output.getvalue(), complaint)
+
+    def verdict(self, *args):
+        """The JSON report of `call`."""
+        done = self.call(*args, "--format", "json")
+        assert done.returncode in (0, 1), done.stderr
+        return json.loads(done.stdout)
 
     def _content(self, name, change):
         if isinstance(change, bytes):

@@ -3,7 +3,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from prunelint.findings.finding import Finding, rule
-from prunelint.findings.phrases import first, in_file, leftover_fix
+from prunelint.findings.phrases import beside, first, in_file, leftover_fix
 from prunelint.findings.steps import Step, allow
 from prunelint.plan.records import Case, Cause, Plan
 
@@ -21,18 +21,23 @@ _WITHOUT = {
         "Without it Flux cannot reach the remote cluster: it hangs, or leaves everything there.",
     ),
 }
+_ABSENT = {
+    Cause.ACCOUNT_ONLY_REMOTE: "is only on the remote cluster",
+    Cause.ACCOUNT_MISSING: "is bound, but not declared in Git",
+}
 
 
-@rule("credentials-removed", "error", *_WITHOUT, Cause.ACCOUNT_ONLY_REMOTE)
+@rule("credentials-removed", "error", *_WITHOUT, *_ABSENT)
 def check(case: Case, plan: Plan) -> Iterator[Finding]:
     reason, user = case.reason, case.reason.culprit.id.label
     assert reason.other
     needed = reason.other.id.label
-    if reason.cause is Cause.ACCOUNT_ONLY_REMOTE:
+    if reason.cause in _ABSENT:
         yield Finding(
-            f"{user} may delete nothing, because {needed} is only on the remote cluster",
-            "Its finalizer looks for the account on the cluster that Flux runs in.",
-            leftover_fix(case, plan, Step(first(f"Declare {needed} beside {user} too"))),
+            f"{user} may delete nothing, because {needed} {_ABSENT[reason.cause]}",
+            "Applying needs only the account's name, but the finalizer looks for the account, on "
+            "the cluster that Flux runs in.",
+            leftover_fix(case, plan, Step(first(f"Declare {needed}{beside(reason.at)}"))),
         )
         return
     what, consequence = _WITHOUT[reason.cause]

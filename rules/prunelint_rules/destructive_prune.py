@@ -20,6 +20,7 @@ _CASCADE = "Kubernetes deletes all that a Namespace or CRD holds, whatever Flux'
     Cause.DECLARED_DELETED,
     Cause.FLUX_DELETED,
     Cause.GUARD_TOO_LATE,
+    Cause.GUARD_INEFFECTIVE,
 )
 def check(case: Case, plan: Plan) -> Iterator[Finding]:
     reason, culprit = case.reason, case.reason.culprit.id.label
@@ -54,6 +55,8 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
         )
     elif reason.cause is Cause.GUARD_TOO_LATE:
         yield _too_late(case, look)
+    elif reason.cause is Cause.GUARD_INEFFECTIVE:
+        yield _ineffective(case, plan, look)
     else:
         has_cascade = any(item.key.kind not in VOLUMES for item in holders)
         yield Finding(
@@ -84,19 +87,27 @@ def _keep(plan: Plan, holders: list[Declared]) -> Step:
 
 def _too_late(case: Case, look: list[Step]) -> Finding:
     reason = case.reason
-    message = f"{subject(case, 'is', 'are')} deleted in spite of `{reason.note}`"
-    if reason.other:
+    return Finding(
+        _in_spite(case),
+        "It is set in the same range as the removal, and Flux fetches only the last commit.",
+        [Step(first(f"To keep {them(case)}: set `{reason.note}`{in_file(reason.at)}")), *look],
+    )
+
+
+def _ineffective(case: Case, plan: Plan, look: list[Step]) -> Finding:
+    """Without data at stake this is only a note: the marker may have had another purpose."""
+    where = in_file(case.reason.at)
+    if plan.base.flux.may_have(releases.PRUNE_MARKER):
         detail = (
-            "It is set in the same range as the removal, and Flux fetches only the last commit."
+            f"Only `{PRUNE_MARKER}: disabled`, spelt so, guards an object. A marker that makes "
+            "Flux skip the apply never reaches the cluster."
         )
-        fix = Step(first(f"To keep {them(case)}: set `{reason.note}`{in_file(reason.at)}"))
+        action = f"replace it with `{PRUNE_MARKER}: disabled`{where}"
     else:
-        detail = (
-            f"Only `{PRUNE_MARKER}: disabled` on the live object guards it, and a marker that "
-            "makes Flux skip the apply never gets there."
-        )
-        swap = (
-            f"To keep {them(case)}: replace it with `{PRUNE_MARKER}: disabled`{in_file(reason.at)}"
-        )
-        fix = Step(first(swap))
-    return Finding(message, detail, [fix, *look])
+        detail, action = "Flux reads that marker from 0.8.0.", "upgrade Flux"
+    fix = [Step(first(f"To keep {them(case)}: {action}")), *look]
+    return Finding(_in_spite(case), detail, fix, severity=None if look else "note")
+
+
+def _in_spite(case: Case) -> str:
+    return f"{subject(case, 'is', 'are')} deleted in spite of `{case.reason.note}`"

@@ -17,6 +17,11 @@ _DEFECTS = {
         "Flux 0.18 starts a new inventory, and does not carry over what the old release applied.",
         "upgrade Flux",
     ),
+    Cause.CHECKSUM_UNCHANGED: (
+        "Before 0.18, Flux prunes only when the checksum of the files changes, and a "
+        "Kustomization's own `targetNamespace` and patches are not in it.",
+        "upgrade Flux to 0.18.0 or later",
+    ),
     Cause.SKIPPED_AT_APPLY: (
         "Flux 2.7.0 to 2.8.6 leaves out of the inventory any object that it skips at apply.",
         "upgrade Flux to 2.8.7 or later, or remove `{note}`{where}",

@@ -32,18 +32,27 @@ _WOULD_HELP = {
     "warning",
     Cause.NOT_BUILT,
     Cause.RESOURCE_SET_DELETED,
+    Cause.RESOURCE_SET_PAUSED,
     Cause.NO_GOOD_BUILD,
     Cause.NOT_READABLE,
 )
 def check(case: Case, plan: Plan) -> Iterator[Finding]:
     reason, culprit = case.reason, case.reason.culprit.id.label
-    if reason.cause is Cause.RESOURCE_SET_DELETED:
-        inventory = "jsonpath={.status.inventory.entries[*].id}"
+    inventory = "jsonpath={.status.inventory.entries[*].id}"
+    look = Step("To see what it made:", steps.kubectl("get", [reason.culprit], "-o", inventory))
+    if reason.cause is Cause.RESOURCE_SET_PAUSED:
+        yield Finding(
+            f"{culprit} is deleted, but all that it made stays in the cluster",
+            "With `reconcile: disabled`, a ResourceSet deletes nothing when it goes. Its templates "
+            "are not built, so those objects are not listed here.",
+            [look],
+        )
+    elif reason.cause is Cause.RESOURCE_SET_DELETED:
         yield Finding(
             f"{culprit} is deleted, and all that it made will be deleted with it",
             "Its templates are not built, so those objects, and any volumes among them, are not "
             "listed here. A rename deletes them too, before it makes them again.",
-            [Step("To see what it made:", steps.kubectl("get", [reason.culprit], "-o", inventory))],
+            [look],
         )
     elif reason.cause is Cause.NOT_READABLE:
         yield Finding(

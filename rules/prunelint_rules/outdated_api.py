@@ -9,6 +9,7 @@ from prunelint.flux import releases
 from prunelint.flux.apis import FLUX_APIS
 from prunelint.flux.objects import KUSTOMIZE_GROUP
 from prunelint.plan.records import Case, Cause, Plan
+from prunelint.words import listing
 
 
 @rule("outdated-api", "error", Cause.INVENTORY_LOST, Cause.API_NOT_SERVED, Cause.API_STOPS_APPLY)
@@ -51,6 +52,14 @@ def _not_served(case: Case, plan: Plan) -> Finding:
     if not reason.certain and not plan.base.kubernetes.stated:
         detail += " Give the cluster's version with `--kubernetes-version`, and this is settled."
     verbs = ("stays", "stay") if reason.certain else ("may stay", "may stay")
+    if reason.certain and not reason.note:
+        return Finding(
+            f"Flux cannot prune {listing([item.id.label for item in case.objects])}, because "
+            f"{api} is no longer served",
+            "No other version replaces it, so there is nothing left to delete. From Flux 2.9.0 "
+            "the prune may fail for ever, until the entry is taken out of the inventory.",
+            [allow()],
+        )
     bump = [_bump(case, f"To delete {them(case)}", reason.note)] if reason.note else []
     return Finding(
         f"{subject(case, *verbs)} in the cluster, because {api} "

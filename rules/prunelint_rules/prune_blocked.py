@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from prunelint.findings.finding import Finding, rule
 from prunelint.findings.phrases import deletions, in_file
 from prunelint.findings.steps import Step, allow
+from prunelint.flux import releases
 from prunelint.plan.records import Case, Cause, Plan
 
 _LOSSES = {
@@ -13,8 +14,6 @@ _LOSSES = {
     Cause.VARIABLES_REMOVED: ("source of variables", "Remove it from `substituteFrom`"),
 }
 _REPAIRS = {
-    "path-not-found": "To delete all that it applied, remove the Kustomization too, or leave a "
-    "`.gitkeep` in the directory. Otherwise correct its `path`.",
     "missing-file": "Remove the entry that lists it{where}, or put it back.",
     "empty-build": "Remove the Kustomization itself, or leave an object in its build.",
 }
@@ -27,6 +26,7 @@ _WAITS = "Until that is mended it applies and prunes nothing; then it prunes all
     Cause.BUILD_FAILED,
     Cause.APPLY_FAILED,
     Cause.DEPENDENCY_CYCLE,
+    Cause.DEPENDENCY_MISSING,
     *_LOSSES,
 )
 def check(case: Case, plan: Plan) -> Iterator[Finding]:
@@ -35,6 +35,11 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
     if failure := reason.failure:
         problem = f"{owner} fails: {failure.message}"
         repair = _REPAIRS.get(failure.code, "Mend that{where}.").format(where=where)
+        if failure.code == "path-not-found":
+            repair = _without_path(plan, where)
+    elif reason.cause is Cause.DEPENDENCY_MISSING:
+        problem = f"{owner} waits for {other}, which Git does not declare"
+        repair = f"Remove it from `dependsOn`{where}, or correct its name."
     elif reason.cause is Cause.DEPENDENCY_CYCLE:
         problem = f"{owner} waits for itself, through {other}"
         repair = f"Remove one `dependsOn` entry of the cycle, such as the one{where}."
@@ -46,3 +51,16 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
     before = plan.base.owners.get(reason.culprit)
     old = "It was failing before this change. " if failure and before and before.failure else ""
     yield Finding(problem, f"{held_up}{old}{_WAITS}", [Step(repair), allow()])
+
+
+def _without_path(plan: Plan, where: str) -> str:
+    if plan.base.root.daemon:
+        return (
+            f"To delete all that was there, leave a `.gitkeep` in it. Or mend the path{where}."
+        )
+    builds_nothing = not any(map(plan.base.flux.has, releases.EMPTY_DIRECTORY_FAILS))
+    keep = ", or leave a `.gitkeep` in the directory" * builds_nothing
+    return (
+        f"To delete all that it applied, remove the Kustomization too{keep}. Otherwise correct its "
+        f"`path`{where}."
+    )

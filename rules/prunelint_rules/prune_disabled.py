@@ -11,7 +11,7 @@ from prunelint.flux.objects import Declared
 from prunelint.plan.records import Case, Cause, Plan
 
 
-@rule("prune-disabled", "error", Cause.PRUNE_DISABLED)
+@rule("prune-disabled", "error", Cause.PRUNE_DISABLED, Cause.OWNER_LABEL_OVERWRITTEN)
 def check(case: Case, plan: Plan) -> Iterator[Finding]:
     current = {_generator(item) for item in plan.head.objects.values() if item.generated_name}
     superseded = tuple(item for item in case.objects if _generator(item) in current)
@@ -26,6 +26,8 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
 
 
 def _flux2(case: Case, plan: Plan) -> Finding:
+    if case.reason.cause is Cause.OWNER_LABEL_OVERWRITTEN:
+        return _relabelled(case, plan)
     reason, owner = case.reason, case.reason.culprit.id.label
     stays = subject(case, "stays", "stay") + " in the cluster"
     if reason.culprit in plan.outcomes and reason.culprit not in plan.head.owners:
@@ -47,6 +49,17 @@ def _flux2(case: Case, plan: Plan) -> Finding:
         detail = f"The cluster has `prune: false`, which Git does not show. {detail}"
         turn_on = f"To delete {them(case)}: set `prune: true` in the cluster before you merge."
     return Finding(message, detail, leftover_fix(case, plan, Step(turn_on)))
+
+
+def _relabelled(case: Case, plan: Plan) -> Finding:
+    reason = case.reason
+    remove = f"To delete {them(case)}: remove `{reason.note}`{in_file(reason.at)}"
+    return Finding(
+        f"{subject(case, 'stays', 'stay')} in the cluster, because {reason.culprit.id.label} "
+        "overwrites its owner labels",
+        "Flux deletes only what carries its own labels, and sets `commonMetadata` after them.",
+        leftover_fix(case, plan, Step(first(remove))),
+    )
 
 
 def _flux1(case: Case, plan: Plan) -> Finding:

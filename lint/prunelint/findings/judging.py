@@ -20,6 +20,7 @@ _ABOUT_THE_HEAD = frozenset(
     {
         *(Cause.BUILD_FAILED, Cause.APPLY_FAILED, Cause.API_STOPS_APPLY, Cause.DEPENDENCY_CYCLE),
         *(Cause.DEPENDENCY_REMOVED, Cause.SOURCE_REMOVED, Cause.VARIABLES_REMOVED),
+        Cause.DEPENDENCY_MISSING,
     }
 )
 

@@ -38,6 +38,10 @@ def in_file(place: Place | None) -> str:
     return f" in {place.path}" if place else ""
 
 
+def beside(place: Place | None) -> str:
+    return f" beside {place.path}" if place else ""
+
+
 def first(action: str, then: str = "this removal") -> str:
     """Two merges, with a reconciliation between them."""
     return f"{action}, merge that alone, let Flux reconcile, then merge {then}."

@@ -6,7 +6,15 @@ import re
 from typing import Any, NamedTuple
 
 from prunelint.files import clean
-from prunelint.flux.objects import KUSTOMIZATION, SOURCE_GROUP, Declared, Key
+from prunelint.flux.objects import (
+    KUSTOMIZATION,
+    OPERATOR_GROUP,
+    OWNER_NAME_LABEL,
+    OWNER_NAMESPACE_LABEL,
+    SOURCE_GROUP,
+    Declared,
+    Key,
+)
 from prunelint.manifests.fields import dig, mapping, sequence, text
 from prunelint.manifests.place import Place
 
@@ -49,11 +57,20 @@ class Kustomization(NamedTuple):
     """The fields that the cluster has otherwise than Git, and `inventory` if that was used."""
     source_is_suspended: bool = False
     """In the cluster, although not in Git."""
+    overwritten_owner_label: str = ""
+    """The one that `commonMetadata` gives another value."""
 
     @property
     def target(self) -> str:
         """Where its objects are applied."""
         return self.credentials.target or self.key.target
+
+    @property
+    def cleans_up(self) -> bool:
+        """Whether it is set to delete its objects when it goes."""
+        if self.deletion_policy in ("", "MirrorPrune"):
+            return self.prune is not False
+        return self.deletion_policy != "Orphan"
 
     def at(self, *keys: str | int) -> Place | None:
         return self.declared.at("spec", *keys) if self.declared else self.declared_by
@@ -83,6 +100,11 @@ class HelmRelease(NamedTuple):
     @property
     def key(self) -> Key:
         return self.declared.key
+
+    @property
+    def is_named(self) -> bool:
+        """Whether `releaseName` is spelt out."""
+        return bool(text(spec_of(self.declared), "releaseName"))
 
     def at(self, *keys: str | int) -> Place | None:
         return self.declared.at("spec", *keys)
@@ -128,7 +150,13 @@ def read_kustomization(declared: Declared) -> Kustomization:
             )
             for entry in sequence(spec, "postBuild", "substituteFrom")
         ),
+        overwritten_owner_label=_overwritten_owner_label(key, spec),
     )
+
+
+def changed_fields(before: Kustomization, after: Kustomization) -> set[str]:
+    old, new = spec_of(before.declared), spec_of(after.declared)
+    return {field for field in {*old, *new} if old.get(field) != new.get(field)}
 
 
 def read_helm_release(declared: Declared) -> HelmRelease:
@@ -187,8 +215,23 @@ def chart_of_source(source: Declared) -> str:
     return text(spec_of(source), "chart") or text(spec_of(source), "url")
 
 
+def is_paused(resource_set: Declared) -> bool:
+    """Such a ResourceSet deletes nothing when it goes."""
+    return any(
+        marker.value == "disabled" for marker in resource_set.markers(f"{OPERATOR_GROUP}/reconcile")
+    )
+
+
 def is_suspended(source: Declared) -> bool:
     return spec_of(source).get("suspend") is True
+
+
+def _overwritten_owner_label(key: Key, spec: dict[str, Any]) -> str:
+    for label, own in ((OWNER_NAME_LABEL, key.id.name), (OWNER_NAMESPACE_LABEL, key.id.namespace)):
+        value = text(spec, "commonMetadata", "labels", label)
+        if value and value != own and "${" not in value + own:
+            return label
+    return ""
 
 
 def _credentials(key: Key, spec: dict[str, Any]) -> Credentials:

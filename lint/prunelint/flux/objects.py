@@ -99,6 +99,10 @@ class Declared(NamedTuple):
         return bool(self.resource and sequence(self.resource.data, "metadata", "ownerReferences"))
 
     @property
+    def has_finalizer(self) -> bool:
+        return bool(self.resource and sequence(self.resource.data, "metadata", "finalizers"))
+
+    @property
     def is_part_of_flux(self) -> bool:
         labels = mapping(self.resource.data, "metadata", "labels") if self.resource else {}
         return labels.get("app.kubernetes.io/part-of") == "flux"

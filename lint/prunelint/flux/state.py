@@ -36,6 +36,8 @@ class Owner(NamedTuple):
     charts: tuple[Unbuilt, ...] = ()
     at_former_path: Inventory | None = None
     """What its former path now builds, which it may apply before it learns of the new one."""
+    withdrawn: frozenset[Key] = frozenset()
+    """Of what it holds while its build fails, that which the change takes out of the files."""
 
     @property
     def key(self) -> Key:

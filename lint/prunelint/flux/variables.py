@@ -14,6 +14,7 @@ def gather(
     spec: Kustomization,
     look_up: Callable[[Key], Declared | None],
     configured: Mapping[str, str],
+    has_left: Callable[[Key], bool],
 ) -> Variables | None:
     """`configured` stands in for what only the cluster knows."""
     post_build = mapping(spec_of(spec.declared), "postBuild")
@@ -25,6 +26,8 @@ def gather(
     secret: set[str] = set()
     complete = True
     for source in spec.variable_sources:
+        if source.optional and has_left(source.key):
+            continue
         holder = look_up(source.key)
         if holder is None or holder.resource is None or holder.key != source.key:
             complete = False

@@ -21,6 +21,7 @@ from prunelint.flux.root import Root
 from prunelint.flux.sources import Foreign, Origin, Sources
 from prunelint.flux.state import Held, Owner, State
 from prunelint.flux.unbuilt import Unbuilt
+from prunelint.flux.withdrawn import withdrawn
 from prunelint.kustomize.resource import Resource
 from prunelint.manifests.fields import dig
 from prunelint.manifests.reader import parse
@@ -51,6 +52,9 @@ def desired_state(
     if root.daemon or (given and given.has(FLUX1) and not root.is_declared):
         root = flux1.with_daemon(root, settings.prune)
         owner = _holding(flux1.spec_of_daemon(root), None, flux1.build(snapshot, root), held or {})
+        if before and owner.failure:
+            keys = withdrawn(owner.objects.values(), before.files, snapshot, True)
+            owner = owner._replace(withdrawn=keys)
         installation = Installation(given or root.flux or FLUX1)
         return State(root, {owner.key: owner}, installation, kubernetes, snapshot.files)
 
@@ -99,6 +103,7 @@ class _Walk:
         self._known = known
         self._before = before
         self._answers: list[tuple[Key, Declared | None]] = []
+        self._left: set[Key] = set()
         self._sources = self._sources_of_root()
 
     def run(self, root_spec: Kustomization) -> Kustomization:
@@ -120,7 +125,7 @@ class _Walk:
 
     def has_settled(self) -> bool:
         """Whether every answer that a build was given is the one that the whole state gives."""
-        return all(
+        return self._left.isdisjoint(self.found) and all(
             _content(answer) == _content(self.found.get(key) or self._elsewhere(key))
             for key, answer in self._answers
         )
@@ -155,9 +160,18 @@ class _Walk:
         if isinstance(artifact, Foreign):
             built = building.build_foreign(artifact, spec, self._snapshot)
         else:
-            values = variables.gather(spec, self._look_up, self.cluster.settings.variables)
+            values = variables.gather(
+                spec, self._look_up, self.cluster.settings.variables, self._has_left
+            )
             built = building.build_local(artifact, spec, values, self._dialect)
-        return _holding(spec, parent, built, self._held)
+        owner = _holding(spec, parent, built, self._held)
+        if self._before and built.inventory is None:
+            former = self._before.owners.get(spec.key)
+            # A file that moves in a build that already failed is not what holds it up.
+            with_moved = not (former and former.failure)
+            keys = withdrawn(owner.objects.values(), self._before.files, self._snapshot, with_moved)
+            return owner._replace(withdrawn=keys)
+        return owner
 
     def _build_child(self, spec: Kustomization, parent: Key) -> Owner:
         owner = self._build(spec, parent)
@@ -187,6 +201,12 @@ class _Walk:
         if key not in self.found:
             self._answers.append((key, answer))
         return answer
+
+    def _has_left(self, key: Key) -> bool:
+        has_left = key not in self.found and key not in self._known
+        if has_left and self._before and key in self._before.providers:
+            self._left.add(key)
+        return has_left and key in self._left
 
     def _elsewhere(self, key: Key) -> Declared | None:
         """What left Git is still used, so that its loss does not read as a change of names."""

@@ -8,7 +8,7 @@ from prunelint.flux import releases
 from prunelint.flux.kinds import SERVICE_ACCOUNT, HelmRelease, Kustomization, bound_accounts
 from prunelint.flux.objects import Key
 from prunelint.flux.state import State
-from prunelint.plan.losses import taken_by
+from prunelint.plan.losses import is_missing, taken_by
 from prunelint.plan.records import Cause, Change, Fate, Reason, Verdict
 
 User = Kustomization | HelmRelease
@@ -16,6 +16,7 @@ User = Kustomization | HelmRelease
 _GIVES_UP = {
     (Kustomization, Cause.ACCOUNT_REMOVED): releases.KUSTOMIZATION_GIVES_UP_WITHOUT_ACCOUNT,
     (Kustomization, Cause.ACCOUNT_ONLY_REMOTE): releases.KUSTOMIZATION_GIVES_UP_WITHOUT_ACCOUNT,
+    (Kustomization, Cause.ACCOUNT_MISSING): releases.KUSTOMIZATION_GIVES_UP_WITHOUT_ACCOUNT,
     (Kustomization, Cause.KUBECONFIG_REMOVED): releases.KUSTOMIZATION_GIVES_UP_WITHOUT_KUBECONFIG,
     (HelmRelease, Cause.ACCOUNT_REMOVED): releases.RELEASE_GIVES_UP_WITHOUT_ACCOUNT,
     (HelmRelease, Cause.KUBECONFIG_REMOVED): releases.RELEASE_GIVES_UP_WITHOUT_KUBECONFIG,
@@ -24,7 +25,7 @@ _GIVES_UP = {
 
 def at_deletion(user: User, change: Change) -> Verdict | None:
     """For what a deleted Kustomization or HelmRelease made, if its credentials fail it."""
-    reason = lost(user, change) or _only_remote(user, change.base)
+    reason = lost(user, change) or _absent(user, change.base)
     if reason is None:
         return None
     gives_up = _GIVES_UP.get((type(user), reason.cause))
@@ -58,14 +59,21 @@ def _account(user: User, state: State) -> Key | None:
     return user.key.beside(SERVICE_ACCOUNT, name) if name else None
 
 
-def _only_remote(user: User, state: State) -> Reason | None:
-    """With a kubeconfig, the account acts on the remote cluster but is looked up on this one."""
+def _absent(user: User, state: State) -> Reason | None:
+    """Impersonation needs only a name. The finalizer needs the account, and on this cluster."""
     account = _account(user, state)
     if account is None or not isinstance(user, Kustomization) or account.id.name == "default":
         return None
-    if account in state.objects or account._replace(target=user.target) not in state.objects:
-        return None
-    return Reason(Cause.ACCOUNT_ONLY_REMOTE, user.key, user.at("serviceAccountName"), other=account)
+    acting, at = account._replace(target=user.target), user.at("serviceAccountName")
+    if account not in state.objects and acting in state.objects:
+        return Reason(Cause.ACCOUNT_ONLY_REMOTE, user.key, at, other=account)
+    # A chart, or Flux's own installation, may make an account that Git only binds.
+    may_be_made = account.id.name.endswith(("-controller", "-operator")) or any(
+        each.release.target_namespace == account.id.namespace for each in state.releases.values()
+    )
+    if not may_be_made and acting in _bindings(state) and is_missing(account, state):
+        return Reason(Cause.ACCOUNT_MISSING, user.key, at, other=account)
+    return None
 
 
 @lru_cache(maxsize=2)

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+from posixpath import basename
+
+from prunelint.files import is_under
 from prunelint.flux import releases
 from prunelint.flux.apis import is_built_in
-from prunelint.flux.kinds import Kustomization
+from prunelint.flux.kinds import Kustomization, changed_fields
 from prunelint.flux.objects import NAMESPACE, Declared, Key, Marker
 from prunelint.flux.state import Owner
 from prunelint.flux.unbuilt import Unbuilt
+from prunelint.kustomize.file import NAMES
 from prunelint.plan import credentials, markers
 from prunelint.plan.records import Cause, Change, Fate, Reason, Verdict
 from prunelint.plan.served import unserved
 
 _UNDELETABLE_NAMESPACES = ("default", "kube-system", "kube-public")
+_NOT_IN_THE_CHECKSUM = ("targetNamespace", "patches", "patchesJson6902", "patchesStrategicMerge")
 
 
 def pruning(before: Owner, after: Owner, change: Change, obstacle: Reason | None) -> Verdict:
@@ -32,6 +37,8 @@ def pruning(before: Owner, after: Owner, change: Change, obstacle: Reason | None
         return _orphaned(switch(Cause.PRUNE_DISABLED, spec, "prune", certain))
     if flux.until <= releases.INVENTORY.since <= change.head.flux.since:
         return _orphaned(Reason(Cause.SNAPSHOT_NOT_MIGRATED, old.key, certain=False))
+    if flux.until <= releases.INVENTORY.since and (field := _unchecksummed(before, after, change)):
+        return _orphaned(Reason(Cause.CHECKSUM_UNCHANGED, old.key, new.at(field), note=field))
     is_reapplied = old.path != new.path or old.suspend
     if is_reapplied and _is_v1beta1(new) and flux.has(releases.INVENTORY_LOST_THROUGH_V1BETA1):
         return _orphaned(_inventory_lost(new, certain=False))
@@ -68,6 +75,9 @@ def deleting(item: Declared, owner: Owner, change: Change, why: Reason) -> Verdi
         # Git cannot tell whether the guard was applied before the object began to be skipped.
         certain = bool(live) or skipped in (None, marker)
         return _orphaned(marked(Cause.PRUNE_MARKER, item, owner.key, marker, certain))
+    if label := owner.spec.overwritten_owner_label:
+        at = owner.spec.at("commonMetadata", "labels", label)
+        return _orphaned(Reason(Cause.OWNER_LABEL_OVERWRITTEN, owner.key, at, note=label))
     if live and live.owner != owner.key.id[2:] and any(live.owner):
         other = owner.key.beside(owner.key.kind, live.owner[1], live.owner[0])
         return Verdict(Fate.MOVED, Reason(Cause.HANDED_OVER, owner.key, other=other, observed=True))
@@ -99,6 +109,12 @@ def waits_for(owner: Owner, other: Owner, change: Change) -> bool:
     )
 
 
+def starts_with_new_spec(before: Owner, change: Change) -> bool:
+    """A new revision starts parent and child together, so the child mostly has its old spec."""
+    parent = change.base.owners[before.parent] if before.parent else None
+    return before.spec.suspend or bool(parent and waits_for(before, parent, change))
+
+
 def switch(cause: Cause, spec: Kustomization, field: str, certain: bool = True) -> Reason:
     if field not in spec.observed:
         return Reason(cause, spec.key, spec.at(field), certain)
@@ -116,7 +132,6 @@ def marked(cause: Cause, item: Declared, owner: Key, marker: Marker, certain: bo
 
 
 def _spec_in_force(before: Owner, after: Owner, change: Change) -> tuple[Kustomization, bool]:
-    """A new revision starts parent and child together, so the child mostly has its old spec."""
     old, new = before.spec, after.spec
     if old.suspend:
         return new, True
@@ -124,9 +139,21 @@ def _spec_in_force(before: Owner, after: Owner, change: Change) -> tuple[Kustomi
         return old, True
     if before.parent is None or "prune" in old.observed:
         return old, True
-    if waits_for(before, change.base.owners[before.parent], change):
-        return new, True
-    return old, False
+    return (new, True) if starts_with_new_spec(before, change) else (old, False)
+
+
+def _unchecksummed(before: Owner, after: Owner, change: Change) -> str:
+    """The field that changes the build, if nothing that is in its checksum changes too."""
+    path, old, new = before.spec.path, change.base.files, change.head.files
+    fields = changed_fields(before.spec, after.spec)
+    outside = sorted(fields.intersection(_NOT_IN_THE_CHECKSUM))
+    if not outside or fields & {"path", "postBuild", "sourceRef"}:
+        return ""
+    used = {item.place.path for item in before.objects.values() if item.place}
+    changed = (each for each in {*old, *new} if old.get(each) != new.get(each))
+    if any(each in used or is_under(each, path) or basename(each) in NAMES for each in changed):
+        return ""
+    return outside[-1]
 
 
 def _not_served(item: Declared, change: Change) -> Reason | None:
@@ -135,6 +162,11 @@ def _not_served(item: Declared, change: Change) -> Reason | None:
     if missing is None and (withdrawn := unserved(change.head, *api)) and withdrawn.certain:
         missing = withdrawn._replace(certain=False)  # it races with the upgrade
     if missing is None:
+        return None
+    # Two groups served one stored object, and Git declares it in the newer.
+    group = (missing.replacement or "").rpartition("/")[0]
+    twin = item.key._replace(id=item.id._replace(group=group))
+    if group != item.id.group and twin in change.head.objects:
         return None
     at, note = item.at("apiVersion"), missing.replacement or ""
     return Reason(Cause.API_NOT_SERVED, item.key, at, missing.certain, None, missing.observed, note)

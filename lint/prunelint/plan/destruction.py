@@ -95,6 +95,10 @@ def _still_declared(deleted: Mapping[Key, Outcome], change: Change) -> dict[Key,
             holder = next((link.via for link in _chain(outcome, deleted) if link.cascade), None)
             if holder and holder in deleted:
                 taken.setdefault(holder, []).append(outcome.object)
+    homes = {key for key in deleted if key.kind == NAMESPACE}
+    for key, item in change.head.objects.items() if homes else ():
+        if key not in change.base.objects and key.namespace_key in homes:
+            taken.setdefault(key.namespace_key, []).append(item)
     # A release lives in its target namespace, wherever its HelmRelease is.
     for key, each in change.head.releases.items() if deleted else ():
         home = Key(
@@ -111,8 +115,8 @@ def _late_guard(outcome: Outcome, change: Change, interim: Sequence[State]) -> R
     item, flux = outcome.object, change.base.flux
     if outcome.cascade:
         return None
-    if marker := markers.failed_guard(item, flux):
-        return marked(Cause.GUARD_TOO_LATE, item, outcome.owner, marker, outcome.reason.certain)
+    if not change.base.root.daemon and (marker := markers.failed_guard(item, flux)):
+        return marked(Cause.GUARD_INEFFECTIVE, item, outcome.owner, marker, outcome.reason.certain)
     was = change.base.owners[outcome.owner].spec
     late = Reason(Cause.GUARD_TOO_LATE, was.key, certain=outcome.reason.certain, other=was.key)
     for state in (change.head, *interim):

@@ -41,7 +41,8 @@ class Fates:
             else:
                 verdict = self._applied(pruning, item, before)
             self._leave(item, before, doubt.get(item.key, verdict))
-        if after.at_former_path and pruning.fate is Fate.DELETED:
+        may_build_former_path = not decisions.starts_with_new_spec(before, change)
+        if after.at_former_path and pruning.fate is Fate.DELETED and may_build_former_path:
             reason = Reason(Cause.FORMER_PATH_EMPTIED, before.key, after.spec.at("path"), False)
             for key, item in before.objects.items():
                 if key in after.objects and key not in after.at_former_path.objects:
@@ -77,10 +78,14 @@ class Fates:
         self, item: Declared, owner: Owner, heir: Owner, verdict: Verdict, race: Reason | None
     ) -> Verdict:
         # An object that is skipped at apply never gets its new owner's labels.
+        base = self._change.base
+        has_taken_over = owner.spec.suspend and any(
+            each.key == heir.key and not each.spec.suspend for each in base.holders[item.key]
+        )
         heir_applies_first = (
             owner.key not in self.finalized
-            and decisions.waits_for(owner, heir, self._change)
-            and not markers.skip(item, self._change.base.flux)
+            and (has_taken_over or decisions.waits_for(owner, heir, self._change))
+            and not markers.skip(item, base.flux)
         )
         if verdict.fate is not Fate.DELETED or heir_applies_first:
             certain = verdict.reason.certain and verdict.fate is not Fate.UNKNOWN
@@ -180,11 +185,10 @@ def pairs(change: Change) -> Iterator[tuple[Owner, Owner]]:
 
 def _dropped(before: Owner, after: Owner, change: Change) -> Iterator[Declared]:
     if after.failure and not after.rejected:
-        # With no build to compare, a deleted file is the only sign of what was meant.
-        for item in before.objects.values():
-            path = item.place.path if item.place else ""
-            if path in change.base.files and path not in change.head.files:
-                yield item
+        is_emptied = after.failure.code == "empty-build" and not before.failure
+        yield from (
+            item for key, item in before.objects.items() if is_emptied or key in after.withdrawn
+        )
         return
     wanted = (after.rejected or after.inventory).objects
     earlier = before.rejected if after.rejected and before.rejected else before.inventory

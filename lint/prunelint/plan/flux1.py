@@ -26,9 +26,9 @@ def sweeping(item: Declared, change: Change, obstacle: Reason | None) -> Verdict
         return Verdict(Fate.ORPHANED, reason)
     honoured = ("sync_only", "true") if item.live else ("sync_only",)
     for marker in (each for name in _IGNORE_ANNOTATIONS for each in item.markers(name)):
-        if marker.value in honoured and flux.may_have(
-            fact := releases.FLUX1_IGNORE_BLOCKS_COLLECTION
-        ):
+        is_label = marker.place is not None and marker.place.keys[-2:-1] == ("labels",)
+        fact = releases.FLUX1_IGNORE_BLOCKS_COLLECTION
+        if marker.value in honoured and not is_label and flux.may_have(fact):
             reason = marked(Cause.PRUNE_MARKER, item, daemon.key, marker, flux.has(fact))
             return Verdict(Fate.ORPHANED, reason)
     if item.live and not item.live.in_inventory:

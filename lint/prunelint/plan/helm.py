@@ -99,4 +99,6 @@ def _changed(before: HelmRelease, after: HelmRelease, change: Change) -> Reason 
 def _changed_field(before: HelmRelease, after: HelmRelease) -> str:
     if before.release.target_namespace != after.release.target_namespace:
         return "targetNamespace"
-    return "releaseName" if before.release.name != after.release.name else "storageNamespace"
+    if before.release.name == after.release.name:
+        return "storageNamespace"
+    return "releaseName" if before.is_named or after.is_named else "targetNamespace"

@@ -1,8 +1,9 @@
-"""Whether the change takes away something that another object needs."""
+"""Whether something that another object needs is taken away, or was never there."""
 
 from __future__ import annotations
 
 from prunelint.flux.objects import Key
+from prunelint.flux.state import State
 from prunelint.plan.records import Change
 
 
@@ -17,3 +18,14 @@ def taken_by(needed: Key, change: Change) -> Key | None:
         if provider.key in change.doomed or no_longer_makes_it:
             return provider.key
     return needed.namespace_key if needed.namespace_key in change.doomed else None
+
+
+def is_missing(needed: Key, state: State) -> bool:
+    """Whether Git lacks it, although all that the cluster follows was built."""
+    if needed in state.providers or needed == state.root.key or not state.root.is_declared:
+        return False
+    if needed.target or "${" in str(needed.id):
+        return False
+    is_templated = any(key.kind == needed.kind and "${" in str(key.id) for key in state.objects)
+    has_gaps = any(owner.failure or owner.unbuilt for owner in state.owners.values())
+    return not is_templated and not has_gaps

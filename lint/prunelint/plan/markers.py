@@ -43,10 +43,16 @@ def skip(item: Declared, flux: Releases) -> Marker | None:
     return _live_or_written(item, flux, [_NO_RECONCILE, _IGNORE, _IF_NOT_PRESENT])
 
 
+def never_applied(item: Declared, flux: Releases) -> Marker | None:
+    """The marker that makes Flux skip it without so much as looking for it."""
+    return _live_or_written(item, flux, [_NO_RECONCILE, _IGNORE])
+
+
 def failed_guard(item: Declared, flux: Releases) -> Marker | None:
     """A marker that reads like a guard, for an object that is deleted all the same."""
-    misspelt = (each for each in item.written_markers(PRUNE_MARKER) if each.value != "enabled")
-    return _live_or_written(item, flux, [_NO_RECONCILE, _IGNORE]) or next(misspelt, None)
+    written = item.written_markers(PRUNE_MARKER)
+    misspelt = (each for each in written if each.value.lower() not in ("enabled", "true"))
+    return never_applied(item, flux) or next(misspelt, None)
 
 
 def _live_or_written(item: Declared, flux: Releases, switches: list[_Switch]) -> Marker | None:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from graphlib import CycleError, TopologicalSorter
 
 from prunelint.flux.kinds import is_suspended
 from prunelint.flux.objects import Key
-from prunelint.flux.state import Owner, State
+from prunelint.flux.state import Owner
 from prunelint.plan import credentials, markers
-from prunelint.plan.decisions import switch, waits_for
-from prunelint.plan.losses import taken_by
+from prunelint.plan.cycles import cycles
+from prunelint.plan.decisions import starts_with_new_spec, switch, waits_for
+from prunelint.plan.losses import is_missing, taken_by
 from prunelint.plan.records import Cause, Change, Reason
 from prunelint.plan.served import unserved
 
@@ -21,7 +21,7 @@ def find(change: Change) -> dict[Key, Reason]:
     found = {
         key: reason for key, owner in owners.items() if (reason := next(_own(owner, change), None))
     }
-    if cycle := _cycle(change.head):
+    for cycle in cycles(change.head):
         reason = _depending(Cause.DEPENDENCY_CYCLE, owners[cycle[0]], cycle[1])
         found.update({key: found.get(key, reason) for key in cycle})
     dependants: dict[Key, list[Owner]] = {}
@@ -49,7 +49,9 @@ def introduced(obstacles: Mapping[Key, Reason], change: Change) -> Iterator[Reas
         if reason.culprit != key or key in change.doomed:
             continue
         if reason.cause is Cause.DEPENDENCY_CYCLE:
-            is_new = not _cycle(change.base)
+            is_new = not any(key in cycle for cycle in cycles(change.base))
+        elif reason.cause is Cause.DEPENDENCY_MISSING:
+            is_new = False
         elif reason.cause is Cause.BUILD_FAILED:
             is_new = before is not None and before.failure is None
         else:
@@ -60,7 +62,7 @@ def introduced(obstacles: Mapping[Key, Reason], change: Change) -> Iterator[Reas
 
 def _own(owner: Owner, change: Change) -> Iterator[Reason]:
     spec, before = owner.spec, change.base.owners.get(owner.key)
-    if spec.suspend and (before is None or before.spec.suspend):
+    if spec.suspend and (before is None or starts_with_new_spec(before, change)):
         yield switch(Cause.OWNER_SUSPENDED, spec, "suspend")
     sources = [state.objects.get(spec.source) for state in (change.base, change.head)]
     if sources[1] and all(source and is_suspended(source) for source in sources):
@@ -73,6 +75,11 @@ def _own(owner: Owner, change: Change) -> Iterator[Reason]:
         yield Reason(cause, owner.key, failure.place or spec.at("path"), failure=failure)
     if change.head.root.daemon is None:
         yield from _unserved_objects(owner, change)
+    for needed in spec.depends_on:
+        was_needed = before and needed in before.spec.depends_on
+        if was_needed and is_missing(needed, change.head) and is_missing(needed, change.base):
+            # It may have been made by hand, or left behind by an owner that does not prune.
+            yield _depending(Cause.DEPENDENCY_MISSING, owner, needed)._replace(certain=False)
 
 
 def _losses(owner: Owner, change: Change) -> Iterator[Reason]:
@@ -108,7 +115,9 @@ def _unserved_objects(owner: Owner, change: Change) -> Iterator[Reason]:
         if missing is None or not missing.certain:
             continue
         for item in owner.objects.values():
-            if (item.api_version, item.id.kind) == api and not markers.skip(item, change.head.flux):
+            if (item.api_version, item.id.kind) == api and not markers.never_applied(
+                item, change.head.flux
+            ):
                 # An upgrade in the same change may come after the prune.
                 certain = item.key not in change.base.objects or bool(
                     unserved(change.base, target, *api)
@@ -122,15 +131,3 @@ def _unserved_objects(owner: Owner, change: Change) -> Iterator[Reason]:
 def _depending(cause: Cause, owner: Owner, dependency: Key) -> Reason:
     at = owner.spec.at("dependsOn", owner.spec.depends_on.index(dependency), "name")
     return Reason(cause, owner.key, at, other=dependency)
-
-
-def _cycle(state: State) -> list[Key]:
-    """Kustomizations of which each depends on the next, ending where they start."""
-    graph = {
-        key: needs for key in sorted(state.owners) if (needs := state.owners[key].spec.depends_on)
-    }
-    try:
-        TopologicalSorter(graph).prepare()
-    except CycleError as error:
-        return list(reversed(error.args[1]))
-    return []

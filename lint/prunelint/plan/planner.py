@@ -98,7 +98,10 @@ def _credentials_lost_early(change: Change) -> Iterator[Reason]:
     ]
     for user in users if change.doomed else ():
         if user.key not in change.doomed and (reason := credentials.lost(user, change)):
-            yield reason
+            # It applies without its account, which only a finalizer that deletes looks up.
+            never_cleans_up = user.key in head.owners and not head.owners[user.key].spec.cleans_up
+            if not (never_cleans_up and reason.cause is Cause.ACCOUNT_REMOVED):
+                yield reason
 
 
 def _unknowns(fates: Fates, change: Change) -> Iterator[Case]:

@@ -33,11 +33,13 @@ class Cause(Enum):
     PRUNE_DISABLED = "prune-disabled"
     DELETED_WHILE_SUSPENDED = "deleted-while-suspended"
     PRUNE_MARKER = "prune-marker"
+    OWNER_LABEL_OVERWRITTEN = "owner-label-overwritten"
     ORPHAN_POLICY = "orphan-policy"
     INVENTORY_LOST = "inventory-lost"
     API_NOT_SERVED = "api-not-served"
     CUSTOM_RESOURCES_NOT_LISTED = "custom-resources-not-listed"
     SNAPSHOT_NOT_MIGRATED = "snapshot-not-migrated"
+    CHECKSUM_UNCHANGED = "checksum-unchanged"
     SKIPPED_AT_APPLY = "skipped-at-apply"
     NOT_IN_INVENTORY = "not-in-inventory"
     PREFERRED_VERSION_ONLY = "preferred-version-only"
@@ -51,6 +53,7 @@ class Cause(Enum):
     APPLY_FAILED = "apply-failed"
     API_STOPS_APPLY = "api-stops-apply"
     DEPENDENCY_REMOVED = "dependency-removed"
+    DEPENDENCY_MISSING = "dependency-missing"
     DEPENDENCY_CYCLE = "dependency-cycle"
     SOURCE_REMOVED = "source-removed"
     VARIABLES_REMOVED = "variables-removed"
@@ -58,6 +61,7 @@ class Cause(Enum):
 
     ACCOUNT_REMOVED = "account-removed"
     ACCOUNT_ONLY_REMOTE = "account-only-remote"
+    ACCOUNT_MISSING = "account-missing"
     BINDING_REMOVED = "binding-removed"
     KUBECONFIG_REMOVED = "kubeconfig-removed"
 
@@ -73,10 +77,12 @@ class Cause(Enum):
     DECLARED_DELETED = "declared-deleted"
     FLUX_DELETED = "flux-deleted"
     GUARD_TOO_LATE = "guard-too-late"
+    GUARD_INEFFECTIVE = "guard-ineffective"
     OPERATOR_REMOVED = "operator-removed"
 
     NOT_BUILT = "not-built"
     RESOURCE_SET_DELETED = "resource-set-deleted"
+    RESOURCE_SET_PAUSED = "resource-set-paused"
     NO_GOOD_BUILD = "no-good-build"
     NOT_READABLE = "not-readable"
 

@@ -39,7 +39,8 @@ def cases(change: Change, outcomes: Mapping[Key, Outcome]) -> Iterator[Case]:
     operators: dict[tuple[str, tuple[str, str]], Outcome | None] = {}
     for outcome in deleted if workloads else ():
         group, kind = outcome.key.id.group, (outcome.key.target, outcome.key.kind)
-        if is_built_in(group) or f".{group}".endswith(tuple(f".{end}" for end in _HARMLESS_GROUPS)):
+        is_harmless = f".{group}".endswith(tuple(f".{end}" for end in _HARMLESS_GROUPS))
+        if is_built_in(group) or (is_harmless and not outcome.object.has_finalizer):
             continue
         if kind not in operators:
             operators[kind] = _operator_of(outcome.key, workloads, change)

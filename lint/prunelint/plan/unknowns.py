@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
 
+from prunelint.flux.kinds import is_paused
 from prunelint.flux.objects import Key
 from prunelint.flux.state import Owner
 from prunelint.flux.unbuilt import Unbuilt
@@ -80,7 +81,9 @@ def in_templates(change: Change, outcomes: Mapping[Key, Outcome]) -> Iterator[Ca
         now, outcome = after.get((key.target, part.subject)), outcomes.get(key)
         if outcome and outcome.fate in (Fate.DELETED, Fate.RECREATED):
             if part.kind == "resource-set":
-                yield Case(Reason(Cause.RESOURCE_SET_DELETED, key, part.place), unnamed=True)
+                stays = is_paused(outcome.object)
+                cause = Cause.RESOURCE_SET_PAUSED if stays else Cause.RESOURCE_SET_DELETED
+                yield Case(Reason(cause, key, part.place), unnamed=True)
         elif now and part.lost_in([now]):
             yield Case(_not_built(key, now), unnamed=True)
 
