@@ -88,7 +88,15 @@ class Fleet:
     def commit(self, edits=None, message="Change"):
         self.edit(edits or {})
         self.git("add", "--all")
-        self.git("commit", "--quiet", "--allow-empty", "--message", message)
+        self.git(
+            "-c",
+            "maintenance.auto=false",
+            "commit",
+            "--quiet",
+            "--allow-empty",
+            "--message",
+            message,
+        )
         return self.git("rev-parse", "HEAD")
 
     def run(self, *args, env=None, cwd="."):

@@ -7,6 +7,7 @@ from prunelint.findings.phrases import first, in_file, keys, subject, them
 from prunelint.findings.steps import Step, allow, show_contents
 from prunelint.flux import releases
 from prunelint.flux.objects import PRUNE_MARKER, VOLUMES, Declared, holds_data
+from prunelint.plan import markers
 from prunelint.plan.records import Case, Cause, Plan
 from prunelint.words import listing
 
@@ -82,7 +83,11 @@ def _keep(plan: Plan, holders: list[Declared]) -> Step:
     what = "it" if len(holders) == 1 else "them"
     if not plan.base.flux.may_have(marker_works):
         return Step(f"To keep {what}: leave {files} in the build.")
-    return Step(first(f"To keep {what}: add the annotation `{guard}` in {files or 'the manifest'}"))
+    action = f"To keep {what}: add the annotation `{guard}` in {files or 'the manifest'}"
+    # Flux would never apply the guard to an object that it skips.
+    skips = {marker.name for item in holders if (marker := markers.skip(item, plan.base.flux))}
+    in_place_of = f", in place of {listing([f'`{name}`' for name in sorted(skips)])}"
+    return Step(first(action + in_place_of * bool(skips)))
 
 
 def _too_late(case: Case, look: list[Step]) -> Finding:

@@ -3,11 +3,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from prunelint.findings.finding import Finding, rule
+from prunelint.findings.further import newer_kustomization_api
 from prunelint.findings.phrases import deletions, first, in_file, leftover_fix, subject, them
 from prunelint.findings.steps import Step, allow
 from prunelint.flux import releases
-from prunelint.flux.apis import FLUX_APIS
-from prunelint.flux.objects import KUSTOMIZE_GROUP
 from prunelint.plan.records import Case, Cause, Plan
 from prunelint.words import listing
 
@@ -32,8 +31,7 @@ def _inventory_lost(case: Case, plan: Plan) -> Finding:
     )
     if not flux.has(releases.INVENTORY_LOST_THROUGH_V1BETA1):
         detail += " Git does not show this cluster's release: give it with `--flux-version`."
-    has_v1 = flux.has(FLUX_APIS[f"{KUSTOMIZE_GROUP}/v1", "Kustomization"])
-    newer = f"{KUSTOMIZE_GROUP}/{'v1' if has_v1 else 'v1beta2'}"
+    newer = newer_kustomization_api(plan)
     verbs = ("stays", "stay") if reason.certain else ("may stay", "may stay")
     return Finding(
         f"{subject(case, *verbs)} in the cluster, because {reason.culprit.id.label} is v1beta1",

@@ -15,6 +15,12 @@ _LOSSES = {
 }
 _REPAIRS = {
     "missing-file": "Remove the entry that lists it{where}, or put it back.",
+    "duplicate-id": "Remove or rename one of the two, such as the one{where}.",
+    "undecrypted-secret": "Give the Kustomization `spec.decryption`, or remove the Secret{where}.",
+    "no-namespace": "Set `metadata.namespace`{where}, or `targetNamespace` on the Kustomization.",
+    "patch-target-missing": "Remove the patch{where} with its object, or correct its target.",
+    "not-an-object": "Take it out of the build: move it, or list only manifests in a "
+    "kustomization file.",
     "empty-build": "Remove the Kustomization itself, or leave an object in its build.",
 }
 _WAITS = "Until that is mended it applies and prunes nothing; then it prunes all that has left."
@@ -34,7 +40,7 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
     other = reason.other.id.label if reason.other else ""
     if failure := reason.failure:
         problem = f"{owner} fails: {failure.message}"
-        repair = _REPAIRS.get(failure.code, "Mend that{where}.").format(where=where)
+        repair = _REPAIRS.get(failure.code, "Correct it{where}.").format(where=where)
         if failure.code == "path-not-found":
             repair = _without_path(plan, where)
     elif reason.cause is Cause.DEPENDENCY_MISSING:
@@ -55,9 +61,7 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
 
 def _without_path(plan: Plan, where: str) -> str:
     if plan.base.root.daemon:
-        return (
-            f"To delete all that was there, leave a `.gitkeep` in it. Or mend the path{where}."
-        )
+        return f"To delete all that was there, leave a `.gitkeep` in it. Or mend the path{where}."
     builds_nothing = not any(map(plan.base.flux.has, releases.EMPTY_DIRECTORY_FAILS))
     keep = ", or leave a `.gitkeep` in the directory" * builds_nothing
     return (

@@ -45,6 +45,8 @@ def _flux2(case: Case, plan: Plan) -> Finding:
             "prune off it stamps none: that is why they carry its labels but no checksum."
         )
     turn_on = first(f"To delete {them(case)}: set `prune: true`{in_file(reason.at)}")
+    if plan.base.owners[reason.culprit].spec.prune:
+        turn_on = f"To delete {them(case)}: keep `prune: true`{in_file(reason.at)} in this change."
     if reason.observed:
         detail = f"The cluster has `prune: false`, which Git does not show. {detail}"
         turn_on = f"To delete {them(case)}: set `prune: true` in the cluster before you merge."

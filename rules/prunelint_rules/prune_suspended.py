@@ -13,14 +13,16 @@ from prunelint.plan.records import Case, Cause, Plan
 def check(case: Case, plan: Plan) -> Iterator[Finding]:
     reason, culprit = case.reason, case.reason.culprit
     detail = "On resume, Flux prunes at once all that was removed in the meantime."
-    if (owner := plan.head.owners.get(culprit)) and not owner.spec.prune:
-        detail = "It also has prune off, so set `prune: true` before the resume, or Flux forgets."
+    also = ""
+    if (owner := plan.head.owners.get(culprit)) and owner.spec.prune is False:
+        detail = "It also has prune off. If it is resumed so, Flux forgets what was removed."
+        also = f", and set `prune: true`{in_file(owner.spec.at('prune'))}"
     if reason.observed:
         resume = Step(
             "It is suspended in the cluster. To resume it:", [steps.flux("resume", culprit)]
         )
     else:
-        resume = Step(f"To resume it: remove `suspend: true`{in_file(reason.at)}.")
+        resume = Step(f"To resume it: remove `suspend: true`{in_file(reason.at)}{also}.")
     yield Finding(
         f"{deletions(case, 'waits', 'wait')} until {culprit.id.label} is resumed", detail, [resume]
     )

@@ -32,10 +32,12 @@ def _move(case: Case, plan: Plan) -> Finding:
         field = "deletionPolicy" if has_policy and is_v1 else "prune"
         switch = "deletionPolicy: Orphan" if field == "deletionPolicy" else "prune: false"
         fix = first(f"Set `{switch}` on {name}{in_file(owner.at(field))}", "this change")
+        fix += " The new owner can do without it."
     elif reason.cause is Cause.FORMER_PATH_EMPTIED:
         message = f"{recreated}, because the old path of {name} is emptied as it changes"
         race = "It is likely to build its old path once more, and prune what has left that."
-        fix = first("Copy the files and change `path`, keeping the old files", "their removal")
+        copy = f"Copy the files and change `path`{in_file(reason.at)}, keeping the old files"
+        fix = first(copy, "their removal")
     else:
         message = f"{recreated}, on leaving {name}"
         race = "The old owner's prune races with the new owner's apply."

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from prunelint.findings import steps
 from prunelint.findings.finding import Finding, rule
-from prunelint.findings.phrases import first, leftover_fix, subject, them
+from prunelint.findings.phrases import first, in_file, leftover_fix, subject, them
 from prunelint.findings.steps import Step, allow
 from prunelint.flux.objects import HELM_RELEASE
 from prunelint.plan.records import Case, Cause, Plan
@@ -13,6 +13,8 @@ from prunelint.plan.records import Case, Cause, Plan
 @rule("retargeted", "error", Cause.TARGET_CHANGED, Cause.PATHS_CHANGED, Cause.RELEASE_ABANDONED)
 def check(case: Case, plan: Plan) -> Iterator[Finding]:
     reason, owner = case.reason, case.reason.culprit.id.label
+    declared = plan.base.objects.get(reason.culprit)
+    where = in_file(declared.place if declared else None)
     same_cluster = "" if reason.certain else " If both kubeconfigs reach one cluster, all is well."
     if reason.culprit.kind == HELM_RELEASE:
         cluster, name, _, storage = plan.base.releases[reason.culprit].release
@@ -27,7 +29,7 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
                 "the first."
             ),
             [
-                Step(first(f"To uninstall it: remove {owner}", "it again with the new settings")),
+                Step(first(f"To uninstall it: remove {owner}{where}", "it with the new settings")),
                 Step(
                     "Or, after merging (this takes the chart's volumes too):",
                     [steps.helm_uninstall(cluster, name, storage)],
@@ -42,10 +44,10 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
             "pointed elsewhere",
             "Its garbage-collection mark is a hash of the Git URL, branch and paths. Once those "
             "change, it no longer recognises what it does not apply again.",
-            leftover_fix(case, plan, Step(first(remove, "the new settings"))),
+            leftover_fix(case, plan, Step(first(remove, f"the new settings{in_file(reason.at)}"))),
         )
     else:
-        remove = f"To delete {them(case)}: remove {owner}, with prune on"
+        remove = f"To delete {them(case)}: remove {owner}{where}, with prune on"
         yield Finding(
             f"{subject(case, 'stays', 'stay')} behind, because "
             f"{owner if case.objects else 'it'} is pointed at another cluster",

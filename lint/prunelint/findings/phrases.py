@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from prunelint.findings.further import further_steps
 from prunelint.findings.steps import Step, allow, clean_up, show_contents
 from prunelint.flux.objects import Declared, Key, holds_data
 from prunelint.manifests.place import Place
@@ -54,6 +55,8 @@ def keys(objects: Sequence[Declared]) -> list[Key]:
 def leftover_fix(case: Case, plan: Plan, *to_delete: Step) -> list[Step]:
     """For objects that stay behind. Keeping comes first if any holds more than Git shows."""
     left = keys(case.objects)
+    if to_delete:
+        to_delete = (*to_delete, *further_steps(case, plan))
     lead = f"{'Or delete' if to_delete else 'Delete'} {them(case)} after merging"
     if any(holds_data(key.id) for key in left):
         rest = clean_up("To delete the others after merging", left, shared_releases(plan))

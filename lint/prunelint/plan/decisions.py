@@ -40,7 +40,7 @@ def pruning(before: Owner, after: Owner, change: Change, obstacle: Reason | None
     if flux.until <= releases.INVENTORY.since and (field := _unchecksummed(before, after, change)):
         return _orphaned(Reason(Cause.CHECKSUM_UNCHANGED, old.key, new.at(field), note=field))
     is_reapplied = old.path != new.path or old.suspend
-    if is_reapplied and _is_v1beta1(new) and flux.has(releases.INVENTORY_LOST_THROUGH_V1BETA1):
+    if is_reapplied and is_v1beta1(new) and flux.has(releases.INVENTORY_LOST_THROUGH_V1BETA1):
         return _orphaned(_inventory_lost(new, certain=False))
     return Verdict(Fate.DELETED, Reason(Cause.PRUNED, old.key, certain=certain))
 
@@ -60,7 +60,7 @@ def finalizing(owner: Owner, change: Change, by_cascade: bool) -> Verdict:
             return _orphaned(switch(Cause.PRUNE_DISABLED, spec, "prune"))
     # A cascade deletes through the preferred version, whatever the manifest's.
     loses_inventory = releases.INVENTORY_LOST_THROUGH_V1BETA1
-    if _is_v1beta1(spec) and flux.may_have(loses_inventory) and not by_cascade:
+    if is_v1beta1(spec) and flux.may_have(loses_inventory) and not by_cascade:
         return _orphaned(_inventory_lost(spec, flux.has(loses_inventory)))
     return credentials.at_deletion(spec, change) or Verdict(
         Fate.DELETED, Reason(Cause.OWNER_DELETED, spec.key)
@@ -188,7 +188,7 @@ def _belongs_to_operator(item: Declared, change: Change) -> bool:
     return is_root or (item.is_part_of_flux and not item.key.target)
 
 
-def _is_v1beta1(spec: Kustomization) -> bool:
+def is_v1beta1(spec: Kustomization) -> bool:
     return spec.declared is not None and spec.declared.api_version.endswith("/v1beta1")
 
 

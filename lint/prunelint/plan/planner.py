@@ -8,7 +8,7 @@ from prunelint.flux.objects import HELM_RELEASE, Declared, Key
 from prunelint.flux.state import State, with_common_scopes
 from prunelint.plan import credentials, destruction, helm, obstacles, teardown, unknowns
 from prunelint.plan.fates import Fates, pairs
-from prunelint.plan.records import Case, Cause, Change, Fate, Plan, Reason
+from prunelint.plan.records import Case, Cause, Change, Fate, Outcome, Plan, Reason
 
 Interim = Callable[[], Sequence[State]]
 """The states between the two ends. They are built only if something is deleted."""
@@ -28,15 +28,15 @@ def make_plan(base: State, head: State, interim: Interim = tuple) -> Plan:
         in_the_way = obstacles.find(change)
         fates = Fates(change, in_the_way)
 
-    outcomes, cases = fates.outcomes, []
+    # In order of identity, so that no culprit depends on the order of files.
+    outcomes, cases = dict(sorted(fates.outcomes.items())), []
     for effect in list(helm.effects(change, outcomes)):
         if isinstance(effect, Case):
             cases.append(effect)
         else:
             outcomes[effect.key] = effect
-    trusted = tuple(
-        _trusted(fates, change, {case.reason.culprit for case in cases if _stops_uninstall(case)})
-    )
+    troubled = {case.reason.culprit for case in cases if _stops_uninstall(case)}
+    trusted = tuple(_trusted(outcomes, fates, change, troubled))
     cases += [
         *(
             Case(each.reason, (each.object,))
@@ -75,9 +75,11 @@ def _stops_uninstall(case: Case) -> bool:
     return case.reason.cause is not Cause.RELEASE_RENAMED
 
 
-def _trusted(fates: Fates, change: Change, troubled: set[Key]) -> Iterator[Key]:
+def _trusted(
+    outcomes: Mapping[Key, Outcome], fates: Fates, change: Change, troubled: set[Key]
+) -> Iterator[Key]:
     base = change.base
-    for key, outcome in sorted(fates.outcomes.items()):
+    for key, outcome in sorted(outcomes.items()):
         if outcome.fate is not Fate.DELETED:
             continue
         if key in fates.finalized and fates.finalized[key].fate is Fate.DELETED:
