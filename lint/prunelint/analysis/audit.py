@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from datetime import date
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 from prunelint.analysis.check import cluster_record
 from prunelint.analysis.history import Progress, Step, commit_record, walk
@@ -21,12 +22,15 @@ from prunelint.findings.locating import Ends
 from prunelint.findings.record import FailOn
 from prunelint.flux.state import State
 from prunelint.flux.walk import desired_state
-from prunelint.git.comparison import short
+from prunelint.git.comparison import Side, short
 from prunelint.git.ranges import history_range
 from prunelint.git.repository import DEEPEN, Repository
 from prunelint.plan.leftovers import cleared_by, is_declared, left_by
 from prunelint.plan.records import Cause, Fate, Plan
 from prunelint.words import count, listing
+
+if TYPE_CHECKING:
+    from prunelint.analysis.live.reader import Connect
 
 _NOT_JUDGED = (Cause.BUILD_FAILED, Cause.NOT_BUILT, Cause.NO_GOOD_BUILD)
 
@@ -38,11 +42,19 @@ def audit(
     fail_on: FailOn,
     rules: Sequence[Rule],
     progress: Progress,
+    connect: Connect | None = None,
 ) -> AuditReport:
     since, tip = history_range(repository, revisions)
     settings = load_settings(repository.working_tree(), [rule.name for rule in rules])
     project, snapshot = Project(repository, settings, selection), repository.snapshot(tip)
-    today = {each.root.name: desired_state(snapshot, each) for each in project.clusters(snapshot)}
+    clusters, live = project.clusters(snapshot), None
+    if connect:  # before the long walk, so that a wrong context fails at once
+        from prunelint.analysis.live.audit import confirmed
+        from prunelint.analysis.live.today import Today
+
+        live = Today(project, Side(tip, snapshot), connect)
+        clusters = live.clusters
+    today = {each.root.name: desired_state(snapshot, each) for each in clusters}
     # A root that is gone may have moved, and be one of the selected.
     others = {root.name for root in project.roots(snapshot)} - today.keys()
 
@@ -54,13 +66,15 @@ def audit(
         if cause := step.problem or next(_doubts(step), None):
             unjudged.append(UnjudgedRecord(step.commit.id, cause))
 
-    found = [
-        (site_of(project, name, today.get(name)), leftover)
+    entries = [
+        (name, leftover)
         for name, leftover in ledger.entries()
         if name in today or not selection.paths
         # The objects of a root that is gone may have found a new one later.
         if name in today or not any(is_declared(leftover.left, each) for each in today.values())
     ]
+    entries, said = confirmed(live, today, entries, rules) if live else (entries, [])
+    found = [(site_of(project, name, today.get(name)), leftover) for name, leftover in entries]
     retired = sorted({site.name for site, _ in found} - today.keys())
     span = f"{short(since)}..{short(tip)}" if since else f"up to {short(tip)}"
     return AuditReport(
@@ -68,7 +82,7 @@ def audit(
         base=since,
         head=tip,
         fail_on=fail_on,
-        notices=(*_notices(repository, since, tip, retired), *ledger.standing.notices),
+        notices=(*_notices(repository, since, tip, retired), *ledger.standing.notices, *said),
         clusters=tuple(cluster_record(name, state) for name, state in today.items()),
         commit_count=total,
         unjudged=tuple(unjudged),

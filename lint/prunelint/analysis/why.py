@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from prunelint import limits
 from prunelint.analysis import meaning_it, notices
@@ -37,6 +38,10 @@ from prunelint.plan.records import Fate, Outcome, Plan
 from prunelint.plan.supposing import without_object
 from prunelint.words import listing
 
+if TYPE_CHECKING:
+    from prunelint.analysis.live.reader import Connect
+    from prunelint.analysis.live.why import Lookout, Sighting
+
 
 def why(
     repository: Repository,
@@ -44,29 +49,47 @@ def why(
     selection: Selection,
     rules: Sequence[Rule],
     progress: Callable[[str], Progress],
+    connect: Connect | None = None,
 ) -> WhyReport:
     """`progress` is given what to say while history is searched."""
     head = side(repository, tip := repository.resolve("HEAD"))
     settings = load_settings(repository.working_tree(), [rule.name for rule in rules])
     project, today = Project(repository, settings, selection), {}
-    for cluster in project.clusters(head.snapshot):
+    live = None
+    if connect:
+        from prunelint.analysis.live.today import Today
+        from prunelint.analysis.live.why import Lookout
+
+        live = Today(project, head, connect)
+    for cluster in live.clusters if live else project.clusters(head.snapshot):
         state = desired_state(head.snapshot, cluster)
         state = with_last_good_builds(repository, head, cluster, state)
         today[cluster.root.name] = with_common_scopes(state)[0]
     clusters = tuple(cluster_record(name, state) for name, state in today.items())
     ids = {key.id for state in today.values() for key in state.objects}
+    lookout = Lookout(live, today, rules) if live else None
+    ends = Ends(head.snapshot, head.snapshot)
+
+    def report(answers: Iterable[AnswerRecord], said: Iterable[str] = ()) -> WhyReport:
+        if lookout:
+            answers, said = map(lookout.shown, answers), (*lookout.notices, *said)
+        return WhyReport(tip, tuple(said), clusters, tuple(answers))
 
     if wanted := _the_one(query, ids):
-        ends = Ends(head.snapshot, head.snapshot)
         plans = [
-            (name, key, make_plan(state, without_object(state, key)))
+            (name, key, lookout.plan(name, key, state) if lookout else _removal(state, key))
             for name, state in today.items()
             for key in sorted(key for key in state.objects if key.id == wanted)
         ]
         answers = [_in_git(project, *each, ends, rules) for each in plans]
         contexts = {name: site_of(project, name, None).context for name in today}
-        said = notices.about_plans({name: plan for name, _, plan in plans}, contexts)
-        return WhyReport(tip, tuple(said), clusters, tuple(answers))
+        read = lookout.read if lookout else ()
+        said = notices.about_plans({name: plan for name, _, plan in plans}, contexts, read)
+        return report(answers, said)
+
+    sightings = lookout.find(query) if lookout else []
+    if lookout and sightings and all(map(lookout.is_beyond_git, sightings)):
+        return report(_sighted(project, query, lookout, sightings, today, ends, rules))
 
     near = [str(each) for each in query.near(ids)]
     guess = f"Did you mean {', '.join(near)}?" if near else ""
@@ -75,13 +98,22 @@ def why(
     commits = shown(repository.history(tip, oldest_first=False), repository.count_history(tip))
     if commit := last_departure(project, commits, query, unwanted):
         history = repository.history(tip, commit.parent)
-        answers = list(_departed(project, history, query, today, unwanted, rules))
-        if answers:
-            return WhyReport(tip, (), clusters, tuple(answers))
+        if answers := list(_departed(project, history, query, today, unwanted, rules, lookout)):
+            return report(answers)
+    if lookout and sightings:
+        return report(_sighted(project, query, lookout, sightings, today, ends, rules))
+    if commit:
         raise InputError(
             f"{query} was last built before {commit.id[:7]}, but Flux never saw it leave: its "
             "root was removed, or stopped building.",
             f"`prunelint check {commit.id[:7]}` shows that change.",
+        )
+    if lookout and lookout.refusal:
+        raise lookout.refusal
+    if lookout and lookout.read:
+        raise InputError(
+            f"{query} is not in Git, and was not found in its history or in the cluster.",
+            guess or "Check its spelling, and give its kind, as in deployment/web.",
         )
     raise InputError(
         f"{query} is not in Git, and was not found in its history.",
@@ -92,14 +124,37 @@ def why(
     )
 
 
-def _the_one(query: Query, ids: Iterable[ObjectId]) -> ObjectId | None:
-    found = sorted(set(filter(query.matches, ids)))
+def _the_one(query: Query, ids: Iterable[ObjectId], is_matched: bool = False) -> ObjectId | None:
+    found = sorted(set(ids if is_matched else filter(query.matches, ids)))
     if len(found) > 1:
         raise InputError(
             f"{query} may mean {listing(list(map(str, found)), 20)}.",
             "Give one of these ids, or the namespace with `-n`.",
         )
     return found[0] if found else None
+
+
+def _removal(state: State, key: Key) -> Plan:
+    return make_plan(state, without_object(state, key))
+
+
+def _sighted(
+    project: Project,
+    query: Query,
+    lookout: Lookout,
+    sightings: Sequence[Sighting],
+    today: Mapping[str, State],
+    ends: Ends,
+    rules: Sequence[Rule],
+) -> Iterator[AnswerRecord]:
+    """For an object that only the cluster shows."""
+    _the_one(query, (each.seen.id for each in sightings), is_matched=True)
+    for each in sightings:
+        if plan := lookout.supposed(each):
+            key = Key("", each.seen.id)
+            yield _in_git(project, each.cluster, key, plan, ends, rules)._replace(in_git=False)
+        else:
+            yield lookout.unowned(each, site_of(project, each.cluster, today[each.cluster]))
 
 
 def _in_git(
@@ -123,6 +178,7 @@ def _departed(
     today: Mapping[str, State],
     unwanted: set[str],
     rules: Sequence[Rule],
+    lookout: Lookout | None,
 ) -> Iterator[AnswerRecord]:
     """From the commit that dropped it, on to the one that settled its fate."""
     ledger = Ledger(project.settings, rules)
@@ -137,12 +193,13 @@ def _departed(
     for (name, _), answer in latest.items():
         site, ids = site_of(project, name, today.get(name)), {each.id for each in answer.objects}
         left = [
-            (site, each)
+            each
             for cluster, each in ledger.entries()
             if cluster == name and str(each.left.key.id) in ids
             if not (name in today and is_declared(each.left, today[name]))
         ]
-        findings = (finding for group in by_commit(left) for finding in group.findings)
+        found = [(site, each) for each in (lookout.existing(name, left) if lookout else left)]
+        findings = (finding for group in by_commit(found) for finding in group.findings)
         yield answer._replace(findings=tuple(findings))
 
 

@@ -7,7 +7,14 @@ from typing import Any
 import click
 
 import prunelint_rules
-from prunelint.cli.options import cluster_options, format_option, open_repository, selection
+from prunelint.cli.options import (
+    cluster_options,
+    format_option,
+    live_options,
+    open_clusters,
+    open_repository,
+    selection,
+)
 from prunelint.cli.output import emit
 from prunelint.cli.progress import progress
 from prunelint.findings.record import FAILING, FailOn
@@ -24,8 +31,11 @@ from prunelint.report.formats import render_other
     help="The least severity of a leftover that gives exit status 1.",
 )
 @cluster_options
+@live_options
 @format_option("text", "json")
-def audit(revisions: str | None, fail_on: FailOn, format_name: str, **options: Any) -> int:
+def audit(
+    revisions: str | None, fail_on: FailOn, live: bool, format_name: str, **options: Any
+) -> int:
     """List what history has left behind.
 
     RANGE is A..B, or one revision for all history up to it. The default is HEAD.
@@ -33,7 +43,7 @@ def audit(revisions: str | None, fail_on: FailOn, format_name: str, **options: A
     from prunelint.analysis import audit as analysis
 
     chosen, rules = selection(**options), prunelint_rules.load()
-    with open_repository() as repository:
-        report = analysis.audit(repository, revisions, chosen, fail_on, rules, progress())
+    with open_repository() as repository, open_clusters(live) as connect:
+        report = analysis.audit(repository, revisions, chosen, fail_on, rules, progress(), connect)
     emit(render_other(report, "audit", format_name))
     return int(report.fails)

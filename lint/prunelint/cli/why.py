@@ -7,7 +7,14 @@ from typing import Any
 import click
 
 import prunelint_rules
-from prunelint.cli.options import cluster_options, format_option, open_repository, selection
+from prunelint.cli.options import (
+    cluster_options,
+    format_option,
+    live_options,
+    open_clusters,
+    open_repository,
+    selection,
+)
 from prunelint.cli.output import emit
 from prunelint.cli.progress import progress
 from prunelint.report.formats import render_other
@@ -17,8 +24,9 @@ from prunelint.report.formats import render_other
 @click.argument("name", metavar="OBJECT")
 @click.option("-n", "--namespace", metavar="NAME", help="The object's namespace.")
 @cluster_options
+@live_options
 @format_option("text", "json")
-def why(name: str, namespace: str | None, format_name: str, **options: Any) -> None:
+def why(name: str, namespace: str | None, live: bool, format_name: str, **options: Any) -> None:
     """Say who owns an object, and what its removal would do or did.
 
     OBJECT is like deployment/web, deploy/web or Deployment.apps/web/web.
@@ -27,6 +35,6 @@ def why(name: str, namespace: str | None, format_name: str, **options: Any) -> N
     from prunelint.analysis.query import Query
 
     query, rules = Query.parse(name, namespace), prunelint_rules.load()
-    with open_repository() as repository:
-        report = analysis.why(repository, query, selection(**options), rules, progress)
+    with open_repository() as repository, open_clusters(live) as connect:
+        report = analysis.why(repository, query, selection(**options), rules, progress, connect)
     emit(render_other(report, "why", format_name))

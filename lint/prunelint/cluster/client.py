@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -39,10 +40,12 @@ class Client:
         return _seen(api, found, whole) if found else None
 
     def list(
-        self, kind: Kind, whole: bool = False, label: str = "", namespace: str = ""
+        self, kind: Kind, whole: bool = False, label: str = "", namespace: str = "", name: str = ""
     ) -> Iterator[Seen]:
         api = self._api(kind)
         query = {"limit": str(PAGE_SIZE), **({"labelSelector": label} if label else {})}
+        if name:
+            query["fieldSelector"] = "metadata.name=" + re.sub(r"[\\,=]", r"\\\g<0>", name)
         while api:
             path = f"{_collection(api, namespace)}?{urlencode(query)}"
             page = self._read(api, path, whole, "PartialObjectMetadataList")

@@ -23,14 +23,18 @@ class AnswerRecord(NamedTuple):
     """Its own first, the root last."""
     tracking: str
     removed_by: CommitRecord | None
-    fate: str
-    """What its removal did, or would do."""
-    cause: str
+    fate: str | None
+    """What its removal did, or would do. None for one that no Kustomization applied."""
+    cause: str | None
     certain: bool
-    explanation: str
+    explanation: str | None
     objects: tuple[ObjectRecord, ...] = ()
     """It, and all that goes with it."""
     findings: tuple[FindingRecord, ...] = ()
+    in_cluster: bool | None = None
+    """None, like the next two, where the cluster was not read."""
+    in_inventory: bool | None = None
+    cluster_shows: str | None = None
 
 
 class WhyReport(NamedTuple):

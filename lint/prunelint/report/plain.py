@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from prunelint.findings.record import FindingRecord, Report
 from prunelint.words import listing
 
-FROM_THE_CLUSTER = "The evidence is from the cluster, not from Git."
+FROM_THE_CLUSTER = "The evidence is from the cluster."
 
 _OBJECTS_NAMED = 20
 

@@ -48,10 +48,13 @@ def _lines(answer: AnswerRecord) -> Iterator[str]:
         for depth, owner in enumerate(answer.owners)
     ]
     yield from _field("Owner", owners)
-    yield from _field("Tracking", [printable(answer.tracking)])
-    doubt = "" if answer.certain else " (not certain)"
-    verdict = f"{coloured(answer.fate)}{doubt}, {printable(answer.explanation)}"
-    yield from _field("If removed" if answer.in_git else "Fate", [verdict])
+    yield from _field("Tracking", [printable(answer.tracking)] if answer.tracking else [])
+    yield from _field("Cluster", [printable(answer.cluster_shows)] if answer.cluster_shows else [])
+    if answer.fate and answer.explanation:
+        doubt = "" if answer.certain else " (not certain)"
+        verdict = f"{coloured(answer.fate)}{doubt}, {printable(answer.explanation)}"
+        is_supposed = answer.in_git or (answer.in_inventory and not commit)
+        yield from _field("If removed" if is_supposed else "Fate", [verdict])
     if len(answer.objects) > 1:
         yield from ["", *fate_tree.lines(answer.objects)]
     for finding in answer.findings:

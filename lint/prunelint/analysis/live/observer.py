@@ -15,7 +15,7 @@ from prunelint.manifests.identity import ObjectId
 Answer = Seen | Unreadable | None
 """None says that the object is not there."""
 
-_AT_ONCE = 8
+AT_ONCE = 8
 _NEW_GROUPS = {
     (kind, old.partition("/")[0]): api.replacement.partition("/")[0]
     for (old, kind), api in REMOVED_KUBERNETES_APIS.items()
@@ -42,7 +42,7 @@ class Observer:
     def get_all(self, ids: Iterable[ObjectId], whole: Iterable[Kind] = ()) -> list[Answer]:
         """Metadata alone, except for the kinds in `whole`."""
         kinds = frozenset(whole)
-        with ThreadPoolExecutor(_AT_ONCE) as pool:
+        with ThreadPoolExecutor(AT_ONCE) as pool:
             return list(pool.map(lambda each: self.get(each, each[:2] in kinds), ids))
 
     def id_of(self, item: Declared) -> ObjectId:
@@ -52,7 +52,7 @@ class Observer:
     def located(self, object_id: ObjectId, default_namespace: str = "") -> ObjectId:
         """The id that the cluster knows it by: Git guesses at scopes, and kinds change group."""
         apis, kind = self.reader.catalogue.apis, object_id[:2]
-        api = apis.get(kind) or apis.get((object_id.kind, _NEW_GROUPS.get(kind, object_id.group)))
+        api = apis.get((object_id.kind, _NEW_GROUPS.get(kind, object_id.group))) or apis.get(kind)
         if api is None:
             return object_id
         namespace = (object_id.namespace or default_namespace) if api.is_namespaced else ""

@@ -74,7 +74,7 @@ class Reader(Protocol):
     def get(self, object_id: ObjectId, whole: bool = False) -> Seen | None: ...
 
     def list(
-        self, kind: Kind, whole: bool = False, label: str = "", namespace: str = ""
+        self, kind: Kind, whole: bool = False, label: str = "", namespace: str = "", name: str = ""
     ) -> Iterator[Seen]: ...
 
 

@@ -20,7 +20,10 @@ def applied_commit(applier: Applier) -> str | None:
     return found[1] if found else None
 
 
-def notice(applier: Applier, name: str, base: str | None, repository: Repository) -> str | None:
+def notice(
+    applier: Applier, name: str, base: str | None, called: str, repository: Repository
+) -> str | None:
+    """`called` is what the report calls the commit `base`."""
     commit = applied_commit(applier)
     if base is None or commit == base:
         return None
@@ -30,7 +33,7 @@ def notice(applier: Applier, name: str, base: str | None, repository: Repository
             return f"The cluster of {name} has not applied any revision yet."
         return (
             f"The cluster of {name} has applied {revision}, which names no commit, so it may not "
-            "be at the base."
+            f"be at {called}."
         )
     if not repository.find(commit):
         relation = "This clone lacks that commit"
@@ -41,6 +44,6 @@ def notice(applier: Applier, name: str, base: str | None, repository: Repository
     else:
         relation = "It is on another line of history"
     return (
-        f"The cluster of {name} has applied {commit[:7]}, not the base {base[:7]}. {relation}, so "
-        "what it shows may differ from what this change will meet."
+        f"The cluster of {name} has applied {commit[:7]}, not {called} ({base[:7]}). {relation}, "
+        "so it may hold other objects than Git shows."
     )

@@ -105,9 +105,9 @@ class Watch:
             trusted=tuple(key for key in plan.trusted if key not in read),
         )
 
-    def notices(self, name: str, base: str | None) -> Iterator[str]:
+    def notices(self, name: str, base: str | None, called: str = "the base") -> Iterator[str]:
         if isinstance(self.match, Applier) and (
-            notice := revisions.notice(self.match, name, base, self._project.repository)
+            notice := revisions.notice(self.match, name, base, called, self._project.repository)
         ):
             yield notice
         if self._absent:
