@@ -29,7 +29,7 @@ def last_departure(
 
     # Building every commit is slow. Those passed over are built if an older one has the object.
     passed: list[Commit] = []
-    for commit in forgetting(project, commits):
+    for commit in forgetting(project.repository.memory, commits):
         passed.append(commit)
         if len(passed) == _MOST_COMMITS_UNBUILT or _may_add_or_remove(commit, query):
             if has_it(commit.before):

@@ -11,7 +11,7 @@ from prunelint.analysis.project import Project
 from prunelint.analysis.reach import drops_an_object
 from prunelint.analysis.states import following, with_last_good_builds
 from prunelint.errors import InputError
-from prunelint.files import Snapshot
+from prunelint.files import Memory, Snapshot
 from prunelint.findings.audit_record import CommitRecord
 from prunelint.flux.releases import ANY_KUBERNETES, named
 from prunelint.flux.root import Root
@@ -26,7 +26,7 @@ from prunelint.plan.records import Plan
 Progress = Callable[[Iterator[Commit], int], Iterator[Commit]]
 """Passes on so many commits, and may show how far it is."""
 
-_COMMITS_BETWEEN_CLEANINGS = 100
+_COMMITS_BETWEEN_CLEANINGS = 20
 
 
 class Step(NamedTuple):
@@ -40,13 +40,13 @@ def commit_record(commit: Commit) -> CommitRecord:
     return CommitRecord(commit.id, commit.parent, commit.date, commit.subject)
 
 
-def forgetting(project: Project, commits: Iterator[Commit]) -> Iterator[Commit]:
+def forgetting(memory: Memory, commits: Iterator[Commit]) -> Iterator[Commit]:
     """Drops the builds that recent commits did not use, so that memory does not grow."""
     for number, commit in enumerate(commits, 1):
         yield commit
         if number % _COMMITS_BETWEEN_CLEANINGS == 0:
-            project.repository.memory.forget_unused()
-            gc.collect()
+            memory.forget_unused()
+            gc.collect(1 if number % (_COMMITS_BETWEEN_CLEANINGS * 5) else 2)
 
 
 def walk(
@@ -55,7 +55,7 @@ def walk(
     """`commits` come oldest first."""
     earlier: dict[str, Plan] = {}
     old: list[Root] | None = None
-    for commit in forgetting(project, commits):
+    for commit in forgetting(project.repository.memory, commits):
         old = project.roots(commit.before) if old is None else old
         new = project.roots(commit.after)
         step = Step(commit, {})
