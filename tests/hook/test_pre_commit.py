@@ -10,7 +10,8 @@ import sys
 import pytest
 
 from clones import clone
-from fleet import DROP_SERVICE, ENV, PROJECT, PRUNE_OFF, Fleet
+from fleet import DROP_SERVICE, ENV, PRUNE_OFF, Fleet
+from project_copy import project_copy
 
 SERVICE = "apps/web/service.yaml"
 PRUNE_ON = {"clusters/prod/web.yaml": {"spec": {"prune": True}}}
@@ -59,13 +60,7 @@ class Developer(Fleet):
 def installed(tmp_path_factory):
     """A repository in which pre-commit has installed the hooks, from the files here now."""
     folder = tmp_path_factory.mktemp("pre-commit")
-    project = Fleet(folder / "prunelint")
-    for name in ("lint", "rules"):
-        unwanted = shutil.ignore_patterns("__pycache__")
-        shutil.copytree(PROJECT / name, project.path / name, ignore=unwanted)
-    for name in (".pre-commit-hooks.yaml", "pyproject.toml", "README.md"):
-        shutil.copy(PROJECT / name, project.path)
-    project.git("init", "--quiet")
+    project = project_copy(folder / "prunelint")
     hooks = [{"id": "prunelint"}, {"id": "prunelint-push"}]
     settings = {
         "default_install_hook_types": HOOK_TYPES,

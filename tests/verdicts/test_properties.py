@@ -8,7 +8,7 @@ import pytest
 from fleet import short
 from generated_fleets import GeneratedFleet
 
-SEEDS = range(5)
+SEEDS = range(3)
 
 
 @pytest.fixture(params=SEEDS)

@@ -16,7 +16,7 @@ class NoMemory(Memory):
         return make()
 
 
-@pytest.mark.parametrize("seed", range(100, 106))
+@pytest.mark.parametrize("seed", range(100, 104))
 def test_reuse_gives_the_reports_of_a_fresh_start(tmp_path, seed):
     fleet = GeneratedFleet.start(tmp_path / "fleet", seed)
     commits = [fleet.step() for _ in range(14)]

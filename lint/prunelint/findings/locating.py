@@ -12,6 +12,10 @@ from prunelint.manifests.lines import locate
 from prunelint.manifests.place import Place
 
 _LONGEST_EXCERPT = 160
+_LISTS_OF_NAMES = frozenset(
+    {"resources", "bases", "components", "patchesStrategicMerge", "transformers", "generators"}
+    | {"files", "envs", "args", "additionalArgs"}
+)
 
 
 class Location(NamedTuple):
@@ -51,5 +55,5 @@ def _excerpt(line: str, place: Place) -> str | None:
         is_safe = key[1] in place.keys or key[1] in ("op", "path", "name", "kind", "apiVersion")
         is_safe &= not {"data", "stringData", "substitute", "literals"} & set(place.keys)
     else:
-        is_safe = content.lstrip().startswith("- ") and "literals" not in place.keys
+        is_safe = content.lstrip().startswith("- ") and not _LISTS_OF_NAMES.isdisjoint(place.keys)
     return without_credentials(line.rstrip()) if is_safe else None

@@ -13,6 +13,7 @@ from prunelint.flux.inventory import Inventory
 from prunelint.flux.kinds import spec_of
 from prunelint.flux.objects import FLUX_INSTANCE, HELM_RELEASE, NAMESPACE, Declared, Key
 from prunelint.flux.releases import Releases, named
+from prunelint.flux.survey import as_utf8
 from prunelint.manifests.fields import dig, mapping, sequence, text
 from prunelint.manifests.reader import parse
 
@@ -100,7 +101,7 @@ def _shown_by(found: Declared, tree: Tree) -> Releases | None:
 
 
 def _header(content: bytes) -> Releases | None:
-    header = re.search(rb"# Flux [Vv]ersion: (\S+)", content[:1000])
+    header = re.search(rb"# Flux [Vv]ersion: (\S+)", as_utf8(content[:1000]))
     return named(header[1].decode(errors="replace")) if header else None
 
 

@@ -72,6 +72,8 @@ def of_gap(gap: Gap, tree: Tree, spec: Kustomization, is_empty: bool) -> Unbuilt
         runs_commands = gap.subject.endswith(".flux.yaml")
         files = files_under(tree, spec.path) if is_empty else ()
         marks |= {blob for path, blob in files if runs_commands or path.endswith(FOUND_BY_ENDING)}
+    elif gap.code == "limit" and gap.place:
+        marks |= {gap.place.blob}  # any edit of that file may drop an object
     elif gap.place:
         listing = tree.derive(gap.place.blob, parse).documents
         marks |= renaming_marks(listing[0] if listing else {})

@@ -115,8 +115,8 @@ class _Walk:
             parent, depth = pending.popleft()
             for spec in parent.inventory.kustomizations:
                 if spec.key not in self.owners:
-                    self._check_limits(spec, depth)
                     self._add(owner := self._build_child(spec, parent.key))
+                    self._check_limits(spec, depth)
                     pending.append((owner, depth + 1))
         for key, owner in self.owners.items():
             if charts := self._charts(owner.inventory):

@@ -100,7 +100,7 @@ class Pile:
     def add(self, resources: Collection[Resource], place: Place | None) -> None:
         if len(self.slots) + len(resources) > limits.OBJECTS_PER_CLUSTER:
             cause = f"it builds more than the limit of {limits.OBJECTS_PER_CLUSTER:,} objects"
-            raise over_limit(cause, place)
+            raise over_limit(cause, place or next(iter(resources)).origin)
         for resource in resources:
             self.set(self._next_slot, resource)
             self._next_slot += 1
