@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from prunelint.analysis import meaning_it, notices
 from prunelint.analysis.pairing import Pair, pair_roots
 from prunelint.analysis.project import NAME_THE_ROOT, NO_ROOT, Project, Selection
-from prunelint.analysis.reach import drops_an_object
+from prunelint.analysis.reach import drops_an_object, may_reach_a_build
 from prunelint.analysis.states import both_ends, following, interim_states
 from prunelint.config import trailers
 from prunelint.config.load import FILE_NAMES, load_settings
@@ -44,6 +44,8 @@ class Request(NamedTuple):
     environment: Mapping[str, str] = {}
     connect: Connect | None = None
     """Given for `--live`."""
+    needs_clusters: bool = True
+    """If not, a change that can reach no build is passed without one, and lists no cluster."""
 
 
 def check(repository: Repository, request: Request, rules: Sequence[Rule]) -> Report:
@@ -64,7 +66,7 @@ def check(repository: Repository, request: Request, rules: Sequence[Rule]) -> Re
 
     plans: dict[str, Plan] = {}
     clusters, contexts = [], {}
-    for before, after in pairs:
+    for before, after in pairs if _needs_builds(request, pairs, ends) else ():
         if before and after:
             old, new = project.cluster(after)._replace(root=before), project.cluster(after)
             plan = _plan(repository, comparison, old, new, watches.get(after.name))
@@ -90,6 +92,7 @@ def check(repository: Repository, request: Request, rules: Sequence[Rule]) -> Re
         finding_records(judgements, ends, contexts, advice),
         key=lambda f: (f.allowed is not None, SEVERITIES.index(f.severity), f.rule, f.cluster),
     )
+    is_partial = request.selection.paths or any(watch.absent for watch in watches.values())
     said = [
         *comparison.notices,
         *([] if pairs else [f"{NO_ROOT}, so nothing was checked. {NAME_THE_ROOT}"]),
@@ -100,6 +103,7 @@ def check(repository: Repository, request: Request, rules: Sequence[Rule]) -> Re
         ),
         *allowed.notices,
         *(notice for pair in pairs for notice in notices.about_root(pair)),
+        *([] if is_partial else notices.about_unbuilt_files(plans.values(), ends)),
         *unwatched,
         *(
             notice
@@ -136,6 +140,11 @@ def _pairs(project: Project, ends: Ends) -> list[Pair]:
     if not old and not new and drops_an_object(*ends):
         raise InputError(f"{NO_ROOT}, and this change removes a Kubernetes object.", NAME_THE_ROOT)
     return [pair for pair in pair_roots(ends.base, old, ends.head, new) if project.selects(*pair)]
+
+
+def _needs_builds(request: Request, pairs: list[Pair], ends: Ends) -> bool:
+    has_flux1 = any(root and root.daemon for pair in pairs for root in pair)
+    return request.needs_clusters or bool(request.connect) or has_flux1 or may_reach_a_build(*ends)
 
 
 def _watches(

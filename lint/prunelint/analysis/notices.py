@@ -5,7 +5,12 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from prunelint.analysis.pairing import Pair
+from prunelint.analysis.reach import files_that_lose_objects
+from prunelint.files import is_hidden
+from prunelint.findings.locating import Ends
 from prunelint.findings.steps import Command, Step, flux
+from prunelint.flux.layout import Layout
+from prunelint.flux.survey import survey
 from prunelint.plan.records import Plan
 from prunelint.words import listing
 
@@ -53,6 +58,18 @@ def about_plans(
     if trusting := {name: plan for name, plan in plans.items() if plan.trusted}:
         context = contexts[next(iter(trusting))] if len(trusting) == 1 else None
         yield _suspension(trusting.values()).text(context)
+
+
+def about_unbuilt_files(plans: Collection[Plan], ends: Ends) -> Iterator[str]:
+    """A quiet report must not hide that a cluster or a source may have been missed."""
+    if not plans or any(plan.outcomes or plan.cases for plan in plans):
+        return
+    if paths := [path for path in files_that_lose_objects(*ends) if not is_hidden(path)]:
+        layout = Layout(ends.base, survey(ends.base), ())
+        places = (item.place for plan in plans for item in plan.base.objects.values())
+        built = {place.path for place in places if place}
+        if unbuilt := [p for p in paths if p not in built and not layout.is_only_a_patch(p)]:
+            yield f"No cluster builds {listing(unbuilt, 2)}. `prunelint tree` shows what is built."
 
 
 def _suspension(plans: Iterable[Plan]) -> Step:

@@ -39,8 +39,13 @@ def may_reach_a_build(base: Snapshot, head: Snapshot) -> bool:
 
 def drops_an_object(base: Snapshot, head: Snapshot) -> bool:
     """Whether a Kubernetes object is in a changed file at the base, and in none at the head."""
-    changed = [path for path in base.differences(head) if path.endswith(MANIFEST_ENDINGS)]
-    return bool(_objects_in(base, changed) - _objects_in(head, changed))
+    return bool(files_that_lose_objects(base, head))
+
+
+def files_that_lose_objects(base: Snapshot, head: Snapshot) -> list[str]:
+    changed = sorted(path for path in base.differences(head) if path.endswith(MANIFEST_ENDINGS))
+    kept = _objects_in(head, changed)
+    return [path for path in changed if _objects_in(base, [path]) - kept]
 
 
 def may_drop_objects(base: Snapshot, head: Snapshot) -> bool:

@@ -26,6 +26,6 @@ def check(format_name: str, **options: Any) -> int:
     Without one, it checks what the hook or the CI job is run for; else what is staged; else the
     working tree against the default branch.
     """
-    report = run_check(**options)
+    report = run_check(**options, needs_clusters=format_name == "json")
     emit(render(report, format_name))
     return int(report.fails)

@@ -140,6 +140,7 @@ def run_check(
     staged: bool,
     fail_on: FailOn | None,
     live: bool,
+    needs_clusters: bool = True,
     **options: Any,
 ) -> Report:
     import prunelint_rules
@@ -147,5 +148,7 @@ def run_check(
 
     with open_repository() as repository, open_clusters(live) as connect:
         chosen = selection(**options)
-        request = Request(revisions, base, staged, fail_on, chosen, os.environ, connect)
+        request = Request(
+            revisions, base, staged, fail_on, chosen, os.environ, connect, needs_clusters
+        )
         return check(repository, request, prunelint_rules.load())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from prunelint.files import Snapshot, Tree, clean
@@ -74,7 +74,7 @@ def build_local(
 ) -> Built:
     if "${" in spec.path:
         message = f"the path {spec.path} holds a variable that only the cluster knows"
-        return _not_built(Foreign("unknown-variable", "", message), message, spec, tree)
+        return _not_built(Foreign("unknown-variable", "", message, ("",)), message, spec, tree)
     known = variables and (tuple(variables.values.items()), variables.complete, variables.secret)
     key = (build_local, spec.path, spec.target, _spec_inputs(_Identical(spec)), known)
 
@@ -103,10 +103,9 @@ def local_chart(tree: Tree, release: HelmRelease) -> Unbuilt:
 
 def _not_built(source: Foreign, message: str, spec: Kustomization, tree: Tree) -> Built:
     marks = unbuilt.renaming_marks(spec_of(spec.declared))
-    if source.kind in ("undefined-source", "unknown-variable"):
-        # It may well be this repository, so a removal under its path must not pass in silence.
-        key = (_not_built, spec.path)
-        marks |= tree.remember(key, lambda: unbuilt.manifest_marks(tree, spec.path))
+    # Where it may well be this repository, a removal under its path must not pass in silence.
+    for path in (clean(f"{folder}/{spec.path}") for folder in source.folders if spec.path):
+        marks |= tree.remember((_not_built, path), partial(unbuilt.manifest_marks, tree, path))
     subject = f"{source.subject}:{unbuilt.without_version(spec.path)}"
     place = spec.at("path" if source.kind == "unknown-variable" else "sourceRef")
     return Built(Inventory(unbuilt=(Unbuilt(source.kind, subject, message, place, marks),)))

@@ -114,12 +114,13 @@ def _starts_a_cluster(layout: Layout, mention: Mention, directory: str) -> bool:
         return False  # only a patch
     if mention.key == BOOTSTRAP_KUSTOMIZATION:
         return True
+    users = layout.all_users_of(mention.place.path)
     return (
         layout.may_be_local(mention)
         and not layout.is_only_a_patch(mention.place.path)
         and all(is_under(user, directory) for user in layout.users_of(mention.place.path))
         and not any(
-            other.key != mention.key and other.covers(mention.place.path)
+            other.key != mention.key and any(map(other.covers, users))
             for other in layout.local_mentions
             if other.path != mention.path or other.key == BOOTSTRAP_KUSTOMIZATION
         )

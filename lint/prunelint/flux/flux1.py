@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Iterator
 
 from prunelint.files import FileTooLarge, Snapshot, clean, files_under, is_under
 from prunelint.flux import unbuilt
 from prunelint.flux.building import Built
+from prunelint.flux.flux1_daemon import UNDECLARED
 from prunelint.flux.inventory import declare, inventory_of
 from prunelint.flux.kinds import Kustomization
-from prunelint.flux.objects import Declared, Key
+from prunelint.flux.objects import Declared
 from prunelint.flux.root import Daemon, Root
 from prunelint.flux.unbuilt import Unbuilt
 from prunelint.kustomize import file
@@ -22,14 +24,14 @@ from prunelint.manifests.identity import ObjectId
 from prunelint.manifests.place import Place
 from prunelint.manifests.reader import parse
 
-_UNDECLARED = Key("", ObjectId("Deployment", "apps", "flux", "flux"))
+_KUSTOMIZE = r"(kustomize build|kubectl kustomize)( --load.restrictor[ =]\w+| \./?)*"
 
 
 def with_daemon(root: Root, prune: bool | None) -> Root:
     """A daemon that Git does not declare collects no garbage unless the settings say so."""
     if root.daemon:
         return root
-    return root._replace(key=_UNDECLARED, daemon=Daemon((root.directory,), prune is True))
+    return root._replace(key=UNDECLARED, daemon=Daemon((root.directory,), prune is True))
 
 
 def spec_of_daemon(root: Root) -> Kustomization:
@@ -131,7 +133,7 @@ def _generate(snapshot: Snapshot, path: str) -> Build | None:
         mapping(settings, "patchUpdated") or dig(settings, "commandUpdated"), "generators"
     )
     commands = [text(generator, "command").strip() for generator in generators]
-    if commands in (["kustomize build ."], ["kustomize build"], ["kubectl kustomize ."]):
+    if len(commands) == 1 and re.fullmatch(_KUSTOMIZE, commands[0]):
         loaded = file.load(snapshot, path)
         if isinstance(loaded, Failure):
             return Build(failure=loaded)

@@ -15,24 +15,30 @@ from prunelint.manifests.fields import dig, mapping, sequence, text
 from prunelint.manifests.identity import ObjectId
 from prunelint.manifests.place import Place
 
+UNDECLARED = Key("", ObjectId("Deployment", "apps", "flux", "flux"))
+"""What the daemon is called where Git has no manifest for it."""
+
 
 def declared_root(document: Any, place: Place) -> Root | None:
-    """The root that a Flux v1 Deployment, or a release of its chart, declares."""
+    """The root that a Flux v1 Deployment, or its chart's values, declare."""
     kind, group = text(document, "kind"), text(document, "apiVersion").rpartition("/")[0]
     name, namespace = (text(document, "metadata", field) for field in ("name", "namespace"))
     root = Root("", "flux-v1", place, Key("", ObjectId(kind, group, namespace, name)))
-    found = _from_chart(document, root) if kind == "HelmRelease" else _from_pod(document, root)
+    if not kind:  # the chart's values, in a file of their own
+        is_values = dig(document, "syncGarbageCollection") is not None
+        found = _from_values(document, place, root._replace(key=UNDECLARED)) if is_values else None
+    else:
+        found = (_from_chart if kind == "HelmRelease" else _from_pod)(document, place, root)
     if found is None or found.daemon is None:
         return None
     return found._replace(directory=posixpath.commonpath(found.daemon.paths))
 
 
-def _from_pod(document: Any, root: Root) -> Root | None:
-    assert root.place
+def _from_pod(document: Any, place: Place, root: Root) -> Root | None:
     keys = ("spec", "template", "spec", "containers")
     for index, container in enumerate(sequence(document, *keys)):
         image = re.search(r"(?:^|/)flux(?::([^@]+))?(?:@|$)", text(container, "image"))
-        at = root.place.at(*keys, index, "args")
+        at = place.at(*keys, index, "args")
         flags = _flags(sequence(container, "args"), at)
         if "git-url" in flags and (image or text(container, "name") == "flux"):
             daemon = _daemon(flags, at)
@@ -45,11 +51,16 @@ def _from_pod(document: Any, root: Root) -> Root | None:
     return None
 
 
-def _from_chart(document: Any, root: Root) -> Root | None:
-    assert root.place
+def _from_chart(document: Any, at: Place, root: Root) -> Root | None:
     chart = mapping(document, "spec", "chart", "spec") or mapping(document, "spec", "chart")
-    values, at = mapping(document, "spec", "values"), root.place.at("spec", "values")
-    if (text(chart, "name") or text(chart, "chart")) != "flux" or not text(values, "git", "url"):
+    if (text(chart, "name") or text(chart, "chart")) != "flux":
+        return None
+    root = root._replace(flux=tags.of_flux1_chart(text(chart, "version")))
+    return _from_values(dig(document, "spec", "values"), at.at("spec", "values"), root)
+
+
+def _from_values(values: Any, at: Place, root: Root) -> Root | None:
+    if not text(values, "git", "url"):
         return None
     flags = _flags(sequence(values, "additionalArgs"), at.at("additionalArgs"))
     for flag, keys in {
@@ -63,7 +74,7 @@ def _from_chart(document: Any, root: Root) -> Root | None:
     return root._replace(
         url=text(values, "git", "url"),
         branch=text(values, "git", "branch") or "master",
-        flux=named(text(values, "image", "tag")) or tags.of_flux1_chart(text(chart, "version")),
+        flux=named(text(values, "image", "tag")) or root.flux,
         daemon=_daemon(flags, at)._replace(from_chart=True),
     )
 

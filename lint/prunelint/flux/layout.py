@@ -13,6 +13,7 @@ from prunelint.files import Snapshot, clean, is_hidden, is_under, join
 from prunelint.flux.kinds import source_key
 from prunelint.flux.objects import KUSTOMIZATION, KUSTOMIZE_GROUP, Key
 from prunelint.flux.root import BOOTSTRAP_KUSTOMIZATION, BOOTSTRAP_SOURCE
+from prunelint.flux.sources import USUAL_BRANCHES, branch_of
 from prunelint.flux.survey import Survey, Topic, documents_of
 from prunelint.flux.urls import repository_of
 from prunelint.manifests.fields import dig, mapping, sequence, text
@@ -95,12 +96,22 @@ class Layout:
         if mention.path:
             return "${" in mention.path or self.exists(mention.path)
         # Every repository has a top, so this path proves nothing.
-        url = text(self.source_of(mention)[0], "url")
-        return repository_of(url) in self._repositories
+        source = self.source_of(mention)[0]
+        is_here = repository_of(text(source, "url")) in self._repositories
+        return is_here and branch_of(source) in USUAL_BRANCHES
 
     def users_of(self, path: str) -> list[str]:
         """The directories whose kustomization file refers to a path."""
         return self._references.users.get(path, [])
+
+    def all_users_of(self, path: str) -> set[str]:
+        """The path, and every directory whose build brings it in."""
+        found, pending = {path}, [path]
+        while pending:
+            new = set(self.users_of(pending.pop())) - found
+            found |= new
+            pending += new
+        return found
 
     def is_only_a_patch(self, path: str) -> bool:
         users = self.users_of(path)

@@ -15,6 +15,9 @@ from prunelint.flux.unbuilt import UnbuiltKind
 from prunelint.flux.urls import repository_of, without_credentials
 from prunelint.manifests.fields import dig, sequence, text
 
+USUAL_BRANCHES = ("main", "master", "trunk")
+"""What a root is taken to follow, where Git does not say."""
+
 
 class Origin(NamedTuple):
     """What a build may know of the repository, beyond its files."""
@@ -27,6 +30,8 @@ class Foreign(NamedTuple):
     kind: UnbuiltKind
     subject: str
     description: str
+    folders: tuple[str, ...] = ()
+    """Those of this repository that it may, for all that, be made from."""
 
 
 def branch_of(source_spec: Any) -> str:
@@ -81,17 +86,19 @@ class Sources:
         if key == root.source or is_bootstrap:
             return self._filtered(self._snapshot, root.folder, key, spec)
         if declared is None:
-            return Foreign(
-                "undefined-source", str(key.id), f"{key.id.label}, which Git does not define"
-            )
+            description = f"{key.id.label}, which Git does not define"
+            return Foreign("undefined-source", str(key.id), description, self._folders_for(key))
 
         root_spec = spec_of(self._look_up(root.source))
         own_urls = [*self._origin.urls, text(root_spec, "url"), root.url]
         known = {repository_of(url) for url in own_urls if url}
         if repository_of(text(spec, "url")) not in known:
             foreign = _foreign(key, spec)
-            is_git = key.id.kind == "GitRepository"
-            return foreign._replace(kind="undefined-source") if is_git and not known else foreign
+            # A fork or a renamed repository mostly keeps its name. An artifact may have any.
+            is_namesake = not known or any(url.endswith(f"/{foreign.subject}") for url in known)
+            if is_namesake or key.id.kind != "GitRepository":
+                return foreign._replace(folders=self._folders_for(key))
+            return foreign
         if key.id.kind != "GitRepository":
             same_ref = not root_spec or dig(spec, "ref") == dig(root_spec, "ref")
             return (
@@ -101,16 +108,26 @@ class Sources:
             )
         return self._this_repository(key, spec, root_spec)
 
+    def _folders_for(self, key: Key) -> tuple[str, ...]:
+        """An artifact is often made from a folder above the root."""
+        parts = [] if key.id.kind == "GitRepository" else self._root.directory.split("/")
+        return tuple(dict.fromkeys("/".join(parts[:depth]) for depth in range(len(parts) + 1)))
+
     def _this_repository(self, key: Key, spec: Any, root_spec: Any) -> Tree | Foreign:
         root_is_git = root_spec and self._root.source.id.kind == "GitRepository"
         followed = branch_of(root_spec) if root_is_git else self._root.branch
         branch = branch_of(spec)
         same_ref = root_is_git and dig(spec, "ref") == dig(root_spec, "ref")
-        if same_ref or (branch and followed in (branch, "")):
+        if same_ref or branch in ([followed] if followed else USUAL_BRANCHES):
             return self._filtered(self._snapshot, "", key, spec)
         pin = _pin_of(spec)
         if not pin:
-            return _foreign(key, spec)
+            ref = f"the branch {branch}" if branch else "a range of tags"
+            other = _foreign(key, spec)._replace(
+                description=f"{key.id.label}, which is this repository at {ref}"
+            )
+            # Where Git does not say which branch the root follows, this may be the one.
+            return other._replace(folders=("",)) if branch and not followed else other
         if snapshot := self._origin.at_ref(pin):
             return self._filtered(snapshot, "", key, spec)
         description = f"this repository at {pin}, which this clone lacks"

@@ -89,6 +89,7 @@ def _topics(content: bytes) -> int:
         topics |= Topic.SOURCE.value
     if b"sync:" in content and (b"FluxInstance" in content or b"instance:" in content):
         topics |= Topic.INSTANCE.value
-    if b"--git-url" in content or (b"HelmRelease" in content and b"git:" in content):
+    may_be_values = b"HelmRelease" in content or b"syncGarbageCollection" in content
+    if b"--git-url" in content or (may_be_values and b"git:" in content):
         topics |= Topic.FLUX1.value
     return topics
