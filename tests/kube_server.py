@@ -66,6 +66,8 @@ class Kubernetes:
             "service-account-signing-key-file": "key.pem",
             "service-cluster-ip-range": "10.0.0.0/16",
             "disable-admission-plugins": "ServiceAccount,StorageObjectInUseProtection",
+            "watch-cache": "false",
+            "enable-priority-and-fairness": "false",
             "audit-policy-file": "audit.json",
             "audit-log-path": "audit.log",
         }

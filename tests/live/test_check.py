@@ -12,6 +12,7 @@ from flux_applied import (
     labelled,
     manifest,
 )
+from forge_server import TOKEN, GitHub, serving
 
 WEB = kustomization("flux-system/web", "./apps/web")
 SERVICE = manifest("v1", "Service", "web/web")
@@ -64,6 +65,16 @@ def test_a_tenant_suspended_by_hand_and_removed_in_git_is_caught(site):
     resumed = site.check()
     assert (rules(resumed), resumed["notices"]) == ([], [])
     assert set(fates(resumed).values()) == {"deleted"}
+
+
+def test_the_comment_carries_what_the_cluster_shows(site):
+    site.start()
+    site.server.patch(WEB, SUSPEND)
+    site.commit(DROP_WEB)
+    with serving(GitHub) as forge:
+        where = ["--forge=github", f"--api-url={forge.api_url}", "--repo=shop/fleet", "--pr=7"]
+        site.run("comment", "base..HEAD", *where, env={"PRUNELINT_TOKEN": TOKEN})
+    assert "flux resume kustomization web -n flux-system" in forge.bodies[0]
 
 
 def test_a_suspension_that_git_has_too_is_undone_in_git(site):
@@ -134,6 +145,15 @@ def test_markers_and_owner_labels_set_by_hand_decide(site, metadata, fate, cause
     assert [(f["cause"], f["evidence"]) for f in report["findings"]] == [
         (cause, "cluster") for cause in causes
     ]
+
+
+@pytest.mark.parametrize(("owner", "fate"), [("web", "orphaned"), ("twin", "deleted")])
+def test_of_two_owners_the_one_that_labelled_it_decides(site, owner, fate):
+    twin = kustomization("flux-system/twin", "./apps/web")
+    site.start({**PRUNE_OFF, "clusters/prod/twin.yaml": [twin]})
+    site.server.patch(SERVICE, {"metadata": {"labels": {f"{KUSTOMIZE}/name": owner}}})
+    site.commit(DROP_SERVICE)
+    assert fates(site.check()) == {"Service/web/web": fate}
 
 
 def test_an_object_that_the_inventory_lacks_is_not_pruned(site):
@@ -256,6 +276,14 @@ def test_a_name_from_a_secret_is_read_but_never_printed(site):
     assert fates(report)["ConfigMap/web/site-${SITE}"] == "orphaned"
     assert "hush" not in str(report)
     assert not any("secrets" in each for each in site.requests_of(site.check))
+
+
+def test_a_generated_name_is_found_although_its_hash_is_another(site):
+    generator = "namespace: web\nconfigMapGenerator: [{name: site, literals: [a=b]}]\n"
+    before = {**PRUNE_OFF, "apps/web/kustomization.yaml": generator}
+    site.start(before, {"flux-system/web": [config_map("web/site-bcdfghkmt2")]})
+    site.commit({"apps/web/kustomization.yaml": "resources: []\n"})
+    assert rules(site.check()) == [("prune-disabled", "error")]
 
 
 def test_a_source_that_only_the_cluster_defines_may_be_this_repository(site):

@@ -154,6 +154,18 @@ def test_why_offers_a_cure_only_for_a_leftover_that_is_still_there(site):
     assert "kubectl delete" not in text
 
 
+def test_why_explains_an_object_that_git_takes_for_deleted(site):
+    site.start()
+    site.server.patch(WEB, {"spec": {"suspend": True}})
+    commit = site.commit({"clusters/prod/web.yaml": None})
+    assert "until `flux resume kustomization web" in answer(site, "svc/web")["cluster_shows"]
+    site.reconcile()
+    site.server.delete(WEB)
+    found = answer(site, "svc/web")
+    assert (found["removed_by"]["id"], found["fate"]) == (commit, "orphaned")
+    assert found["findings"][0]["fix"][0].endswith("kubectl delete -n web service/web")
+
+
 def test_why_follows_a_foreign_object_up_through_the_inventories(site):
     inner = kustomization("web/inner", "./inner", "team")
     site.start(FOREIGN, {"flux-system/team": [inner], "web/inner": [config_map("web/deep")]})

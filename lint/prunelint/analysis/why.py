@@ -89,7 +89,7 @@ def why(
 
     sightings = lookout.find(query) if lookout else []
     if lookout and sightings and all(map(lookout.is_beyond_git, sightings)):
-        return report(_sighted(project, query, lookout, sightings, today, ends, rules))
+        return report(_sighted(project, query, lookout, sightings, ends, rules))
 
     near = [str(each) for each in query.near(ids)]
     guess = f"Did you mean {', '.join(near)}?" if near else ""
@@ -101,7 +101,7 @@ def why(
         if answers := list(_departed(project, history, query, today, unwanted, rules, lookout)):
             return report(answers)
     if lookout and sightings:
-        return report(_sighted(project, query, lookout, sightings, today, ends, rules))
+        return report(_sighted(project, query, lookout, sightings, ends, rules))
     if commit:
         raise InputError(
             f"{query} was last built before {commit.id[:7]}, but Flux never saw it leave: its "
@@ -143,7 +143,6 @@ def _sighted(
     query: Query,
     lookout: Lookout,
     sightings: Sequence[Sighting],
-    today: Mapping[str, State],
     ends: Ends,
     rules: Sequence[Rule],
 ) -> Iterator[AnswerRecord]:
@@ -154,7 +153,7 @@ def _sighted(
             key = Key("", each.seen.id)
             yield _in_git(project, each.cluster, key, plan, ends, rules)._replace(in_git=False)
         else:
-            yield lookout.unowned(each, site_of(project, each.cluster, today[each.cluster]))
+            yield lookout.unowned(each)
 
 
 def _in_git(

@@ -18,7 +18,7 @@ _CLAUSES = {
     Cause.SNAPSHOT_NOT_MIGRATED: "the upgrade to Flux 0.18 starts a new inventory",
     Cause.CHECKSUM_UNCHANGED: "before Flux 0.18 a new `{note}` alone prunes nothing",
     Cause.SKIPPED_AT_APPLY: "Flux 2.7.0 to 2.8.6 forgets what `{note}` makes it skip",
-    Cause.NOT_IN_INVENTORY: "the inventory of {culprit} does not have it",
+    Cause.NOT_IN_INVENTORY: "{culprit} does not track it",
     Cause.PREFERRED_VERSION_ONLY: "Flux 1.16 to 1.19 does not list this kind",
     Cause.NEVER_COLLECTED: "Flux v1 never collects such an object",
     Cause.TARGET_CHANGED: "{culprit} is pointed at another cluster",
@@ -47,6 +47,8 @@ _CLAUSES = {
 
 def because(reason: Reason) -> str:
     """Such as `because Kustomization flux-system/web has prune off`."""
+    if reason.cause is Cause.NOT_IN_INVENTORY and reason.note:
+        return f"because {reason.culprit.id.label} {reason.note}"
     clause = _CLAUSES.get(reason.cause, "of {culprit} ({code})").format(
         culprit=reason.culprit.id.label,
         other=reason.other.id.label if reason.other else "",

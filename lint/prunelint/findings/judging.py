@@ -80,7 +80,8 @@ def finding_records(
             (each.rule, each.cluster, target, reason.cause.value, str(reason.culprit.id))
         )
         seen[identity] += 1
-        is_observed = reason.observed or any(item.resource is None for item in each.case.objects)
+        is_named_live = any(item.resource is None for item in each.case.objects)
+        is_observed = reason.observed or (is_named_live and reason.cause is not Cause.NOT_READABLE)
         yield FindingRecord(
             rule=each.rule,
             severity=each.severity,

@@ -100,7 +100,9 @@ class Fates:
 
     def _record(self, outcome: Outcome) -> None:
         key, earlier = outcome.key, self.outcomes.get(outcome.key)
-        if earlier and not outcome.cascade:
+        if earlier and _is_anothers(outcome):
+            return
+        if earlier and not outcome.cascade and not _is_anothers(earlier):
             if earlier.fate in _DESTROYED:
                 return
             if earlier.owner != outcome.owner and earlier.fate is not outcome.fate:
@@ -173,6 +175,11 @@ class Fates:
         for key in self._change.base.objects:
             contents.setdefault(key.namespace_key, []).append(key)
         return contents
+
+
+def _is_anothers(outcome: Outcome) -> bool:
+    """The live labels name another owner, whose verdict is the one that counts."""
+    return outcome.fate is Fate.MOVED and outcome.reason.observed
 
 
 def pairs(change: Change) -> Iterator[tuple[Owner, Owner]]:

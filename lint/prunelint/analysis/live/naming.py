@@ -16,6 +16,8 @@ from prunelint.manifests.identity import ObjectId
 from prunelint.plan.records import Change
 from prunelint.plan.unknowns import heir_of, may_be_the_same
 
+_ANY_HASH = "[245-9bcdfghkmt]" * 10
+
 
 def has_variable(key: Key) -> bool:
     return "${" in str(key.id)
@@ -37,10 +39,10 @@ class Naming:
 
     def id_in_cluster(self, item: Declared) -> ObjectId | None:
         """A name with a variable stays as Git has it, since the value may be from a Secret."""
-        if not has_variable(item.key):
-            return self._observer.id_of(item)
         aliases = self._aliases.get(item.key, ())
-        return next(iter(aliases)) if len(aliases) == 1 and item.key not in self._old else None
+        if len(aliases) == 1 and item.key not in self._old:
+            return next(iter(aliases))
+        return None if aliases or has_variable(item.key) else self._observer.id_of(item)
 
     def _lay_over(self, key: Key, head_key: Key, applier: Applier) -> None:
         before, after = self._old[key], self._new.get(head_key)
@@ -100,11 +102,11 @@ class Naming:
         target = before.spec.target
         known = {self._observer.id_of(item) for item in before.objects.values()}
         unknown = [Key(target, each) for each in entries if each not in known]
-        for pattern in filter(has_variable, before.objects) if unknown else ():
-            located = Key(target, self._observer.id_of(before.objects[pattern]))
-            matches = {key.id for key in unknown if may_be_the_same(located, key)}
-            self._aliases.setdefault(pattern, set()).update(matches)
-            known |= matches
+        for item in before.objects.values() if unknown else ():
+            if pattern := _pattern(item, self._observer.id_of(item), entries):
+                matches = {key.id for key in unknown if may_be_the_same(Key(target, pattern), key)}
+                self._aliases.setdefault(item.key, set()).update(matches)
+                known |= matches
         # The head may guess another scope for the same object.
         written = after.objects.values() if after and unknown else ()
         spelt = {self._observer.id_of(item): item.id for item in written}
@@ -136,6 +138,13 @@ class Naming:
         if heir:
             self._new.setdefault(item.key, Owner(spec, heir, Inventory()))
         self._pending.append(item.key)
+
+
+def _pattern(item: Declared, located: ObjectId, entries: Mapping[ObjectId, str]) -> ObjectId | None:
+    """For a name that Git cannot spell out, such as the hash of a generator's encrypted input."""
+    if item.generated_name and located not in entries:
+        return located._replace(name=f"{item.generated_name}-{_ANY_HASH}")
+    return located if has_variable(item.key) else None
 
 
 def without(inventory: Inventory, keys: Iterable[Key]) -> Inventory:

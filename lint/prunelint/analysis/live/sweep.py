@@ -67,7 +67,8 @@ class Forgotten:
         applier = ownership.appliers.get(owner)
         # Some releases leave out of the inventory what they skip, although it is still declared.
         certain = applier is None or markers.skip(item, state.flux) is None
-        reason = Reason(Cause.NOT_IN_INVENTORY, owner, None, certain, observed=True)
+        note = "has no inventory entry to prune by" if applier else "is not in this cluster"
+        reason = Reason(Cause.NOT_IN_INVENTORY, owner, None, certain, observed=True, note=note)
         if origin:
             reason = origin.left.reason._replace(certain=True, observed=True)
         elif marker := markers.guard(item, state.flux):

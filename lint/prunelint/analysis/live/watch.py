@@ -34,7 +34,8 @@ class Watch:
         """Unreadable if the root could not be read. Then nothing else is: it may be any cluster."""
         self._project = project
         self._unread: dict[Key, Unreadable] = {}
-        self._absent: set[Key] = set()
+        self.absent: set[Key] = set()
+        """What Git declares, but the cluster lacks. It is taken out of the base."""
 
     @property
     def is_read(self) -> bool:
@@ -98,7 +99,7 @@ class Watch:
             read.update(self._read({key: id for key, id in ids.items() if id}))
             head = self._with_suspended_sources(head, plan) if appliers else head
 
-        self._absent |= {key for key, seen in read.items() if seen is None}
+        self.absent |= {key for key, seen in read.items() if seen is None}
         has_work = plan.outcomes or plan.cases
         return plan._replace(
             cases=(*plan.cases, *(self._unread_kinds(base) if has_work else ())),
@@ -110,9 +111,9 @@ class Watch:
             notice := revisions.notice(self.match, name, base, called, self._project.repository)
         ):
             yield notice
-        if self._absent:
-            names = listing([key.id.label for key in sorted(self._absent)])
-            verb = "is" if len(self._absent) == 1 else "are"
+        if self.absent:
+            names = listing([key.id.label for key in sorted(self.absent)])
+            verb = "is" if len(self.absent) == 1 else "are"
             yield f"{names} {verb} not in the cluster of {name}, and so not listed."
 
     def _with_live_root(self, cluster: Cluster) -> Cluster:
@@ -182,7 +183,7 @@ class Watch:
         items, kind = tuple(objects), Key("", ObjectId(*problem.kind, "", "*"))
         note = f"{self.observer.resource(problem.kind)}: {problem.why}"
         at = items[0].place if items else None
-        return Case(Reason(Cause.NOT_READABLE, kind, at, False, observed=True, note=note), items)
+        return Case(Reason(Cause.NOT_READABLE, kind, at, False, note=note), items)
 
 
 def _affected(plan: Plan) -> set[Key]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from prunelint.analysis.audit import site_of
 from prunelint.analysis.live import switches
 from prunelint.analysis.live.appliers import Applier, unwritten
 from prunelint.analysis.live.audit import existing
@@ -15,9 +16,10 @@ from prunelint.analysis.live.sweep import Forgotten
 from prunelint.analysis.live.today import Today
 from prunelint.analysis.query import Query
 from prunelint.errors import InputError
-from prunelint.findings.aftermath import Leftover, Site, leftovers_record
+from prunelint.findings.aftermath import Leftover, leftovers_record
 from prunelint.findings.causes import because
 from prunelint.findings.finding import Rule
+from prunelint.findings.steps import flux
 from prunelint.findings.why_record import AnswerRecord
 from prunelint.flux.inventory import inventory_of
 from prunelint.flux.objects import Key
@@ -100,18 +102,24 @@ class Lookout:
             held = [unwritten(applier.seen)]
         return self.plan(cluster, Key("", seen.id), state.with_owners(reversed(owners)))
 
-    def unowned(self, sighting: Sighting, site: Site) -> AnswerRecord:
+    def unowned(self, sighting: Sighting) -> AnswerRecord:
         """For one that no inventory holds."""
-        cluster, seen, ownership = sighting
+        cluster, seen, _ = sighting
         answer = AnswerRecord(
             cluster, str(seen.id), None, False, None, None, (), "", None, None, None, True, None
         )
+        return self._as_leftover(answer, sighting)
+
+    def _as_leftover(self, answer: AnswerRecord, sighting: Sighting) -> AnswerRecord:
+        """Unchanged, unless Flux has forgotten the object."""
+        cluster, seen, ownership = sighting
         observer = self._today.read[cluster][0].observer
         forgotten = Forgotten(self._today.project.settings, self._rules, observer)
         is_forgotten = ownership.standing(seen) is Standing.FORGOTTEN and not seen.is_terminating
         each = forgotten.leftover(seen, self._states[cluster], ownership) if is_forgotten else None
         if each is None:
             return answer
+        site = site_of(self._today.project, cluster, self._states[cluster])
         _, objects, findings = leftovers_record([(site, each)])
         return answer._replace(
             fate=each.left.fate.value,
@@ -136,6 +144,10 @@ class Lookout:
             return answer._replace(cluster_shows=f"Not analysed: {seen.why}.")
         if seen is None:
             return answer._replace(in_cluster=False, cluster_shows="It is not there.")
+        is_explained = answer.in_git or any(answer.id in each.objects for each in answer.findings)
+        if answer.removed_by and not is_explained:
+            # Git says that it went. Something that Git never saw has kept it.
+            answer = self._as_leftover(answer, Sighting(answer.cluster, seen, ownership))
         return answer._replace(
             in_cluster=True,
             in_inventory=bool(ownership.holders(seen)),
@@ -186,4 +198,7 @@ def _in_words(seen: Seen, ownership: Ownership) -> str:
         maker=maker.id.label if maker else "",
         gone="" if owner in ownership.appliers else " (which is not in this cluster)",
     )
+    if holders and holders[0].spec.suspend:
+        resume = flux("resume", holders[0].spec.key).text(None)
+        words += f" That is suspended, and prunes nothing until `{resume}`."
     return f"{words} It is being deleted." if seen.is_terminating else words
