@@ -27,6 +27,7 @@ def connections(environment: Mapping[str, str]) -> Iterator[Connect]:
     with ExitStack() as stack:
         # The client writes inline keys to files, and leaves it to `atexit` to remove them.
         scratch = stack.enter_context(TemporaryDirectory(prefix="prunelint-"))
+        stack.callback(kubeconfig.forget_files)
 
         @cache
         def connect(context: str | None) -> Reader:

@@ -45,6 +45,11 @@ def load(context: str | None, environment: Mapping[str, str], scratch: str) -> t
     return f"context {name}", _of_context(name, list(files), scratch)
 
 
+def forget_files() -> None:
+    """Older clients remember the files in `scratch`, and would look for them once it is gone."""
+    getattr(kube_config, "_temp_files", {}).clear()
+
+
 def _read(path: str) -> Any:
     try:
         with open(path, "rb") as file:
