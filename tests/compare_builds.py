@@ -124,7 +124,7 @@ def compare_cluster(snapshot, cluster, real):
             yield owner, NOT_OFFLINE, sorted(outside)
         else:
             ours = {key.id for key in owner.objects}
-            variables = gather(owner.spec, look_up, cluster.settings.variables)
+            variables = gather(owner.spec, look_up, cluster.settings.variables, lambda _: False)
             # A source that is pinned to a tag or a commit is another snapshot.
             revision = json.dumps(spec_of(look_up(owner.spec.source)).get("ref"))
             theirs = real.ids(artifact, revision, _spec_for_flux(owner, variables, ours))

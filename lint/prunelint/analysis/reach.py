@@ -27,7 +27,8 @@ def may_reach_a_build(base: Snapshot, head: Snapshot) -> bool:
         if is_special or not (_is_file_or_absent(base, path) and _is_file_or_absent(head, path)):
             return True
     names, found = set(map(basename, changed)), survey(head)
-    for path, blob, *_ in (*found.kustomization_files, *found.files) if names else ():
+    naming = [*found.kustomization_files, *((path, blob) for path, blob, _ in found.files)]
+    for path, blob in naming if names else ():
         for document, _ in documents_of(head, path, blob):
             has_plugins = any(dig(document, field) for field in _PLUGIN_FIELDS)
             if has_plugins or text(document, "kind") == "ArtifactGenerator":
