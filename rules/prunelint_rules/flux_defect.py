@@ -32,7 +32,8 @@ _DEFECTS = {
         "upgrade Flux to 1.20.0 or later",
     ),
     Cause.NEVER_COLLECTED: (
-        "Flux v1 never collects Endpoints, or an object that has an ownerReference.",
+        "Flux v1 never collects Endpoints, an object that has an ownerReference, or a namespace "
+        "or kind that its flags leave out.",
         "",
     ),
     Cause.NOT_IN_INVENTORY: (

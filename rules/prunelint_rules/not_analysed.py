@@ -63,8 +63,8 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
     elif reason.failure:
         yield Finding(
             f"What {culprit} last applied is not known",
-            f"It fails at the base ({reason.failure.message}), and no good build was found in "
-            f"the {LAST_GOOD_BUILD_COMMITS} commits before. It prunes once it builds again.",
+            f"It fails at the base ({reason.failure.message}), and a search of up to "
+            f"{LAST_GOOD_BUILD_COMMITS} commits found no good build. It prunes once it builds.",
             [Step("Fetch more history, or check with `--live`, which reads its inventory.")],
         )
     elif part := reason.part:

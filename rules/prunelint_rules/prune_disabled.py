@@ -73,6 +73,8 @@ def _flux1(case: Case, plan: Plan) -> Finding:
         action = "set `syncGarbageCollection.enabled: true` (`--sync-garbage-collection`)"
     else:
         action = "run Flux with `--sync-garbage-collection`"
+    if not plan.base.flux.may_have(releases.FLUX1_COLLECTION):
+        action = f"before this removal, upgrade Flux to 1.11.0 or later and {action}"
     return Finding(
         f"{subject(case, 'stays', 'stay')} in the cluster, because Flux v1 collects no garbage",
         "Garbage collection is off by default. Turning it on also deletes every earlier leftover.",

@@ -6,11 +6,16 @@ from prunelint.findings.finding import Finding, rule
 from prunelint.findings.phrases import first, in_file, subject
 from prunelint.findings.steps import Step, allow
 from prunelint.flux import releases
-from prunelint.flux.objects import HELM_RELEASE, holds_data
+from prunelint.flux.objects import HELM_RELEASE, PRUNE_MARKER, holds_data
 from prunelint.plan.records import Case, Cause, Plan
 from prunelint.words import listing
 
-_MOVES = (Cause.OWNER_CHANGED, Cause.OWNER_REPLACED, Cause.FORMER_PATH_EMPTIED)
+_MOVES = (
+    Cause.OWNER_CHANGED,
+    Cause.OWNER_REPLACED,
+    Cause.DECLARED_TWICE,
+    Cause.FORMER_PATH_EMPTIED,
+)
 _RELEASES = (Cause.RELEASE_RENAMED, Cause.RELEASE_CHANGED, Cause.CHART_CHANGED)
 _UNINSTALL = "The chart's volumes, and CRDs among its templates, go with the uninstall."
 
@@ -33,6 +38,13 @@ def _move(case: Case, plan: Plan) -> Finding:
         switch = "deletionPolicy: Orphan" if field == "deletionPolicy" else "prune: false"
         fix = first(f"Set `{switch}` on {name}{in_file(owner.at(field))}", "this change")
         fix += " The new owner can do without it."
+    elif reason.cause is Cause.DECLARED_TWICE:
+        message = f"{recreated}, because {name} drops what another owner still declares"
+        race = "Whichever applied it last owns it, and may delete it."
+        shared = [item.key for item in case.objects if len(plan.base.holders[item.key]) > 1]
+        copies = (each.objects[key].place for key in shared for each in plan.base.holders[key])
+        files = listing(sorted({place.path for place in copies if place}), 8)
+        fix = first(f"Add the annotation `{PRUNE_MARKER}: disabled` in {files}", "this change")
     elif reason.cause is Cause.FORMER_PATH_EMPTIED:
         message = f"{recreated}, because the old path of {name} is emptied as it changes"
         race = "It is likely to build its old path once more, and prune what has left that."

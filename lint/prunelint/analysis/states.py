@@ -97,8 +97,8 @@ def _last_good(
             if not any(each and each.failure for each in lineage[: 1 if lineage[0] else None]):
                 # One that was not there yet has never applied anything.
                 failing.remove(key)
-                if not commit.parent and state.owners[key].rejected:
-                    continue  # the cluster may be older than its history, so that build stands
+                if not commit.parent:
+                    continue  # the cluster may be older than its history
                 yield (
                     key,
                     Held(

@@ -98,14 +98,19 @@ def _daemon(flags: dict[str, list[tuple[str, Place]]], at: Place) -> Daemon:
     def is_on(name: str) -> bool:
         return last(name)[0].lower() in ("true", "t", "1")
 
-    paths = [path for value, _ in flags.get("git-path", ()) for path in value.split(",")]
+    def every(*names: str) -> tuple[str, ...]:
+        values = (value for name in names for value, _ in flags.get(name, ()))
+        return tuple(part.strip() for value in values for part in value.split(","))
+
     dry_run = is_on("sync-garbage-collection-dry")
     return Daemon(
-        paths=tuple(clean(path.strip()) for path in paths) or ("",),
+        paths=tuple(map(clean, every("git-path"))) or ("",),
         collects_garbage=is_on("sync-garbage-collection"),
         dry_run=dry_run,
         generates_manifests=is_on("manifest-generation"),
         default_namespace=last("k8s-default-namespace")[0] or "default",
         collection_place=last("sync-garbage-collection" + "-dry" * dry_run)[1],
         paths_place=last("git-path")[1],
+        allowed_namespaces=every("k8s-allow-namespace", "k8s-namespace-whitelist"),
+        excluded_kinds=every("k8s-unsafe-exclude-resource"),
     )

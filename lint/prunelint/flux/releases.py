@@ -89,6 +89,7 @@ SKIPPED_OBJECTS_FORGOTTEN = Releases((2, 7, 0), (2, 8, 7))
 
 # Flux v1.
 FLUX1 = Releases((1, 0, 0), (2, 0, 0))
+FLUX1_COLLECTION = Releases((1, 11, 0), (2, 0, 0))
 FLUX1_IGNORE_BLOCKS_COLLECTION = Releases((1, 19, 0), (2, 0, 0))
 FLUX1_SPARES_OWNED_OBJECTS = Releases((1, 18, 0), (2, 0, 0))
 FLUX1_LISTS_ONLY_PREFERRED_VERSIONS = Releases((1, 16, 0), (1, 20, 0))

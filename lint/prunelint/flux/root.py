@@ -26,6 +26,10 @@ class Daemon(NamedTuple):
     from_chart: bool = False
     collection_place: Place | None = None
     paths_place: Place | None = None
+    allowed_namespaces: tuple[str, ...] = ()
+    """Empty for all."""
+    excluded_kinds: tuple[str, ...] = ()
+    """Patterns of `apiVersion/kind`."""
 
 
 class Root(NamedTuple):

@@ -13,6 +13,7 @@ from prunelint.plan.records import Cause, Change, Fate, Reason, Verdict
 
 User = Kustomization | HelmRelease
 
+CAUSES = (Cause.ACCOUNT_REMOVED, Cause.BINDING_REMOVED, Cause.KUBECONFIG_REMOVED)
 _GIVES_UP = {
     (Kustomization, Cause.ACCOUNT_REMOVED): releases.KUSTOMIZATION_GIVES_UP_WITHOUT_ACCOUNT,
     (Kustomization, Cause.ACCOUNT_ONLY_REMOTE): releases.KUSTOMIZATION_GIVES_UP_WITHOUT_ACCOUNT,

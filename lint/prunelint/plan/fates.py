@@ -90,6 +90,8 @@ class Fates:
         if verdict.fate is not Fate.DELETED or heir_applies_first:
             certain = verdict.reason.certain and verdict.fate is not Fate.UNKNOWN
             return Verdict(Fate.MOVED, Reason(Cause.HANDED_OVER, owner.key, certain=certain))
+        if race is None and any(each.key == heir.key for each in base.holders[item.key]):
+            race = Reason(Cause.DECLARED_TWICE, owner.key, owner.spec.at("prune"), certain=False)
         if race is None and owner.key in self.finalized and owner.spec.declared:
             at = owner.spec.declared.at("metadata", "name")
             race = Reason(Cause.OWNER_REPLACED, owner.key, at, certain=False)

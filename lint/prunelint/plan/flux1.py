@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from prunelint.files import name_matches
 from prunelint.flux import releases
 from prunelint.flux.objects import Declared
-from prunelint.flux.root import Root
+from prunelint.flux.root import Daemon, Root
 from prunelint.plan.decisions import marked, switch
 from prunelint.plan.records import Cause, Change, Fate, Reason, Verdict
 
@@ -35,11 +36,24 @@ def sweeping(item: Declared, change: Change, obstacle: Reason | None) -> Verdict
         reason = Reason(Cause.NOT_IN_INVENTORY, daemon.key, item.place, observed=True)
         return Verdict(Fate.ORPHANED, reason)
     is_owned = item.has_owner_reference and flux.may_have(releases.FLUX1_SPARES_OWNED_OBJECTS)
-    if item.id.kind == "Endpoints" or is_owned:
+    if item.id.kind in ("Endpoints", "ComponentStatus") or is_owned:
         return Verdict(Fate.ORPHANED, Reason(Cause.NEVER_COLLECTED, item.key, item.at("kind")))
+    if base.root.daemon and _is_out_of_sight(item, base.root.daemon):
+        # It may never have been applied either.
+        return Verdict(
+            Fate.ORPHANED, Reason(Cause.NEVER_COLLECTED, item.key, item.at("kind"), False)
+        )
     if missed := _outside_preferred_version(item, change):
         return Verdict(Fate.ORPHANED, missed)
     return Verdict(Fate.DELETED, Reason(Cause.PRUNED, daemon.key))
+
+
+def _is_out_of_sight(item: Declared, daemon: Daemon) -> bool:
+    allowed, namespace = daemon.allowed_namespaces, item.id.namespace
+    kind = f"{item.api_version}/{item.id.kind}"
+    return bool(any(allowed) and namespace and namespace not in allowed) or any(
+        name_matches(kind, pattern) for pattern in daemon.excluded_kinds
+    )
 
 
 def _mark_inputs(root: Root) -> object:

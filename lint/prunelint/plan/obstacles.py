@@ -58,6 +58,12 @@ def introduced(obstacles: Mapping[Key, Reason], change: Change) -> Iterator[Reas
             is_new = before is not None and reason.other is not None  # it lost what it needs
         if is_new:
             yield reason
+    for owner in change.head.owners.values() if change.doomed else ():
+        for loss in _losses(owner, change):
+            # Credentials have a finding of their own, and so has the source of Flux itself.
+            is_told = loss.cause in credentials.CAUSES or loss.other == change.head.root.source
+            if not is_told and _causes(owner, loss, change):
+                yield loss
 
 
 def _own(owner: Owner, change: Change) -> Iterator[Reason]:

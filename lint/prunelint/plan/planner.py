@@ -15,7 +15,8 @@ Interim = Callable[[], Sequence[State]]
 
 
 def make_plan(base: State, head: State, interim: Interim = tuple) -> Plan:
-    if base.owners == head.owners:
+    hides = (unknowns.hides_a_removal(owner, Change(base, head)) for owner in base.owners.values())
+    if base.owners == head.owners and not any(hides):
         return Plan(base, head)
     base, head = with_common_scopes(base, head)
     change = Change(base, head)

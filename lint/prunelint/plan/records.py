@@ -68,6 +68,7 @@ class Cause(Enum):
     HANDED_OVER = "handed-over"
     OWNER_CHANGED = "owner-changed"
     OWNER_REPLACED = "owner-replaced"
+    DECLARED_TWICE = "declared-twice"
     FORMER_PATH_EMPTIED = "former-path-emptied"
     RELEASE_RENAMED = "release-renamed"
     RELEASE_CHANGED = "release-changed"

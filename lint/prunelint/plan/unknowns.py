@@ -5,11 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
+from posixpath import basename
 
+from prunelint.files import is_under
 from prunelint.flux.kinds import is_paused
 from prunelint.flux.objects import Key
 from prunelint.flux.state import Owner
+from prunelint.flux.survey import MANIFEST_ENDINGS
 from prunelint.flux.unbuilt import Unbuilt
+from prunelint.kustomize.file import NAMES
 from prunelint.manifests.identity import ObjectId
 from prunelint.plan.decisions import pruning
 from prunelint.plan.records import Case, Cause, Change, Fate, Outcome, Reason, Verdict
@@ -39,6 +43,8 @@ def doubts(before: Owner, after: Owner, change: Change) -> dict[Key, Verdict]:
 
 def in_staying(before: Owner, after: Owner, change: Change) -> Iterator[Case]:
     if after.failure:
+        if hides_a_removal(before, change):
+            yield Case(_no_good_build(before))
         return
     if before.spec.target != after.spec.target:
         if any(part.holds_objects for part in before.unbuilt):
@@ -59,7 +65,8 @@ def in_staying(before: Owner, after: Owner, change: Change) -> Iterator[Case]:
 def in_deleted(owner: Owner, verdict: Verdict, change: Change) -> Iterator[Case]:
     """The objects without names of a Kustomization that is deleted."""
     if _holds_something_unknown(owner):
-        yield Case(_no_good_build(owner))
+        deleted = verdict.fate is Fate.DELETED
+        yield Case(_no_good_build(owner)) if deleted else Case(verdict.reason, unnamed=True)
     for part in (each for each in owner.unbuilt if each.holds_objects):
         heir = heir_of(part, owner, change)
         if heir and verdict.fate is Fate.DELETED and owner.spec.declared:
@@ -105,6 +112,18 @@ def heir_of(part: Unbuilt, owner: Owner, change: Change) -> Owner | None:
 def _holds_something_unknown(owner: Owner) -> bool:
     is_known = owner.built_at or owner.rejected or "inventory" in owner.spec.observed
     return bool(owner.failure) and not is_known
+
+
+def hides_a_removal(owner: Owner, change: Change) -> bool:
+    """Whether one with no good build loses a manifest, or has a kustomization file edited."""
+    if not _holds_something_unknown(owner):
+        return False
+    files, kept = change.head.files, set(change.head.files.values())
+    return any(
+        basename(path) in NAMES or (path.endswith(MANIFEST_ENDINGS) and path not in files)
+        for path, blob in change.base.files.items()
+        if blob not in kept and is_under(path, owner.spec.path)
+    )
 
 
 def _no_good_build(owner: Owner) -> Reason:
