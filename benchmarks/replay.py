@@ -12,6 +12,7 @@ import prunelint_rules
 from prunelint.analysis.check import Request, check
 from prunelint.analysis.history import forgetting
 from prunelint.errors import InputError
+from prunelint.files import FileTooLarge
 from prunelint.git.ranges import history_range
 from prunelint.git.repository import Repository
 from prunelint.report import formats
@@ -72,7 +73,10 @@ def only_bumps(commit, path):
     blobs = commit.before.blob(path), commit.after.blob(path)
     if not all(blobs):
         return False
-    old, new = (commit.after.read(blob).splitlines() for blob in blobs)
+    try:
+        old, new = (commit.after.read(blob).splitlines() for blob in blobs)
+    except (InputError, FileTooLarge):
+        return False
     return len(old) == len(new) and all(
         VERSION_LINE.search(before) and VERSION.sub(b"", before) == VERSION.sub(b"", after)
         for before, after in zip(old, new, strict=True)

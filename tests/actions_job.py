@@ -8,14 +8,15 @@ from fleet import ENV, Fleet
 
 
 class Job:
-    def __init__(self, origin, folder, event_name, event, commit="HEAD"):
+    def __init__(self, origin, folder, event_name, event, commit="HEAD", ref=None):
         self.commit = origin.git("rev-parse", commit)
         origin.git("config", "uploadpack.allowFilter", "true")
         self.workspace = Fleet(folder / "workspace")
         self.workspace.path.mkdir()
         self.workspace.git("init", "--quiet")
         self.workspace.git("remote", "add", "origin", origin.path.as_uri())
-        self.workspace.git("fetch", "--quiet", "--no-tags", "--depth=1", "origin", self.commit)
+        refspec = f"{self.commit}:{ref}" if ref else self.commit
+        self.workspace.git("fetch", "--quiet", "--no-tags", "--depth=1", "origin", refspec)
         self.workspace.git("checkout", "--quiet", "--detach", self.commit)
         self.temp = folder / "temp"
         self.temp.mkdir()
@@ -44,7 +45,8 @@ class Job:
             origin.git("merge", "--quiet", "--no-ff", "--no-edit", head)
             origin.git("update-ref", f"refs/pull/{number}/merge", "HEAD")
         ends = {"base": {"sha": base, "ref": "main"}, "head": {"sha": head, "ref": "change"}}
-        return cls(origin, folder, "pull_request", {"pull_request": {"number": number, **ends}})
+        event = {"pull_request": {"number": number, **ends}}
+        return cls(origin, folder, "pull_request", event, ref=f"refs/remotes/pull/{number}/merge")
 
     def run(self, token="", cwd=".", **inputs):
         """The Action's last step."""

@@ -1,5 +1,7 @@
 import json
+import re
 
+import click
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -7,8 +9,18 @@ from hypothesis import strategies as st
 from prunelint import limits
 from prunelint.errors import InputError
 from prunelint.report import json as json_format
-from prunelint.report import markdown, saved
-from records import BASE, EMPTY, FAILING, FINDING, MARKUP, filled_with, with_findings
+from prunelint.report import markdown, saved, text
+from records import (
+    BASE,
+    EMPTY,
+    FAILING,
+    FINDING,
+    MARKUP,
+    OBJECT,
+    filled_with,
+    untrusted_text,
+    with_findings,
+)
 
 
 def load(folder, content):
@@ -86,6 +98,22 @@ def test_whatever_loads_can_be_shown(tmp_path, field, value):
         assert f".findings[0].{field}" in error.cause
     else:
         assert markdown.render(saved.merge([report])).startswith("### prunelint")
+
+
+@given(untrusted_text)
+def test_the_terminal_gets_no_control_character_from_a_report(words):
+    shown = click.unstyle(text.render(filled_with(words)))
+    assert all(line.isprintable() for line in shown.split("\n"))
+
+
+@pytest.mark.parametrize("length", [1, 2, 1500])
+@pytest.mark.parametrize("is_cycle", [False, True])
+def test_objects_that_take_each_other_are_all_counted(length, is_cycle):
+    above = [(n + 1) % length if is_cycle else n + 1 for n in range(length)]
+    objects = [OBJECT._replace(id=f"Role/{n}", via=f"Role/{m}") for n, m in enumerate(above)]
+    shown = click.unstyle(text.render(EMPTY._replace(objects=tuple(objects))))
+    folded = sum(map(int, re.findall(r"… (\d+) more", shown)))
+    assert len(re.findall(r"Role \d+$", shown, re.M)) + folded == length
 
 
 def test_merging_joins_clusters_and_repeats_nothing():

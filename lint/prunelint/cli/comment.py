@@ -43,7 +43,7 @@ def comment(
     reports: tuple[str, ...],
     **options: Any,
 ) -> None:
-    """Check a range, and keep one comment on its pull request up to date.
+    """Check a range, and keep one pull-request comment up to date.
 
     The forge, repository and pull request are taken from the CI job when left out. The token
     comes from PRUNELINT_TOKEN, or else GITHUB_TOKEN, GITLAB_TOKEN or GITEA_TOKEN.

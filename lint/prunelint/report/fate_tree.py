@@ -15,6 +15,7 @@ from prunelint.words import listing
 _WHOLE_UP_TO = 40
 _TOP_SHOWN = 10
 _CHILDREN_SHOWN = 3
+_DEEPEST = 100
 _URGENCY = ("orphaned", "blocked", "recreated", "unknown", "deleted", "moved")
 _WEIGHTY = ("Namespace", "CustomResourceDefinition", "PersistentVolume", "PersistentVolumeClaim")
 
@@ -30,23 +31,15 @@ def lines(objects: Sequence[ObjectRecord]) -> Iterator[str]:
     drawn = list(branches(nodes, lambda node: node.children))
     width = max(len(node.fate) for _, node in drawn)
     for stem, node in drawn:
-        yield f"  {coloured(node.fate, node.fate.ljust(width))}  {dim(stem)}{node.text}"
+        yield f"  {coloured(node.fate, printable(node.fate).ljust(width))}  {dim(stem)}{node.text}"
 
 
 class _Forest:
     def __init__(self, objects: Sequence[ObjectRecord]) -> None:
         self._folds = len(objects) > _WHOLE_UP_TO
         self._below: dict[ObjectRecord | None, list[ObjectRecord]] = {}
-        by_id = {(item.target, item.id): item for item in objects}
-        parents: dict[ObjectRecord, ObjectRecord | None] = {}
-        for item in objects:
-            # A Kustomization's objects may be on another cluster than it is.
-            parent = by_id.get((item.target, item.via or "")) or by_id.get((None, item.via or ""))
-            above = parent
-            while above and above is not item:
-                above = parents.get(above)
-            parents[item] = None if above else parent
-            self._below.setdefault(parents[item], []).append(item)
+        for item, parent in _parents(objects).items():
+            self._below.setdefault(parent, []).append(item)
 
     def nodes(self, parent: ObjectRecord | None = None, depth: int = 0) -> list[_Node]:
         items = sorted(self._below.get(parent, ()), key=self._rank)
@@ -57,10 +50,10 @@ class _Forest:
             _Node(item.fate, _label(item), self.nodes(item, depth + 1)) for item in items[:most]
         ]
         rest = [each for item in items[most:] for each in self._with_descendants(item)]
-        for fate in _URGENCY:
-            if kinds := Counter(ObjectId.parse(each.id).kind for each in rest if each.fate == fate):
-                tally = listing([f"{number} {kind}" for kind, number in kinds.most_common()])
-                shown.append(_Node(fate, dim(f"… {kinds.total()} more: {tally}")))
+        for fate in sorted({each.fate for each in rest}, key=_urgency):
+            kinds = Counter(ObjectId.parse(each.id).kind for each in rest if each.fate == fate)
+            tally = listing([f"{number} {kind}" for kind, number in kinds.most_common()])
+            shown.append(_Node(fate, dim(f"… {kinds.total()} more: {tally}")))
         return shown
 
     def _with_descendants(self, item: ObjectRecord) -> Iterator[ObjectRecord]:
@@ -68,11 +61,37 @@ class _Forest:
         for child in self._below.get(item, ()):
             yield from self._with_descendants(child)
 
-    def _rank(self, item: ObjectRecord) -> tuple[int, bool, bool, str]:
+    def _rank(self, item: ObjectRecord) -> tuple[object, ...]:
         family = list(self._with_descendants(item))
-        urgency = min(_URGENCY.index(each.fate) for each in family)
+        urgency = min(_urgency(each.fate) for each in family)
         is_weighty = any(ObjectId.parse(each.id).kind in _WEIGHTY for each in family)
         return urgency, not (self._folds and is_weighty), item not in self._below, item.id
+
+
+def _parents(objects: Sequence[ObjectRecord]) -> dict[ObjectRecord, ObjectRecord | None]:
+    """What takes each object. Cycles are cut, and so are chains that only a forged report has."""
+    by_id = {(item.target, item.id): item for item in objects}
+    # A Kustomization's objects may be on another cluster than it is.
+    parents = {
+        item: by_id.get((item.target, item.via or "")) or by_id.get((None, item.via or ""))
+        for item in objects
+    }
+
+    def ancestors(item: ObjectRecord) -> list[ObjectRecord]:
+        found: list[ObjectRecord] = []
+        while len(found) < _DEEPEST and (parent := parents[item]):
+            found.append(item := parent)
+        return found
+
+    for item in reversed(objects):
+        if item in ancestors(item):
+            parents[item] = None
+    return {item: parents[item] if len(ancestors(item)) < _DEEPEST else None for item in parents}
+
+
+def _urgency(fate: str) -> tuple[int, str]:
+    """A saved report may be from a later version, with a fate that this one lacks."""
+    return _URGENCY.index(fate) if fate in _URGENCY else -1, fate
 
 
 def _label(item: ObjectRecord) -> str:
