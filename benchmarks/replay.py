@@ -20,7 +20,7 @@ from prunelint.report import formats
 BOT = re.compile(r"(?i)bot\b|bot\]|renovate|^flux|weave flux|github.actions")
 BOT_BRANCH = re.compile(r"^Merge .*[/'](renovate|dependabot)/")
 VERSION = re.compile(rb"[\w.+-]*\d[\w.+-]*")
-VERSION_LINE = re.compile(rb"(?i)image|tag|version|digest|sha256|semver|chart|newName|ref")
+VERSION_LINE = re.compile(rb"(?i)image|tag|(?<!api)version|digest|sha256|semver|chart|newName|ref")
 
 
 def main():

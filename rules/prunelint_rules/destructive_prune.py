@@ -6,7 +6,14 @@ from prunelint.findings.finding import Finding, rule
 from prunelint.findings.phrases import first, in_file, keys, subject, them
 from prunelint.findings.steps import Step, allow, show_contents
 from prunelint.flux import releases
-from prunelint.flux.objects import PRUNE_MARKER, VOLUMES, Declared, holds_data
+from prunelint.flux.objects import (
+    DEFINITION,
+    NAMESPACE,
+    PRUNE_MARKER,
+    VOLUMES,
+    Declared,
+    holds_data,
+)
 from prunelint.plan import markers
 from prunelint.plan.records import Case, Cause, Plan
 from prunelint.words import listing
@@ -41,19 +48,7 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
             severity="error",
         )
     elif reason.cause is Cause.DECLARED_DELETED:
-        taken = [item.id.label for item in case.objects if item.key != reason.culprit]
-        yield Finding(
-            f"{culprit} is deleted, and takes {listing(taken) or 'objects'} that Git "
-            "still declares",
-            _CASCADE,
-            [
-                _keep(plan, [plan.base.objects[reason.culprit]]),
-                *look,
-                Step("To delete it: remove what it holds from Git too."),
-                allow(),
-            ],
-            severity="error",
-        )
+        yield _still_declared(case, plan, look)
     elif reason.cause is Cause.GUARD_TOO_LATE:
         yield _too_late(case, look)
     elif reason.cause is Cause.GUARD_INEFFECTIVE:
@@ -72,6 +67,24 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
             else "Unless its reclaim policy is Retain, a volume's data is lost.",
             [_keep(plan, holders), *look],
         )
+
+
+def _still_declared(case: Case, plan: Plan, look: list[Step]) -> Finding:
+    takers = [item for item in case.objects if item.key.kind in (NAMESPACE, DEFINITION)]
+    taken = [item.id.label for item in case.objects if item.key.kind not in (NAMESPACE, DEFINITION)]
+    takers = takers or [plan.base.objects[case.reason.culprit]]
+    verbs, to_delete = (
+        ("is deleted, and takes", "To delete it: remove what it holds from Git too.")
+        if len(takers) == 1
+        else ("are deleted, and take", "To delete them: remove what they hold from Git too.")
+    )
+    return Finding(
+        f"{listing([item.id.label for item in takers], 2)} {verbs} "
+        f"{listing(taken) or 'objects'} that Git still declares",
+        _CASCADE,
+        [_keep(plan, takers), *look, Step(to_delete), allow()],
+        severity="error",
+    )
 
 
 def _keep(plan: Plan, holders: list[Declared]) -> Step:

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 from prunelint.findings.finding import Finding, rule
 from prunelint.findings.phrases import deletions, in_file
+from prunelint.findings.record import Severity
 from prunelint.findings.steps import Step, allow
 from prunelint.flux import releases
+from prunelint.flux.objects import superseded
 from prunelint.plan.records import Case, Cause, Plan
 
 _LOSSES = {
@@ -56,7 +58,15 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
     held_up = f"{deletions(case, 'is', 'are')} blocked. " if case.objects else ""
     before = plan.base.owners.get(reason.culprit)
     old = "It was failing before this change. " if failure and before and before.failure else ""
-    yield Finding(problem, f"{held_up}{old}{_WAITS}", [Step(repair), allow()])
+    severity: Severity | None = "note" if old and _only_edits_generators(case, plan) else None
+    yield Finding(problem, f"{held_up}{old}{_WAITS}", [Step(repair), allow()], severity)
+
+
+def _only_edits_generators(case: Case, plan: Plan) -> bool:
+    """Such an edit, as of an image in a values file, is no removal to its author."""
+    refused = plan.head.owners[case.reason.culprit].rejected
+    successors = refused.objects.values() if refused else ()
+    return 0 < len(superseded(case.objects, successors)) == len(case.objects)
 
 
 def _without_path(plan: Plan, where: str) -> str:

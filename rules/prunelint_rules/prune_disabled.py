@@ -7,19 +7,16 @@ from prunelint.findings.finding import Finding, rule
 from prunelint.findings.phrases import first, in_file, keys, leftover_fix, subject, them
 from prunelint.findings.steps import Step
 from prunelint.flux import releases
-from prunelint.flux.objects import Declared
+from prunelint.flux.objects import superseded
 from prunelint.plan.records import Case, Cause, Plan
 
 
 @rule("prune-disabled", "error", Cause.PRUNE_DISABLED, Cause.OWNER_LABEL_OVERWRITTEN)
 def check(case: Case, plan: Plan) -> Iterator[Finding]:
-    current = {_generator(item) for item in plan.head.objects.values() if item.generated_name}
-    superseded = tuple(item for item in case.objects if _generator(item) in current)
-    if superseded:
-        yield _superseded(Case(case.reason, superseded))
-    rest = case._replace(
-        objects=tuple(item for item in case.objects if _generator(item) not in current)
-    )
+    old = {item.key: item for item in superseded(case.objects, plan.head.objects.values())}
+    if old:
+        yield _superseded(Case(case.reason, tuple(old.values())))
+    rest = case._replace(objects=tuple(item for item in case.objects if item.key not in old))
     if rest.objects or rest.unnamed:
         finding = _flux1(rest, plan) if plan.base.root.daemon else _flux2(rest, plan)
         yield finding._replace(objects=rest.objects)
@@ -92,7 +89,3 @@ def _superseded(case: Case) -> Finding:
         severity="note",
         objects=case.objects,
     )
-
-
-def _generator(item: Declared) -> object:
-    return item.key.target, item.id[:3], item.generated_name

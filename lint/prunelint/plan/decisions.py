@@ -85,8 +85,10 @@ def deleting(item: Declared, owner: Owner, change: Change, why: Reason) -> Verdi
         return Verdict(Fate.MOVED, Reason(Cause.HANDED_OVER, owner.key, certain=False))
     defect = releases.SKIPPED_OBJECTS_FORGOTTEN
     if skipped and flux.may_have(defect) and not (live and live.in_inventory):
-        certain = flux.has(defect) or bool(live)
-        return _orphaned(marked(Cause.SKIPPED_AT_APPLY, item, owner.key, skipped, certain))
+        if live or not flux.outgrows(defect):
+            certain = flux.has(defect) or bool(live)
+            return _orphaned(marked(Cause.SKIPPED_AT_APPLY, item, owner.key, skipped, certain))
+        why = why._replace(certain=False)
     if live and not (live.in_inventory and any(live.owner)):
         return _orphaned(Reason(Cause.NOT_IN_INVENTORY, owner.key, item.place, observed=True))
     defect = releases.CUSTOM_RESOURCES_NOT_LISTED

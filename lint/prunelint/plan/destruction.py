@@ -37,25 +37,45 @@ def cases(
         return
 
     spoken_for: set[Key] = set()
-    for holder, contents in _still_declared(deleted, change).items():
-        reason = _reason(Cause.DECLARED_DELETED, deleted[holder])
+    shared = _SharedReasons(Cause.DECLARED_DELETED, deleted, change)
+    for holder, contents in sorted(_still_declared(deleted, change).items()):
+        reason = shared.reason_for(deleted[holder])
         spoken_for |= {holder, *(item.key for item in contents)}
         yield Case(reason, (deleted[holder].object, *contents))
     for key, outcome in deleted.items():
         if key not in spoken_for and (late := _late_guard(outcome, change, interim)):
             spoken_for.add(key)
             yield Case(late, (outcome.object,))
-    first: dict[Key, Reason] = {}
+    shared = _SharedReasons(Cause.DATA_DELETED, deleted, change)
     for key, outcome in sorted(deleted.items(), key=lambda entry: entry[0].kind != NAMESPACE):
         if key not in spoken_for and holds_data(key.id):
-            # An app's volumes, its Namespace and its CRDs go for one reason.
-            top = _chain(deleted.get(key.namespace_key, outcome), deleted)[-1]
-            group = (
-                top.key if top.key in change.base.owners or top.key.kind == NAMESPACE else top.owner
-            )
-            yield Case(
-                first.setdefault(group, _reason(Cause.DATA_DELETED, outcome)), (outcome.object,)
-            )
+            yield Case(shared.reason_for(outcome), (outcome.object,))
+
+
+class _SharedReasons:
+    """One reason for what goes with one app, or with one manifest that many apps build."""
+
+    def __init__(self, cause: Cause, deleted: Mapping[Key, Outcome], change: Change) -> None:
+        self._cause = cause
+        self._deleted = deleted
+        self._owners = change.base.owners
+        self._first: dict[object, Reason] = {}
+
+    def reason_for(self, outcome: Outcome) -> Reason:
+        origins = self._origins(outcome)
+        known = (self._first[origin] for origin in origins if origin in self._first)
+        reason = next(known, _reason(self._cause, outcome))
+        for origin in origins:
+            self._first.setdefault(origin, reason)
+        return reason
+
+    def _origins(self, outcome: Outcome) -> list[object]:
+        home = self._deleted.get(outcome.key.namespace_key, outcome)
+        top = _chain(home, self._deleted)[-1]
+        if top.key in self._owners or top.key.kind == NAMESPACE:
+            return [top.key]
+        place = top.object.place
+        return [top.owner, (place.path, place.document)] if place else [top.owner]
 
 
 def _reason(cause: Cause, outcome: Outcome) -> Reason:

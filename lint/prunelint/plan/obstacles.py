@@ -21,6 +21,10 @@ def find(change: Change) -> dict[Key, Reason]:
     found = {
         key: reason for key, owner in owners.items() if (reason := next(_own(owner, change), None))
     }
+    for key, reason in found.items():
+        # Its spec is out of date because its parent fails, so the parent is what to mend.
+        if reason.failure and (parent := _failing_parent_of_stale(owners[key], change)):
+            found[key] = found[parent] if found[parent].failure else reason
     for cycle in cycles(change.head):
         reason = _depending(Cause.DEPENDENCY_CYCLE, owners[cycle[0]], cycle[1])
         found.update({key: found.get(key, reason) for key in cycle})
@@ -64,6 +68,14 @@ def introduced(obstacles: Mapping[Key, Reason], change: Change) -> Iterator[Reas
             is_told = loss.cause in credentials.CAUSES or loss.other == change.head.root.source
             if not is_told and _causes(owner, loss, change):
                 yield loss
+
+
+def _failing_parent_of_stale(owner: Owner, change: Change) -> Key | None:
+    """The parent, if it fails and so has not applied an edit or the removal of this manifest."""
+    parent = change.head.owners[owner.parent] if owner.parent else None
+    place = owner.spec.declared.place if owner.spec.declared else None
+    is_stale = place and change.head.files.get(place.path) != change.base.files.get(place.path)
+    return parent.key if parent and parent.failure and is_stale else None
 
 
 def _own(owner: Owner, change: Change) -> Iterator[Reason]:

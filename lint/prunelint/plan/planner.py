@@ -13,6 +13,13 @@ from prunelint.plan.records import Case, Cause, Change, Fate, Outcome, Plan, Rea
 Interim = Callable[[], Sequence[State]]
 """The states between the two ends. They are built only if something is deleted."""
 
+# When Flux deletes itself, these follow from that one cause.
+_MOOT_WITHOUT_FLUX = (
+    *credentials.CAUSES,
+    *(Cause.DEPENDENCY_REMOVED, Cause.SOURCE_REMOVED, Cause.VARIABLES_REMOVED),
+    Cause.OPERATOR_REMOVED,
+)
+
 
 def make_plan(base: State, head: State, interim: Interim = tuple) -> Plan:
     hides = (unknowns.hides_a_removal(owner, Change(base, head)) for owner in base.owners.values())
@@ -50,6 +57,8 @@ def make_plan(base: State, head: State, interim: Interim = tuple) -> Plan:
         *teardown.cases(change, outcomes),
         *_unknowns(fates, change),
     ]
+    if any(case.reason.cause is Cause.FLUX_DELETED for case in cases):
+        cases = [case for case in cases if case.reason.cause not in _MOOT_WITHOUT_FLUX]
     return Plan(change.base, change.head, outcomes, _merged(cases), trusted)
 
 

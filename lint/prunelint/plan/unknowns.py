@@ -52,10 +52,10 @@ def in_staying(before: Owner, after: Owner, change: Change) -> Iterator[Case]:
         return
     if _holds_something_unknown(before):
         yield Case(_no_good_build(before))
-    for part in before.unbuilt:
-        if part.holds_objects and part.lost_in(after.unbuilt):
-            now = next((each for each in after.unbuilt if each[:2] == part[:2]), part)
-            yield Case(_not_built(before.key, now), unnamed=True)
+    lost = (part for part in before.unbuilt if part.holds_objects and part.lost_in(after.unbuilt))
+    now = {part[:2]: part for part in reversed(after.unbuilt)}
+    for part in _one_of_each_kind(now.get(part[:2], part) for part in lost):
+        yield Case(_not_built(before.key, part), unnamed=True)
     known = {part[:2] for part in before.unbuilt}
     for part in after.unbuilt:
         if part.taints and part[:2] not in known:
@@ -64,17 +64,26 @@ def in_staying(before: Owner, after: Owner, change: Change) -> Iterator[Case]:
 
 def in_deleted(owner: Owner, verdict: Verdict, change: Change) -> Iterator[Case]:
     """The objects without names of a Kustomization that is deleted."""
+    deleted = verdict.fate is Fate.DELETED
     if _holds_something_unknown(owner):
-        deleted = verdict.fate is Fate.DELETED
         yield Case(_no_good_build(owner)) if deleted else Case(verdict.reason, unnamed=True)
-    for part in (each for each in owner.unbuilt if each.holds_objects):
-        heir = heir_of(part, owner, change)
-        if heir and verdict.fate is Fate.DELETED and owner.spec.declared:
-            at = owner.spec.declared.at("metadata", "name")
-            yield Case(Reason(Cause.OWNER_REPLACED, owner.key, at, certain=False), unnamed=True)
-        elif heir is None:
-            deleted = verdict.fate is Fate.DELETED
-            yield Case(_not_built(owner.key, part) if deleted else verdict.reason, unnamed=True)
+    parts = [part for part in owner.unbuilt if part.holds_objects]
+    lost = [part for part in parts if heir_of(part, owner, change) is None]
+    if len(lost) < len(parts) and deleted and owner.spec.declared:
+        at = owner.spec.declared.at("metadata", "name")
+        yield Case(Reason(Cause.OWNER_REPLACED, owner.key, at, certain=False), unnamed=True)
+    for part in _one_of_each_kind(lost):
+        yield Case(_not_built(owner.key, part) if deleted else verdict.reason, unnamed=True)
+
+
+def _one_of_each_kind(parts: Iterable[Unbuilt]) -> Iterator[Unbuilt]:
+    """Such as a Kustomization's remote bases, which have one remedy."""
+    kinds: dict[str, list[Unbuilt]] = {}
+    for part in parts:
+        kinds.setdefault(part.kind, []).append(part)
+    for first, *others in kinds.values():
+        more = f", and {len(others)} more like it" * bool(others)
+        yield first._replace(message=first.message + more)
 
 
 def in_templates(change: Change, outcomes: Mapping[Key, Outcome]) -> Iterator[Case]:
@@ -103,6 +112,8 @@ def heir_of(part: Unbuilt, owner: Owner, change: Change) -> Owner | None:
     """The Kustomization that builds the same part at the head, and did not before."""
     for key, each in change.head.owners.items():
         earlier = change.base.owners.get(key)
+        if key in change.doomed:
+            continue
         is_new = earlier is None or key == owner.key or part.lost_in(earlier.unbuilt)
         if is_new and each.spec.target == owner.spec.target and not part.lost_in(each.unbuilt):
             return each
