@@ -55,6 +55,7 @@ def about_plans(
                     f"{key.id.label} does not build at the base, so it is compared from its last "
                     f"good build, at {commit[:7]}."
                 )
+        yield from _failing_heirs(plan)
     if trusting := {name: plan for name, plan in plans.items() if plan.trusted}:
         context = contexts[next(iter(trusting))] if len(trusting) == 1 else None
         yield _suspension(trusting.values()).text(context)
@@ -70,6 +71,16 @@ def about_unbuilt_files(plans: Collection[Plan], ends: Ends) -> Iterator[str]:
         built = {place.path for place in places if place}
         if unbuilt := [p for p in paths if p not in built and not layout.is_only_a_patch(p)]:
             yield f"No cluster builds {listing(unbuilt, 2)}. `prunelint tree` shows what is built."
+
+
+def _failing_heirs(plan: Plan) -> Iterator[str]:
+    """What seems to be removed may have been moved to one of these."""
+    for key, owner in plan.head.owners.items() if plan.outcomes else ():
+        if owner.failure and owner.parent and key not in plan.base.owners:
+            yield (
+                f"{key.id.label} is new, and takes nothing over because it fails: "
+                f"{owner.failure.message}."
+            )
 
 
 def _suspension(plans: Iterable[Plan]) -> Step:
