@@ -13,9 +13,8 @@ from programs import program
 from prunelint.files import clean, join
 from prunelint.flux.render import Options, render
 from prunelint.flux.substitution import Variables
-from prunelint.kustomize.build import read_resources
 from prunelint.manifests.reader import parse
-from trees import tree_of
+from trees import resources_of, tree_of
 
 OWNER_LABELS = ("kustomize.toolkit.fluxcd.io/name", "kustomize.toolkit.fluxcd.io/namespace")
 
@@ -41,7 +40,7 @@ def tree_with(files):
 
 def render_in(tree, document, variables=None, **options):
     """The Kustomization counts as written in ks.yaml. Its inline variables are the default."""
-    (resource,) = read_resources(tree_with({"ks.yaml": document}), "ks.yaml").resources
+    (resource,) = resources_of(tree_with({"ks.yaml": document}), "ks.yaml")
     spec = document["spec"]
     if variables is None and "postBuild" in spec:
         variables = Variables(spec["postBuild"].get("substitute", {}), complete=True)

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from prunelint import limits
 from prunelint.files import SYMLINK, FileTooLarge, Memory, Snapshot
+from prunelint.kustomize.loader import resources_in
+from prunelint.manifests.place import Place
 
 
 class BlobsInMemory(dict):
@@ -28,6 +30,11 @@ def tree_of(files, memory=None):
     blobs = BlobsInMemory()
     ids = {path: blobs.add(content) for path, content in files.items()}
     return Snapshot(blobs, memory or Memory()).changed(ids)
+
+
+def resources_of(tree, path):
+    """The objects in one manifest file, as they are written."""
+    return resources_in(tree, Place(path, tree.blob(path)))
 
 
 def tree_of_folder(path):

@@ -12,11 +12,11 @@ from overlays import overlay_tree
 from prunelint import limits
 from prunelint.files import SUBMODULE, SYMLINK, Memory
 from prunelint.kustomize import gather, pile
-from prunelint.kustomize.build import build, read_resources
+from prunelint.kustomize.build import build
 from prunelint.kustomize.file import KustomizationFile, Ref, load, read_patches
 from prunelint.manifests.place import Place
 from prunelint.manifests.reader import parse
-from trees import tree_of
+from trees import resources_of, tree_of
 
 URL = "https://git.example.com/vendor/db//deploy?ref=v1"
 SETTINGS = "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {a: b}}"
@@ -130,11 +130,10 @@ def test_a_file_can_be_made_without_being_read():
     assert read_patches("text", place).code == "invalid-patch"
 
 
-def test_one_file_can_be_read_alone():
-    tree = tree_of({"list.yaml": f"{{kind: List, items: [{SETTINGS}]}}", "values.yaml": "a: b"})
+def test_an_item_of_a_list_remembers_where_it_is():
+    tree = tree_of({"list.yaml": f"{{kind: List, items: [{SETTINGS}]}}"})
 
-    assert read_resources(tree, "list.yaml").resources[0].origin.keys == ("items", 0)
-    assert read_resources(tree, "values.yaml").failure.code == "not-an-object"
+    assert resources_of(tree, "list.yaml")[0].origin.keys == ("items", 0)
 
 
 def test_a_generator_may_merge_into_a_components_object_as_it_once_could():
@@ -264,7 +263,7 @@ def test_a_base_is_built_again_only_when_its_files_change():
 def test_a_patch_looks_only_at_objects_that_may_match(target):
     objects = MANY.replace("{name: c7}", "{name: c7, labels: {a: c7}}")
     gathered = pile.Pile(tree_of({"a.yaml": objects}))
-    gathered.add(read_resources(gathered.tree, "a.yaml").resources, None)
+    gathered.add(resources_of(gathered.tree, "a.yaml"), None)
     selector = read_patches([{"target": target}], Place("", ""))[0].target
 
     assert [found.name for _, found in gathered.candidates(selector.clues())] == ["c7"]

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from prunelint.files import Tree
-from prunelint.kustomize import generators, loader, variables
-from prunelint.kustomize.file import KustomizationFile, Ref
+from prunelint.kustomize import generators, variables
+from prunelint.kustomize.file import KustomizationFile
 from prunelint.kustomize.gather import OnThisTrail, gather
 from prunelint.kustomize.pile import Pile, ensure_distinct
 from prunelint.kustomize.references import follow_references
@@ -31,17 +31,6 @@ def build(tree: Tree, file: KustomizationFile) -> Build:
     except RecursionError:
         return _stopped(pile, over_limit("it is nested too deeply to build", file.place))
     return Build(tuple(pile.slots.values()), pile.late_failure, tuple(pile.gaps))
-
-
-def read_resources(tree: Tree, path: str) -> Build:
-    """The objects in one manifest file, as they are written."""
-    pile = Pile(tree)
-    try:
-        resources = loader.resources_in(tree, loader.find_file(tree, "", Ref(path, None)))
-        _refuse_flaws(pile, resources)
-    except Stop as stop:
-        return _stopped(pile, stop)
-    return Build(tuple(resources), pile.late_failure)
 
 
 def _stopped(pile: Pile, stop: Stop) -> Build:
