@@ -19,6 +19,11 @@ from prunelint.plan.records import Case, Cause, Plan
 from prunelint.words import listing
 
 _CASCADE = "Kubernetes deletes all that a Namespace or CRD holds, whatever Flux's markers say."
+_TO_RETIRE = "To retire Flux and keep the workloads, use `flux uninstall` instead."
+_TO_MIGRATE = first(
+    "To hand Flux over to the operator: add the FluxInstance and keep the old files",
+    "their removal",
+)
 
 
 @rule(
@@ -42,7 +47,7 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
             "applied, or is left with finalizers that nothing will ever clear.",
             [
                 Step(f"Keep it in the build: it is declared{where}."),
-                Step("To retire Flux and keep the workloads, use `flux uninstall` instead."),
+                Step(_TO_MIGRATE if _migrates(plan) else _TO_RETIRE),
                 allow(),
             ],
             severity="error",
@@ -67,6 +72,10 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
             else "Unless its reclaim policy is Retain, a volume's data is lost.",
             [_keep(plan, holders), *look],
         )
+
+
+def _migrates(plan: Plan) -> bool:
+    return plan.head.installation.has_operator and not plan.base.installation.has_operator
 
 
 def _still_declared(case: Case, plan: Plan, look: list[Step]) -> Finding:

@@ -3,12 +3,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from prunelint.findings.finding import Finding, rule
-from prunelint.findings.phrases import deletions, in_file
+from prunelint.findings.phrases import deletions
 from prunelint.findings.record import Severity
 from prunelint.findings.steps import Step, allow
 from prunelint.flux import releases
 from prunelint.flux.objects import superseded
 from prunelint.plan.records import Case, Cause, Plan
+from prunelint.words import listing
 
 _LOSSES = {
     Cause.DEPENDENCY_REMOVED: ("dependency", "Remove it from `dependsOn`"),
@@ -25,7 +26,7 @@ _REPAIRS = {
     "kustomization file.",
     "empty-build": "Remove the Kustomization itself, or leave an object in its build.",
 }
-_WAITS = "Until that is mended it applies and prunes nothing; then it prunes all that has left."
+_WAITS = "Until that is mended {} applies and prunes nothing; then it prunes all that has left."
 
 
 @rule(
@@ -38,10 +39,11 @@ _WAITS = "Until that is mended it applies and prunes nothing; then it prunes all
     *_LOSSES,
 )
 def check(case: Case, plan: Plan) -> Iterator[Finding]:
-    reason, owner, where = case.reason, case.reason.culprit.id.label, in_file(case.reason.at)
+    reason, where = case.reason, _in_files(case)
+    owner = listing([each.culprit.id.label for each in case.reasons], 2)
     other = reason.other.id.label if reason.other else ""
     if failure := reason.failure:
-        problem = f"{owner} fails: {failure.message}"
+        problem = f"{owner} {'fail' if case.alike else 'fails'}: {failure.message}"
         repair = _REPAIRS.get(failure.code, "Correct it{where}.").format(where=where)
         if failure.code == "path-not-found":
             repair = _without_path(plan, where)
@@ -53,13 +55,21 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
         repair = f"Remove one `dependsOn` entry of the cycle, such as the one{where}."
     else:
         need, action = _LOSSES[reason.cause]
-        problem = f"{owner} loses its {need} when {other} goes"
-        repair = f"{action}{where} in this change, or remove {owner} too, or keep {other}."
+        loses, them = ("lose their", "them") if case.alike else ("loses its", owner)
+        problem = f"{owner} {loses} {need} when {other} goes"
+        repair = f"{action}{where} in this change, or remove {them} too, or keep {other}."
     held_up = f"{deletions(case, 'is', 'are')} blocked. " if case.objects else ""
-    before = plan.base.owners.get(reason.culprit)
-    old = "It was failing before this change. " if failure and before and before.failure else ""
+    before = (plan.base.owners.get(each.culprit) for each in case.reasons)
+    was_failing = failure and all(each and each.failure for each in before)
+    old = "The failure is older than this change. " if was_failing else ""
     severity: Severity | None = "note" if old and _only_edits_generators(case, plan) else None
-    yield Finding(problem, f"{held_up}{old}{_WAITS}", [Step(repair), allow()], severity)
+    waits = _WAITS.format("each" if case.alike else "it")
+    yield Finding(problem, f"{held_up}{old}{waits}", [Step(repair), allow()], severity)
+
+
+def _in_files(case: Case) -> str:
+    paths = sorted({each.at.path for each in case.reasons if each.at})
+    return f" in {listing(paths, len(paths))}" if paths else ""
 
 
 def _only_edits_generators(case: Case, plan: Plan) -> bool:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from prunelint.config.settings import RuleLevel
 from prunelint.findings.allowances import Allowances
 from prunelint.findings.finding import Finding, Rule
+from prunelint.findings.joining import joined
 from prunelint.findings.locating import Ends
 from prunelint.findings.record import FindingRecord, ObjectRecord, Revision, Severity
 from prunelint.flux.objects import Key
@@ -36,7 +37,7 @@ class Judgement(NamedTuple):
     @property
     def keys(self) -> list[Key]:
         objects = self.case.objects if self.finding.objects is None else self.finding.objects
-        return [item.key for item in objects] or [self.case.reason.culprit]
+        return [item.key for item in objects] or [each.culprit for each in self.case.reasons]
 
 
 def judge(
@@ -47,17 +48,21 @@ def judge(
     allowances: Allowances,
 ) -> Iterator[Judgement]:
     by_cause = {cause: rule for rule in rules for cause in rule.causes}
-    for case in plan.cases:
+    parts = (
+        part
+        for case in plan.cases
+        for part in allowances.split(by_cause[case.reason.cause].name, cluster, case)
+    )
+    for case, allowed in joined(parts):
         rule = by_cause[case.reason.cause]
         level = levels.get(rule.name)
         if level == "off":
             continue
-        for part, allowed in allowances.split(rule.name, cluster, case):
-            for finding in rule.check(part, plan):
-                own = finding.severity or rule.severity
-                # A setting moves a rule's warnings and errors, not what it only notes.
-                severity = own if own == "note" else level or own
-                yield Judgement(cluster, rule.name, severity, part, finding, allowed)
+        for finding in rule.check(case, plan):
+            own = finding.severity or rule.severity
+            # A setting moves a rule's warnings and errors, not what it only notes.
+            severity = own if own == "note" else level or own
+            yield Judgement(cluster, rule.name, severity, case, finding, allowed)
 
 
 def finding_records(

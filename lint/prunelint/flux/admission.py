@@ -34,6 +34,8 @@ def _invalid_fields(
     spec = spec_of(kustomization.declared)
     if spec.get("prune") is None:
         yield "prune", "`prune` is required"
+    if spec.get("sourceRef") is None:
+        yield "sourceRef", "`sourceRef` is required"
     for field in ("prune", "suspend"):
         value = spec.get(field)
         if not isinstance(value, bool | None) and "${" not in str(value):

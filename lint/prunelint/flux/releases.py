@@ -24,10 +24,6 @@ class Releases(NamedTuple):
     def may_have(self, fact: Releases) -> bool:
         return self.since < fact.until and fact.since < self.until
 
-    def outgrows(self, defect: Releases) -> bool:
-        """Whether this is a range such as `2.x`, which follows its newest release, with the fix."""
-        return (self.stated or "").endswith(("x", "X", "*")) and defect.until < self.until
-
     def within(self, bounds: Releases) -> Releases:
         return Releases(max(self.since, bounds.since), min(self.until, bounds.until), self.stated)
 

@@ -14,7 +14,7 @@ from prunelint.kustomize import loader
 from prunelint.kustomize.entry import Entry
 from prunelint.kustomize.pile import Pile
 from prunelint.kustomize.resource import Edit, Keys, Past, Resource
-from prunelint.kustomize.result import Gap, fails
+from prunelint.kustomize.result import Gap, Stop, fails
 from prunelint.kustomize.transformers import trace_pairs
 from prunelint.manifests.fields import dig, mapping, text
 from prunelint.manifests.place import Place
@@ -67,11 +67,9 @@ def _encrypted(entry: Entry) -> Gap:
 
 
 def _contents(pile: Pile, directory: str, entry: Entry) -> Iterator[tuple[str, bytes, Place]]:
-    def read(path: str, place: Place) -> tuple[bytes, Place]:
-        return loader.read(pile.tree, directory, loader.Ref(path, place))
-
     for source in entry.each("envs") + ([entry.at("env")] if entry.text("env") else []):
-        yield from _environment(*read(source.text(), source.place))
+        ref = loader.Ref(source.text(), source.place)
+        yield from _environment(*loader.read(pile.tree, directory, ref))
     for source in entry.each("literals"):
         key, equals, value = source.text().partition("=")
         if not key or not equals:
@@ -83,7 +81,18 @@ def _contents(pile: Pile, directory: str, entry: Entry) -> Iterator[tuple[str, b
         key, equals, path = source.text().rpartition("=")
         if "=" in key or (equals and not key):
             raise fails("invalid-generator", "a file must be PATH or KEY=PATH", source.place)
-        yield key or posixpath.basename(path), read(path, source.place)[0], source.place
+        content = _whole_file(pile, directory, loader.Ref(path, source.place))
+        yield key or posixpath.basename(path), content, source.place
+
+
+def _whole_file(pile: Pile, directory: str, ref: loader.Ref) -> bytes:
+    """A remote file can decide no more than the hash in a name, so its address stands in for it."""
+    try:
+        return loader.read(pile.tree, directory, ref)[0]
+    except Stop as stop:
+        if isinstance(stop.reason, Gap) and stop.reason.code == "remote-base":
+            return stop.reason.subject.encode(errors="replace")
+        raise
 
 
 def _environment(content: bytes, file: Place) -> Iterator[tuple[str, bytes, Place]]:

@@ -85,7 +85,9 @@ def deleting(item: Declared, owner: Owner, change: Change, why: Reason) -> Verdi
         return Verdict(Fate.MOVED, Reason(Cause.HANDED_OVER, owner.key, certain=False))
     defect = releases.SKIPPED_OBJECTS_FORGOTTEN
     if skipped and flux.may_have(defect) and not (live and live.in_inventory):
-        if live or not flux.outgrows(defect):
+        # The Flux Operator runs the newest release of a range such as `2.x`, its default.
+        has_fix = base.installation.has_operator and defect.until < flux.until
+        if live or not has_fix:
             certain = flux.has(defect) or bool(live)
             return _orphaned(marked(Cause.SKIPPED_AT_APPLY, item, owner.key, skipped, certain))
         why = why._replace(certain=False)

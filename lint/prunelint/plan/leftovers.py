@@ -35,12 +35,13 @@ class Left(NamedTuple):
 
 def left_by(case: Case, plan: Plan) -> list[Left]:
     reason, found = case.reason, []
+    reasons = {each[:2]: each for each in case.reasons}
     for item in case.objects:
         outcome, before = plan.outcomes.get(item.key), plan.base.releases.get(item.key)
         release = before.release if before else None
         if outcome and outcome.fate in (Fate.ORPHANED, Fate.BLOCKED):
-            if outcome.reason[:2] == reason[:2]:
-                found.append(Left(item.key, outcome.fate, reason, release))
+            if own := reasons.get(outcome.reason[:2]):
+                found.append(Left(item.key, outcome.fate, own, release))
         elif release and item.key == reason.culprit and reason.cause in _LEAVES_A_RELEASE:
             found.append(Left(item.key, Fate.ORPHANED, reason, release, "release"))
     if case.unnamed and reason.cause in (*_LEAVES_UNNAMED, Cause.INVENTORY_LOST):

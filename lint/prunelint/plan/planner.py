@@ -69,7 +69,7 @@ def without(plan: Plan, earlier: Plan) -> Plan:
         k: each for k, each in plan.outcomes.items() if (k, each.fate, each.cause) not in old
     }
     told: dict[tuple[Cause, Key], set[Key]] = {}
-    for reason, objects, _ in earlier.cases:
+    for reason, objects, *_ in earlier.cases:
         told.setdefault((reason.cause, reason.culprit), set()).update(item.key for item in objects)
     cases = []
     for case in plan.cases:

@@ -134,6 +134,12 @@ class Case(NamedTuple):
     objects: tuple[Declared, ...] = ()
     unnamed: bool = False
     """It also affects objects that were not built, and so have no names here."""
+    alike: tuple[Reason, ...] = ()
+    """The same thing, as it befalls other culprits."""
+
+    @property
+    def reasons(self) -> tuple[Reason, ...]:
+        return self.reason, *self.alike
 
 
 class Change(NamedTuple):

@@ -1,0 +1,42 @@
+"""Joins the cases that have one origin, although each has a culprit of its own."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator
+
+from prunelint.plan.records import Case, Cause, Reason
+
+_LOSSES = (Cause.DEPENDENCY_REMOVED, Cause.SOURCE_REMOVED, Cause.VARIABLES_REMOVED)
+_AT_ONE_LINE = (
+    *(Cause.BUILD_FAILED, Cause.APPLY_FAILED),
+    *(Cause.PRUNE_MARKER, Cause.SKIPPED_AT_APPLY, Cause.GUARD_INEFFECTIVE),
+)
+
+Part = tuple[Case, str | None]
+"""A case, and the reason that allows it."""
+
+
+def joined(parts: Iterable[Part]) -> Iterator[Part]:
+    groups: dict[tuple[Hashable, str | None], list[Case]] = {}
+    for case, allowed in parts:
+        groups.setdefault((_origin(case.reason), allowed), []).append(case)
+    for (_, allowed), group in groups.items():
+        first, *others = sorted(group, key=lambda case: case.reason.culprit)
+        objects = {item.key: item for case in group for item in case.objects}
+        whole = Case(
+            first.reason,
+            tuple(objects[key] for key in sorted(objects)),
+            any(case.unnamed for case in group),
+            tuple(case.reason for case in others),
+        )
+        yield whole if others else first, allowed
+
+
+def _origin(reason: Reason) -> Hashable:
+    """One object that many Kustomizations need, or one line that many of them build."""
+    target = reason.culprit.target
+    if reason.cause in _LOSSES:
+        return target, reason.cause, reason.other, reason.certain
+    if reason.cause in _AT_ONE_LINE and reason.at and not reason.observed:
+        return target, reason.cause, reason.at, reason.failure, reason.note, reason.certain
+    return reason
