@@ -57,9 +57,9 @@ def in_staying(before: Owner, after: Owner, change: Change) -> Iterator[Case]:
     for part in _one_of_each_kind(now.get(part[:2], part) for part in lost):
         yield Case(_not_built(before.key, part), unnamed=True)
     known = {part[:2] for part in before.unbuilt}
-    for part in after.unbuilt:
-        if part.taints and part[:2] not in known:
-            yield Case(_not_built(after.key, part), unnamed=True)
+    new = (part for part in after.unbuilt if part.taints and part[:2] not in known)
+    for part in _one_of_each_kind(new):
+        yield Case(_not_built(after.key, part), unnamed=True)
 
 
 def in_deleted(owner: Owner, verdict: Verdict, change: Change) -> Iterator[Case]:
