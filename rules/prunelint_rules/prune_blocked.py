@@ -7,7 +7,6 @@ from prunelint.findings.phrases import deletions
 from prunelint.findings.record import Severity
 from prunelint.findings.steps import Step, allow
 from prunelint.flux import releases
-from prunelint.flux.objects import superseded
 from prunelint.plan.records import Case, Cause, Plan
 from prunelint.words import listing
 
@@ -75,8 +74,8 @@ def _in_files(case: Case) -> str:
 def _only_edits_generators(case: Case, plan: Plan) -> bool:
     """Such an edit, as of an image in a values file, is no removal to its author."""
     refused = plan.head.owners[case.reason.culprit].rejected
-    successors = refused.objects.values() if refused else ()
-    return 0 < len(superseded(case.objects, successors)) == len(case.objects)
+    current = {item.generator for item in refused.objects.values()} - {None} if refused else set()
+    return bool(case.objects) and all(item.generator in current for item in case.objects)
 
 
 def _without_path(plan: Plan, where: str) -> str:

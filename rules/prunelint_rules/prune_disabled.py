@@ -7,13 +7,12 @@ from prunelint.findings.finding import Finding, rule
 from prunelint.findings.phrases import first, in_file, keys, leftover_fix, subject, them
 from prunelint.findings.steps import Step
 from prunelint.flux import releases
-from prunelint.flux.objects import superseded
 from prunelint.plan.records import Case, Cause, Plan
 
 
 @rule("prune-disabled", "error", Cause.PRUNE_DISABLED, Cause.OWNER_LABEL_OVERWRITTEN)
 def check(case: Case, plan: Plan) -> Iterator[Finding]:
-    old = {item.key: item for item in superseded(case.objects, plan.head.objects.values())}
+    old = {item.key: item for item in case.objects if item.generator in plan.head.generators}
     if old:
         yield _superseded(Case(case.reason, tuple(old.values())))
     rest = case._replace(objects=tuple(item for item in case.objects if item.key not in old))

@@ -92,7 +92,7 @@ def audit(
 
 def site_of(project: Project, name: str, state: State | None) -> Site:
     context = project.overrides.over(project.settings.for_cluster(name)).context
-    return Site(name, context, {each.release for each in state.releases.values()} if state else ())
+    return Site(name, context, state.helm_releases if state else ())
 
 
 def by_commit(found: Sequence[tuple[Site, Leftover]]) -> tuple[LeftoversRecord, ...]:

@@ -55,17 +55,18 @@ def keys(objects: Sequence[Declared]) -> list[Key]:
 def leftover_fix(case: Case, plan: Plan, *to_delete: Step) -> list[Step]:
     """For objects that stay behind. Keeping comes first if any holds more than Git shows."""
     left = keys(case.objects)
+    shared = _shared_releases(left, plan)
     if to_delete:
         to_delete = (*to_delete, *further_steps(case, plan))
     lead = f"{'Or delete' if to_delete else 'Delete'} {them(case)} after merging"
     if any(holds_data(key.id) for key in left):
-        rest = clean_up("To delete the others after merging", left, shared_releases(plan))
+        rest = clean_up("To delete the others after merging", left, shared)
         return [allow(f"To keep {them(case)}"), *show_contents(left), *to_delete, *rest]
-    by_hand = clean_up(lead, left, shared_releases(plan))
+    by_hand = clean_up(lead, left, shared)
     return [*to_delete, *by_hand, allow(f"To keep {them(case)}")]
 
 
-def shared_releases(plan: Plan) -> set[Key]:
-    """The base's HelmReleases whose release one at the head manages too."""
-    wanted = {each.release for each in plan.head.releases.values()}
-    return {key for key, each in plan.base.releases.items() if each.release in wanted}
+def _shared_releases(left: Sequence[Key], plan: Plan) -> set[Key]:
+    """The HelmReleases whose release one at the head manages too."""
+    found = filter(None, map(plan.base.releases.get, left))
+    return {each.key for each in found if each.release in plan.head.helm_releases}

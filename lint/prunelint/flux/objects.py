@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Mapping
 from typing import NamedTuple
 
 from prunelint.kustomize.resource import Resource
@@ -91,6 +91,12 @@ class Declared(NamedTuple):
         return self.resource.origin if self.resource else None
 
     @property
+    def generator(self) -> Hashable:
+        """The same for a generated ConfigMap or Secret and its successors; None for the rest."""
+        name = self.generated_name
+        return (self.key.target, self.id[:3], name) if name else None
+
+    @property
     def generated_name(self) -> str | None:
         return self.resource.generated_name if self.resource else None
 
@@ -130,13 +136,3 @@ class Declared(NamedTuple):
             found[name] for found in (self.live.annotations, self.live.labels) if name in found
         ]
         return [Marker(name, value, places.get(value)) for value in values]
-
-
-def superseded(old: Iterable[Declared], new: Iterable[Declared]) -> list[Declared]:
-    """The generated ConfigMaps and Secrets that have a successor, under another hash."""
-
-    def generator(item: Declared) -> object:
-        return item.key.target, item.id[:3], item.generated_name
-
-    current = {generator(item) for item in new if item.generated_name}
-    return [item for item in old if generator(item) in current]

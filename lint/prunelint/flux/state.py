@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
 from prunelint.flux.installation import Installation
 from prunelint.flux.inventory import Inventory
-from prunelint.flux.kinds import Definition, HelmRelease, Kustomization
+from prunelint.flux.kinds import Definition, HelmRelease, Kustomization, Release
 from prunelint.flux.objects import Declared, Key
 from prunelint.flux.releases import Releases
 from prunelint.flux.root import Root
@@ -102,9 +102,27 @@ class State:
         return holders
 
     @cached_property
+    def builders(self) -> Mapping[tuple[str, str], list[Owner]]:
+        """Who has each part that is not built, by its kind and subject."""
+        builders: dict[tuple[str, str], list[Owner]] = {}
+        for owner in self.owners.values():
+            for part in owner.unbuilt:
+                builders.setdefault(part[:2], []).append(owner)
+        return builders
+
+    @cached_property
     def releases(self) -> Mapping[Key, HelmRelease]:
         inventories = (owner.inventory for owner in self.owners.values())
         return {found.key: found for each in inventories for found in each.releases}
+
+    @cached_property
+    def helm_releases(self) -> frozenset[Release]:
+        """As Helm knows them."""
+        return frozenset(each.release for each in self.releases.values())
+
+    @cached_property
+    def generators(self) -> frozenset[Hashable]:
+        return frozenset(filter(None, (item.generator for item in self.objects.values())))
 
     @cached_property
     def definitions(self) -> Mapping[tuple[str, tuple[str, str]], Definition]:

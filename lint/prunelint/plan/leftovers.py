@@ -52,7 +52,7 @@ def left_by(case: Case, plan: Plan) -> list[Left]:
 def is_declared(left: Left, state: State) -> bool:
     """Whether a desired state has it again. A build that fails holds only what it had before."""
     if left.part == "release":
-        return any(each.release == left.release for each in state.releases.values())
+        return left.release in state.helm_releases
     if left.part:
         return left.key in state.owners and left.reason.cause is not Cause.TARGET_CHANGED
     return any(not owner.failure for owner in state.holders.get(left.key, ()))

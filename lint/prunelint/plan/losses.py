@@ -26,6 +26,6 @@ def is_missing(needed: Key, state: State) -> bool:
         return False
     if needed.target or "${" in str(needed.id):
         return False
-    is_templated = any(key.kind == needed.kind and "${" in str(key.id) for key in state.objects)
-    has_gaps = any(owner.failure or owner.unbuilt for owner in state.owners.values())
-    return not is_templated and not has_gaps
+    if state.builders or any(owner.failure for owner in state.owners.values()):
+        return False
+    return not any(key.kind == needed.kind and "${" in str(key.id) for key in state.objects)

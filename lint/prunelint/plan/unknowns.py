@@ -110,8 +110,8 @@ def _templates(owners: Iterable[Owner]) -> Iterator[tuple[Owner, Unbuilt]]:
 
 def heir_of(part: Unbuilt, owner: Owner, change: Change) -> Owner | None:
     """The Kustomization that builds the same part at the head, and did not before."""
-    for key, each in change.head.owners.items():
-        earlier = change.base.owners.get(key)
+    for each in change.head.builders.get(part[:2], ()):
+        key, earlier = each.key, change.base.owners.get(each.key)
         if key in change.doomed:
             continue
         is_new = earlier is None or key == owner.key or part.lost_in(earlier.unbuilt)
