@@ -15,7 +15,7 @@ from prunelint.manifests.scalars import OLD_WORDS, resolve, spell
 
 Position = Literal["key", "value", "item"]
 
-_NEEDS_ESCAPES = re.compile(r"[^\n -~\xa0-\ud7ff\ue000-\ufefe\uff00-\ufffd]| \n")
+_NEEDS_ESCAPES = re.compile(r"[\0-\t\v-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe-\U0010ffff]| \n")
 _NEEDS_QUOTES = re.compile(r"""\A(?:[ #,\[\]{}&*!|>'"%@`]|[-?] |---|\.\.\.)|: | #|[ :]\Z""")
 _WORD = re.compile(r"[\w$./][\w$./@{}-]*", re.ASCII)
 _FRAMES = {"key": "{}: v\n", "value": "k: {}\n", "item": "- {}\n"}
