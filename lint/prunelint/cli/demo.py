@@ -15,6 +15,8 @@ from prunelint.report.formats import FORMATS, render
 
 _SAMPLE = Path(__file__).with_name("sample")
 _REMOVED = ("clusters/prod/web.yaml", "apps/web", "apps/mail/cronjob.yaml")
+# Fixed, so that the commit ids are those in the README.
+_DATES = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "2026-01-01T00:00:00+0000")
 
 
 @click.command()
@@ -32,9 +34,9 @@ def demo(format_name: str) -> None:
         commit = ("-c", "user.name=prunelint", "-c", "user.email=demo@example.com", "commit", "-m")
         git.run("init")
         git.run("add", "--all")
-        git.run(*commit, "Start the fleet")
+        git.run(*commit, "Start the fleet", env=_DATES)
         git.run("rm", "-r", *_REMOVED)
-        git.run(*commit, "Retire the shop")
+        git.run(*commit, "Retire the shop", env=_DATES)
         with Repository.open(directory, isolated=True) as repository:
             report = check(repository, Request("HEAD"), prunelint_rules.load())
     emit(render(report, format_name))
