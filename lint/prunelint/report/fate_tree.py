@@ -26,8 +26,8 @@ class _Node(NamedTuple):
     children: Sequence[_Node] = ()
 
 
-def lines(objects: Sequence[ObjectRecord]) -> Iterator[str]:
-    nodes = _Forest(objects).nodes()
+def lines(objects: Sequence[ObjectRecord], only_counts: bool = False) -> Iterator[str]:
+    nodes = list(_tallies(objects, "{} in all")) if only_counts else _Forest(objects).nodes()
     drawn = list(branches(nodes, lambda node: node.children))
     width = max(len(node.fate) for _, node in drawn)
     for stem, node in drawn:
@@ -50,11 +50,7 @@ class _Forest:
             _Node(item.fate, _label(item), self.nodes(item, depth + 1)) for item in items[:most]
         ]
         rest = [each for item in items[most:] for each in self._with_descendants(item)]
-        for fate in sorted({each.fate for each in rest}, key=_urgency):
-            kinds = Counter(ObjectId.parse(each.id).kind for each in rest if each.fate == fate)
-            tally = listing([f"{number} {kind}" for kind, number in kinds.most_common()])
-            shown.append(_Node(fate, dim(f"… {kinds.total()} more: {tally}")))
-        return shown
+        return [*shown, *_tallies(rest, "… {} more")]
 
     def _with_descendants(self, item: ObjectRecord) -> Iterator[ObjectRecord]:
         yield item
@@ -66,6 +62,13 @@ class _Forest:
         urgency = min(_urgency(each.fate) for each in family)
         is_weighty = any(ObjectId.parse(each.id).kind in _WEIGHTY for each in family)
         return urgency, not (self._folds and is_weighty), item not in self._below, item.id
+
+
+def _tallies(objects: Sequence[ObjectRecord], lead: str) -> Iterator[_Node]:
+    for fate in sorted({each.fate for each in objects}, key=_urgency):
+        kinds = Counter(ObjectId.parse(each.id).kind for each in objects if each.fate == fate)
+        tally = listing([f"{number} {kind}" for kind, number in kinds.most_common()])
+        yield _Node(fate, dim(f"{lead.format(kinds.total())}: {tally}"))
 
 
 def _parents(objects: Sequence[ObjectRecord]) -> dict[ObjectRecord, ObjectRecord | None]:

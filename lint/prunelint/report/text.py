@@ -12,6 +12,7 @@ from prunelint.report.plain import FROM_THE_CLUSTER, commit_of, place, printable
 from prunelint.report.style import bold, coloured, dim, step
 from prunelint.words import listing
 
+_TREE_LINES = 30
 _IN_FULL_PER_RULE = 4
 _IN_BRIEF_PER_RULE = 10
 
@@ -52,7 +53,7 @@ def finding_lines(finding: FindingRecord, commit: str | None, clusters: Sequence
 
 
 def _plans(report: Report) -> Iterator[list[str]]:
-    """Clusters with the same plan share one tree."""
+    """Clusters with the same plan share one tree. After a screenful, the rest are only counted."""
     objects: dict[str, list[ObjectRecord]] = {}
     for item in report.objects:
         shown = item._replace(cluster="", path=None, line=None)
@@ -61,8 +62,11 @@ def _plans(report: Report) -> Iterator[list[str]]:
     known = {cluster.name: cluster for cluster in report.clusters}
     for name, items in objects.items():
         alike.setdefault(tuple(items), []).append(known.get(name, ClusterRecord(name, None, None)))
-    for plan, clusters in alike.items():
-        yield [heading(clusters), *fate_tree.lines(plan)]
+    drawn = 0
+    for plan in sorted(alike, key=lambda plan: all(item.fate == "deleted" for item in plan)):
+        tree = list(fate_tree.lines(plan, only_counts=drawn > _TREE_LINES))
+        drawn += len(tree)
+        yield [heading(alike[plan]), *tree]
 
 
 def _findings(report: Report) -> Iterator[list[str]]:
