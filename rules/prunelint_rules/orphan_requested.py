@@ -23,5 +23,5 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
     yield Finding(
         f"{subject(case, 'stays', 'stay')} in the cluster, as `{switch}` asks",
         detail,
-        leftover_fix(case, plan, Step(undo)),
+        leftover_fix(case, plan, Step(undo), to_keep="To record that this is meant"),
     )

@@ -52,18 +52,18 @@ def keys(objects: Sequence[Declared]) -> list[Key]:
     return [item.key for item in objects]
 
 
-def leftover_fix(case: Case, plan: Plan, *to_delete: Step) -> list[Step]:
+def leftover_fix(case: Case, plan: Plan, *to_delete: Step, to_keep: str = "") -> list[Step]:
     """For objects that stay behind. Keeping comes first if any holds more than Git shows."""
-    left = keys(case.objects)
+    left, keep = keys(case.objects), allow(to_keep or f"To keep {them(case)}")
     shared = _shared_releases(left, plan)
     if to_delete:
         to_delete = (*to_delete, *further_steps(case, plan))
     lead = f"{'Or delete' if to_delete else 'Delete'} {them(case)} after merging"
     if any(holds_data(key.id) for key in left):
         rest = clean_up("To delete the others after merging", left, shared)
-        return [allow(f"To keep {them(case)}"), *show_contents(left), *to_delete, *rest]
+        return [keep, *show_contents(left), *to_delete, *rest]
     by_hand = clean_up(lead, left, shared)
-    return [*to_delete, *by_hand, allow(f"To keep {them(case)}")]
+    return [*to_delete, *by_hand, keep]
 
 
 def _shared_releases(left: Sequence[Key], plan: Plan) -> set[Key]:
