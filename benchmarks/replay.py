@@ -10,7 +10,7 @@ from pathlib import Path
 
 import prunelint_rules
 from prunelint.analysis.check import Request, check
-from prunelint.analysis.history import forgetting
+from prunelint.analysis.history.replay import forgetting
 from prunelint.errors import InputError
 from prunelint.files import FileTooLarge
 from prunelint.git.ranges import history_range

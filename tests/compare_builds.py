@@ -21,18 +21,18 @@ from flux_oracle import export, kustomization, real_objects
 from prunelint.analysis.project import Project, Selection
 from prunelint.config.load import load_settings
 from prunelint.errors import InputError
-from prunelint.flux.expansion import PLACEHOLDER
-from prunelint.flux.kinds import spec_of
-from prunelint.flux.mounts import identity_of
-from prunelint.flux.render import SPEC_FIELDS
-from prunelint.flux.sources import Foreign, Sources
-from prunelint.flux.variables import gather
-from prunelint.flux.walk import desired_state
+from prunelint.flux.builds.render import SPEC_FIELDS
+from prunelint.flux.desired_state import desired_state
+from prunelint.flux.postbuild.expand import PLACEHOLDER
+from prunelint.flux.postbuild.variables import gather
+from prunelint.flux.sources.copies import identity_of
+from prunelint.flux.sources.resolve import Sources, UnbuiltSource
 from prunelint.git.repository import Repository
 from prunelint.kustomize.file import NAMES
 from prunelint.manifests.fields import text
 from prunelint.manifests.identity import ObjectId
 from prunelint.manifests.reader import parse
+from prunelint.model.kinds import spec_of
 from prunelint.report.plain import printable
 
 SAME, BOTH_FAIL, DIFFERENT = "same objects", "fail in both", "different"
@@ -118,7 +118,7 @@ def compare_cluster(snapshot, cluster, real):
         unbuilt = {part.kind for part in owner.inventory.unbuilt}
         if state.root.daemon:
             yield owner, NOT_OFFLINE, ["Flux v1"]
-        elif isinstance(artifact, Foreign):
+        elif isinstance(artifact, UnbuiltSource):
             yield owner, NOT_OFFLINE, [artifact.kind]
         elif outside := unbuilt & {"remote-base", "unknown-variable", "unreadable"}:
             yield owner, NOT_OFFLINE, sorted(outside)

@@ -3,9 +3,9 @@
 import subprocess
 
 from programs import program
-from prunelint.kustomize.build import build
+from prunelint.kustomize.build import Build, build
+from prunelint.kustomize.failures import Failure
 from prunelint.kustomize.file import KustomizationFile, load
-from prunelint.kustomize.result import Build, Failure
 from prunelint.manifests.reader import parse
 from trees import tree_of
 

@@ -2,7 +2,7 @@
 
 from hypothesis import strategies as st
 
-from prunelint.findings.record import ClusterRecord, FindingRecord, ObjectRecord, Report
+from prunelint.records.check import ClusterRecord, FindingRecord, ObjectRecord, Report
 
 BASE, HEAD = "3f2a91c" + "0" * 33, "8be0d47" + "1" * 33
 NOTICE = "This assumes that `web` is not suspended. To see:\nflux get kustomization web"

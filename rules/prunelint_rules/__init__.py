@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from prunelint.findings.finding import Rule
+    from prunelint.findings.rule import Rule
 
 _FOLDER = Path(__file__).parent
 

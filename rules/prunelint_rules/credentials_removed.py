@@ -2,9 +2,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from prunelint.findings.finding import Finding, rule
-from prunelint.findings.phrases import beside, first, in_file, leftover_fix
-from prunelint.findings.steps import Step, allow
+from prunelint.findings.advice.phrases import beside, first, in_file, leftover_fix
+from prunelint.findings.advice.steps import Step, allow
+from prunelint.findings.rule import Finding, rule
+from prunelint.plan.credentials import is_deleted_by_its_user, races_with_its_user
 from prunelint.plan.records import Case, Cause, Plan
 
 _WITHOUT = {
@@ -43,7 +44,7 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
     what, consequence = _WITHOUT[reason.cause]
     taken = plan.outcomes.get(reason.other)
     where = in_file(taken.object.place if taken else None)
-    if reason.culprit in plan.head.objects:
+    if not races_with_its_user(reason, plan):
         message = f"{user} loses {what}, which it needs to clean up, when {needed} goes"
         fix = (
             f"Keep {needed}{where} for as long as {user} is declared, or give it other credentials."
@@ -51,7 +52,7 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
     else:
         message = f"{user} may fail to clean up, because {needed} is deleted with it"
         consequence = f"The two deletions race, and it needs {what} to finish. {consequence}"
-        if taken and taken.owner == reason.culprit:
+        if is_deleted_by_its_user(reason, plan):
             fix = first(f"Move {needed}{where} out of {user}, to an owner that stays")
         else:
             fix = first(f"Keep {needed}{where} and remove only {user}", f"the removal of {needed}")

@@ -2,11 +2,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from prunelint.findings import steps
-from prunelint.findings.finding import Finding, rule
-from prunelint.findings.phrases import first, in_file, leftover_fix, subject, them
-from prunelint.findings.steps import Step, allow
-from prunelint.flux.objects import HELM_RELEASE
+from prunelint.findings.advice import steps
+from prunelint.findings.advice.phrases import first, in_file, leftover_fix, subject, them
+from prunelint.findings.advice.steps import Step, allow
+from prunelint.findings.rule import Finding, rule
+from prunelint.model.objects import HELM_RELEASE
+from prunelint.plan.leftovers import abandoned_release
 from prunelint.plan.records import Case, Cause, Plan
 
 
@@ -20,8 +21,8 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
         resume = Step(first(f"{purpose}: remove `suspend: true`{in_file(reason.at)}"))
     how = "suspended in the cluster" if reason.observed else "suspended"
 
-    if culprit.kind == HELM_RELEASE:
-        cluster, name, _, storage = plan.base.releases[culprit].release
+    if release := abandoned_release(reason, plan):
+        cluster, name, _, storage = release
         uninstall = steps.helm_uninstall(cluster, name, storage)
         yield Finding(
             f"Helm release {name} stays installed, because {culprit.id.label} is "

@@ -2,11 +2,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from prunelint.findings.finding import Finding, rule
-from prunelint.findings.phrases import first, in_file, keys, subject, them
-from prunelint.findings.steps import Step, allow, show_contents
-from prunelint.flux import releases
-from prunelint.flux.objects import (
+from prunelint.findings.advice.phrases import first, in_file, keys, subject, them
+from prunelint.findings.advice.steps import Step, allow, show_contents
+from prunelint.findings.rule import Finding, rule
+from prunelint.model import versions
+from prunelint.model.objects import (
     DEFINITION,
     NAMESPACE,
     PRUNE_MARKER,
@@ -15,6 +15,7 @@ from prunelint.flux.objects import (
     holds_data,
 )
 from prunelint.plan import markers
+from prunelint.plan.controllers import controller_of
 from prunelint.plan.records import Case, Cause, Plan
 from prunelint.words import listing
 
@@ -98,12 +99,9 @@ def _still_declared(case: Case, plan: Plan, look: list[Step]) -> Finding:
 
 def _keep(plan: Plan, holders: list[Declared]) -> Step:
     files = listing(sorted({item.place.path for item in holders if item.place}))
-    guard = "fluxcd.io/ignore: sync_only" if plan.base.root.daemon else f"{PRUNE_MARKER}: disabled"
-    marker_works = (
-        releases.FLUX1_IGNORE_BLOCKS_COLLECTION if plan.base.root.daemon else releases.PRUNE_MARKER
-    )
+    guard = controller_of(plan.base.owners_of[holders[0].key][0]).guard(plan.base.flux)
     what = "it" if len(holders) == 1 else "them"
-    if not plan.base.flux.may_have(marker_works):
+    if guard is None:
         return Step(f"To keep {what}: leave {files} in the build.")
     action = f"To keep {what}: add the annotation `{guard}` in {files or 'the manifest'}"
     # Flux would never apply the guard to an object that it skips.
@@ -124,7 +122,7 @@ def _too_late(case: Case, look: list[Step]) -> Finding:
 def _ineffective(case: Case, plan: Plan, look: list[Step]) -> Finding:
     """Without data at stake this is only a note: the marker may have had another purpose."""
     where = in_file(case.reason.at)
-    if plan.base.flux.may_have(releases.PRUNE_MARKER):
+    if plan.base.flux.may_have(versions.PRUNE_MARKER):
         detail = (
             f"Only `{PRUNE_MARKER}: disabled`, spelt so, guards an object. A marker that makes "
             "Flux skip the apply never reaches the cluster."

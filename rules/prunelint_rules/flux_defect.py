@@ -2,9 +2,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from prunelint.findings.finding import Finding, rule
-from prunelint.findings.phrases import first, in_file, leftover_fix, subject, them
-from prunelint.findings.steps import Step
+from prunelint.findings.advice.phrases import first, in_file, leftover_fix, subject, them
+from prunelint.findings.advice.steps import Step
+from prunelint.findings.rule import Finding, rule
+from prunelint.model.kinds import OwnerKind
 from prunelint.plan.records import Case, Cause, Plan
 
 # What is wrong, and what to do before the removal so that Flux deletes after all.
@@ -48,7 +49,7 @@ _DEFECTS = {
 def check(case: Case, plan: Plan) -> Iterator[Finding]:
     reason, flux = case.reason, plan.base.flux
     detail, cure = _DEFECTS[reason.cause]
-    if reason.cause is Cause.NOT_IN_INVENTORY and plan.base.root.daemon:
+    if reason.cause is Cause.NOT_IN_INVENTORY and plan.base.root.owner_kind is OwnerKind.FLUX1:
         detail = "Flux v1 collects only what has its `sync-gc-mark` label. The cluster shows none."
     cure = cure.format(note=reason.note, where=in_file(reason.at))
     is_a_guess = not reason.certain and (flux.stated is None or "x" in flux.stated)

@@ -2,12 +2,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from prunelint.findings import steps
-from prunelint.findings.finding import Finding, rule
-from prunelint.findings.phrases import subject
-from prunelint.findings.steps import Step
-from prunelint.flux.unbuilt import Unbuilt
+from prunelint.findings.advice import steps
+from prunelint.findings.advice.phrases import subject
+from prunelint.findings.advice.steps import Step
+from prunelint.findings.rule import Finding, rule
 from prunelint.limits import LAST_GOOD_BUILD_COMMITS
+from prunelint.model.unbuilt import Unbuilt
 from prunelint.plan.records import Case, Cause, Plan
 
 _WOULD_HELP = {

@@ -2,9 +2,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from prunelint.findings.finding import Finding, rule
-from prunelint.findings.phrases import first, in_file, leftover_fix, subject, them
-from prunelint.findings.steps import Step
+from prunelint.findings.advice.phrases import first, in_file, leftover_fix, subject, them
+from prunelint.findings.advice.steps import Step
+from prunelint.findings.rule import Finding, rule
 from prunelint.plan.records import Case, Cause, Plan
 
 

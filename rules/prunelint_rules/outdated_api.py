@@ -2,11 +2,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from prunelint.findings.finding import Finding, rule
-from prunelint.findings.further import newer_kustomization_api
-from prunelint.findings.phrases import deletions, first, in_file, leftover_fix, subject, them
-from prunelint.findings.steps import Step, allow
-from prunelint.flux import releases
+from prunelint.findings.advice.other_blockers import newer_kustomization_api
+from prunelint.findings.advice.phrases import deletions, first, in_file, leftover_fix, subject, them
+from prunelint.findings.advice.steps import Step, allow
+from prunelint.findings.rule import Finding, rule
+from prunelint.model import versions
 from prunelint.plan.records import Case, Cause, Plan
 from prunelint.words import listing
 
@@ -29,7 +29,7 @@ def _inventory_lost(case: Case, plan: Plan) -> Finding:
         f"On Flux 0.18.0 to 2.6.4, {'deleting' if is_deleted else 'editing'} a Kustomization "
         "through v1beta1 wipes its inventory, so Flux no longer knows what to delete."
     )
-    if not flux.has(releases.INVENTORY_LOST_THROUGH_V1BETA1):
+    if not flux.has(versions.INVENTORY_LOST_THROUGH_V1BETA1):
         detail += " Git does not show this cluster's release: give it with `--flux-version`."
     newer = newer_kustomization_api(plan)
     verbs = ("stays", "stay") if reason.certain else ("may stay", "may stay")

@@ -2,12 +2,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from prunelint.findings.finding import Finding, rule
-from prunelint.findings.phrases import deletions
-from prunelint.findings.record import Severity
-from prunelint.findings.steps import Step, allow
-from prunelint.flux import releases
+from prunelint.findings.advice.phrases import deletions
+from prunelint.findings.advice.steps import Step, allow
+from prunelint.findings.rule import Finding, rule
+from prunelint.model.kinds import OwnerKind
+from prunelint.plan.kustomize_controller import prunes_an_empty_path
+from prunelint.plan.obstacles import blocks_only_generated_objects, failed_before
 from prunelint.plan.records import Case, Cause, Plan
+from prunelint.records.check import Severity
 from prunelint.words import listing
 
 _LOSSES = {
@@ -58,10 +60,10 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
         problem = f"{owner} {loses} {need} when {other} goes"
         repair = f"{action}{where} in this change, or remove {them} too, or keep {other}."
     held_up = f"{deletions(case, 'is', 'are')} blocked. " if case.objects else ""
-    before = (plan.base.owners.get(each.culprit) for each in case.reasons)
-    was_failing = failure and all(each and each.failure for each in before)
-    old = "The failure is older than this change. " if was_failing else ""
-    severity: Severity | None = "note" if old and _only_edits_generators(case, plan) else None
+    old = "The failure is older than this change. " if failed_before(case, plan) else ""
+    severity: Severity | None = (
+        "note" if old and blocks_only_generated_objects(case, plan) else None
+    )
     waits = _WAITS.format("each" if case.alike else "it")
     yield Finding(problem, f"{held_up}{old}{waits}", [Step(repair), allow()], severity)
 
@@ -71,18 +73,10 @@ def _in_files(case: Case) -> str:
     return f" in {listing(paths, len(paths))}" if paths else ""
 
 
-def _only_edits_generators(case: Case, plan: Plan) -> bool:
-    """Such an edit, as of an image in a values file, is no removal to its author."""
-    refused = plan.head.owners[case.reason.culprit].rejected
-    current = {item.generator for item in refused.objects.values()} - {None} if refused else set()
-    return bool(case.objects) and all(item.generator in current for item in case.objects)
-
-
 def _without_path(plan: Plan, where: str) -> str:
-    if plan.base.root.daemon:
+    if plan.base.root.owner_kind is OwnerKind.FLUX1:
         return f"To delete all that was there, leave a `.gitkeep` in it. Or mend the path{where}."
-    builds_nothing = not any(map(plan.base.flux.has, releases.EMPTY_DIRECTORY_FAILS))
-    keep = ", or leave a `.gitkeep` in the directory" * builds_nothing
+    keep = ", or leave a `.gitkeep` in the directory" * prunes_an_empty_path(plan.base.flux)
     return (
         f"To delete all that it applied, remove the Kustomization too{keep}. Otherwise correct its "
         f"`path`{where}."

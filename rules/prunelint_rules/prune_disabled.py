@@ -2,12 +2,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from prunelint.findings import steps
-from prunelint.findings.finding import Finding, rule
-from prunelint.findings.phrases import first, in_file, keys, leftover_fix, subject, them
-from prunelint.findings.steps import Step
-from prunelint.flux import releases
+from prunelint.findings.advice import steps
+from prunelint.findings.advice.phrases import first, in_file, keys, leftover_fix, subject, them
+from prunelint.findings.advice.steps import Step
+from prunelint.findings.rule import Finding, rule
+from prunelint.model import versions
+from prunelint.model.kinds import OwnerKind
+from prunelint.plan.flux1 import collection_switch
 from prunelint.plan.records import Case, Cause, Plan
+
+_FLUX1_ACTIONS = {
+    "dry-run": "turn off `--sync-garbage-collection-dry`",
+    "chart": "set `syncGarbageCollection.enabled: true` (`--sync-garbage-collection`)",
+    "flag": "run Flux with `--sync-garbage-collection`",
+}
 
 
 @rule("prune-disabled", "error", Cause.PRUNE_DISABLED, Cause.OWNER_LABEL_OVERWRITTEN)
@@ -17,7 +25,8 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
         yield _superseded(Case(case.reason, tuple(old.values())))
     rest = case._replace(objects=tuple(item for item in case.objects if item.key not in old))
     if rest.objects or rest.unnamed:
-        finding = _flux1(rest, plan) if plan.base.root.daemon else _flux2(rest, plan)
+        is_flux1 = plan.base.owners[case.reason.culprit].kind is OwnerKind.FLUX1
+        finding = _flux1(rest, plan) if is_flux1 else _flux2(rest, plan)
         yield finding._replace(objects=rest.objects)
 
 
@@ -35,7 +44,7 @@ def _flux2(case: Case, plan: Plan) -> Finding:
     )
     if not reason.certain:
         detail = f"Flux most likely sees the removal before it sees `prune: true`. {detail}"
-    if plan.base.flux.has(releases.PRUNE_OFF_SKIPS_CHECKSUM):
+    if plan.base.flux.has(versions.PRUNE_OFF_SKIPS_CHECKSUM):
         detail = (
             "Before Flux 0.18, prune finds objects by a checksum that Flux stamps on them. With "
             "prune off it stamps none: that is why they carry its labels but no checksum."
@@ -61,15 +70,8 @@ def _relabelled(case: Case, plan: Plan) -> Finding:
 
 
 def _flux1(case: Case, plan: Plan) -> Finding:
-    daemon = plan.base.root.daemon
-    assert daemon
-    if daemon.dry_run:
-        action = "turn off `--sync-garbage-collection-dry`"
-    elif daemon.from_chart:
-        action = "set `syncGarbageCollection.enabled: true` (`--sync-garbage-collection`)"
-    else:
-        action = "run Flux with `--sync-garbage-collection`"
-    if not plan.base.flux.may_have(releases.FLUX1_COLLECTION):
+    action = _FLUX1_ACTIONS[collection_switch(plan.base)]
+    if not plan.base.flux.may_have(versions.FLUX1_COLLECTION):
         action = f"before this removal, upgrade Flux to 1.11.0 or later and {action}"
     return Finding(
         f"{subject(case, 'stays', 'stay')} in the cluster, because Flux v1 collects no garbage",

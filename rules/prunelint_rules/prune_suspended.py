@@ -2,10 +2,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from prunelint.findings import steps
-from prunelint.findings.finding import Finding, rule
-from prunelint.findings.phrases import deletions, in_file
-from prunelint.findings.steps import Step
+from prunelint.findings.advice import steps
+from prunelint.findings.advice.phrases import deletions, in_file
+from prunelint.findings.advice.steps import Step
+from prunelint.findings.rule import Finding, rule
+from prunelint.plan.kustomize_controller import forgets_on_resume
 from prunelint.plan.records import Case, Cause, Plan
 
 
@@ -14,7 +15,7 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
     reason, culprit = case.reason, case.reason.culprit
     detail = "On resume, Flux prunes at once all that was removed in the meantime."
     also = ""
-    if (owner := plan.head.owners.get(culprit)) and owner.spec.prune is False:
+    if (owner := plan.head.owners.get(culprit)) and forgets_on_resume(owner.spec):
         detail = "It also has prune off. If it is resumed so, Flux forgets what was removed."
         also = f", and set `prune: true`{in_file(owner.spec.at('prune'))}"
     if reason.observed:

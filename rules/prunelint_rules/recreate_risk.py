@@ -2,11 +2,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from prunelint.findings.finding import Finding, rule
-from prunelint.findings.phrases import first, in_file, subject
-from prunelint.findings.steps import Step, allow
-from prunelint.flux import releases
-from prunelint.flux.objects import HELM_RELEASE, PRUNE_MARKER, holds_data
+from prunelint.findings.advice.phrases import first, in_file, subject
+from prunelint.findings.advice.steps import Step, allow
+from prunelint.findings.rule import Finding, rule
+from prunelint.model import versions
+from prunelint.model.objects import HELM_RELEASE, PRUNE_MARKER, holds_data
+from prunelint.plan.kustomize_controller import orphaning_switch
 from prunelint.plan.records import Case, Cause, Plan
 from prunelint.words import listing
 
@@ -32,17 +33,14 @@ def _move(case: Case, plan: Plan) -> Finding:
     if reason.cause is Cause.OWNER_REPLACED:
         message = f"{recreated}, because {name if case.objects else 'it'} is replaced"
         race = "Its finalizer races with the new owner, and normally wins."
-        has_policy = plan.base.flux.has(releases.DELETION_POLICY) or owner.deletion_policy
-        is_v1 = owner.declared and owner.declared.api_version.endswith("/v1")
-        field = "deletionPolicy" if has_policy and is_v1 else "prune"
-        switch = "deletionPolicy: Orphan" if field == "deletionPolicy" else "prune: false"
-        fix = first(f"Set `{switch}` on {name}{in_file(owner.at(field))}", "this change")
+        field, value = orphaning_switch(owner, plan.base.flux)
+        fix = first(f"Set `{field}: {value}` on {name}{in_file(owner.at(field))}", "this change")
         fix += " The new owner can do without it."
     elif reason.cause is Cause.DECLARED_TWICE:
         message = f"{recreated}, because {name} drops what another owner still declares"
         race = "Whichever applied it last owns it, and may delete it."
-        shared = [item.key for item in case.objects if len(plan.base.holders[item.key]) > 1]
-        copies = (each.objects[key].place for key in shared for each in plan.base.holders[key])
+        shared = [item.key for item in case.objects if len(plan.base.owners_of[item.key]) > 1]
+        copies = (each.objects[key].place for key in shared for each in plan.base.owners_of[key])
         files = listing(sorted({place.path for place in copies if place}), 8)
         fix = first(f"Add the annotation `{PRUNE_MARKER}: disabled` in {files}", "this change")
     elif reason.cause is Cause.FORMER_PATH_EMPTIED:
@@ -63,7 +61,7 @@ def _move(case: Case, plan: Plan) -> Finding:
 
 
 def _release(case: Case, plan: Plan) -> Finding:
-    reason, before = case.reason, plan.base.releases[case.reason.culprit]
+    reason, before = case.reason, plan.base.helm_releases[case.reason.culprit]
     name, (_, release, target, storage) = before.key.id.label, before.release
     is_uninstalled = f"Helm release {release} {'is' if reason.certain else 'may be'} uninstalled"
     keep = "To keep what matters, first give it `helm.sh/resource-policy: keep` through the chart."
@@ -85,5 +83,5 @@ def _release(case: Case, plan: Plan) -> Finding:
             "To upgrade in place: set `upgrade.chartNameChangeStrategy: "
             f"InPlaceUpdate`{in_file(reason.at)}."
         )
-        fix = in_place if plan.base.flux.has(releases.CHART_CHANGE_STRATEGY) else keep
+        fix = in_place if plan.base.flux.has(versions.CHART_CHANGE_STRATEGY) else keep
     return Finding(message, _UNINSTALL, [Step(fix), allow()])

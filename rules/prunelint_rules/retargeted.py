@@ -2,11 +2,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from prunelint.findings import steps
-from prunelint.findings.finding import Finding, rule
-from prunelint.findings.phrases import first, in_file, leftover_fix, subject, them
-from prunelint.findings.steps import Step, allow
-from prunelint.flux.objects import HELM_RELEASE
+from prunelint.findings.advice import steps
+from prunelint.findings.advice.phrases import first, in_file, leftover_fix, subject, them
+from prunelint.findings.advice.steps import Step, allow
+from prunelint.findings.rule import Finding, rule
+from prunelint.plan.leftovers import abandoned_release
 from prunelint.plan.records import Case, Cause, Plan
 
 
@@ -16,8 +16,8 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
     declared = plan.base.objects.get(reason.culprit)
     where = in_file(declared.place if declared else None)
     same_cluster = "" if reason.certain else " If both kubeconfigs reach one cluster, all is well."
-    if reason.culprit.kind == HELM_RELEASE:
-        cluster, name, _, storage = plan.base.releases[reason.culprit].release
+    if release := abandoned_release(reason, plan):
+        cluster, name, _, storage = release
         is_moved = reason.cause is Cause.TARGET_CHANGED
         yield Finding(
             f"Helm release {name} stays installed, because {owner} is pointed at another "

@@ -2,10 +2,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from prunelint.findings.finding import Finding, rule
-from prunelint.findings.phrases import first, in_file, subject
-from prunelint.findings.steps import Step, allow
-from prunelint.flux.objects import PRUNE_MARKER
+from prunelint.findings.advice.phrases import first, in_file, subject
+from prunelint.findings.advice.steps import Step, allow
+from prunelint.findings.rule import Finding, rule
+from prunelint.model.objects import PRUNE_MARKER
 from prunelint.plan.records import Case, Cause, Fate, Plan
 from prunelint.words import listing
 

@@ -4,7 +4,7 @@ import pytest
 
 from prunelint.errors import InputError
 from prunelint.forge.destination import default_key, files_url_of_job, locate, read_token
-from prunelint.forge.dialects import GITEA, GITHUB, GITLAB
+from prunelint.forge.forges import GITEA, GITHUB, GITLAB
 
 FLAGS = {"key": "default", "forge": "github", "repository": "shop/fleet", "pull_request": 7}
 
@@ -75,7 +75,7 @@ def test_github_is_the_public_one_by_default():
 
 def test_a_job_lends_another_forge_neither_its_address_nor_its_token(actions):
     with pytest.raises(InputError, match="--api-url"):
-        locate(actions, "default", forge="gitea")
+        locate(actions, "default", forge_name="gitea")
     with pytest.raises(InputError, match="no token for Gitea"):
         read_token(actions, GITEA)
 

@@ -20,8 +20,8 @@ EXAMPLES = [
 
 
 def check(content):
-    from prunelint.flux import envsubst
-    from prunelint.flux.expansion import Expander, Variables
+    from prunelint.flux.postbuild import envsubst
+    from prunelint.flux.postbuild.expand import Expander, Variables
 
     text, *values = content.decode("utf-8", "replace").split("\0")
     assert "".join(envsubst.parse(text.replace("$", "$$"))) == text

@@ -9,8 +9,8 @@ import sys
 import atheris
 
 with atheris.instrument_imports(include=["prunelint"]):
+    from prunelint.manifests.encoding import decode
     from prunelint.manifests.lines import locate
-    from prunelint.manifests.pieces import decode
     from prunelint.manifests.place import Place
     from prunelint.manifests.reader import parse
 

@@ -11,7 +11,7 @@ from oracle import build_files, build_in
 from overlays import overlay_tree
 from prunelint import limits
 from prunelint.files import SUBMODULE, SYMLINK, Memory
-from prunelint.kustomize import gather, pile
+from prunelint.kustomize import accumulate, accumulator
 from prunelint.kustomize.build import build
 from prunelint.kustomize.file import KustomizationFile, Ref, load, read_patches
 from prunelint.manifests.place import Place
@@ -30,7 +30,7 @@ def files_of(fields, others=()):
 
 def outcome(built):
     assert built.failure is None
-    return [r.name for r in built.resources], [(gap.code, gap.taints) for gap in built.gaps]
+    return [r.name for r in built.resources], [(gap.code, gap.affects_others) for gap in built.gaps]
 
 
 @pytest.mark.parametrize(
@@ -236,8 +236,8 @@ def test_a_build_past_a_limit_is_a_gap_that_names_it(word, monkeypatch):
     monkeypatch.setattr(limits, "FILE_BYTES", 19_000)
     monkeypatch.setattr(limits, "OBJECTS_PER_CLUSTER", 100)
     monkeypatch.setattr(limits, "YAML_NODES", 100_000)
-    monkeypatch.setattr(gather, "COMPONENTS_PER_DIRECTORY", 100)
-    monkeypatch.setattr(pile, "WORKED_NODES", 10_000)
+    monkeypatch.setattr(accumulate, "COMPONENTS_PER_DIRECTORY", 100)
+    monkeypatch.setattr(accumulator, "WORKED_NODES", 10_000)
 
     built = build_files(files_of(*PAST_A_LIMIT[word]))
 
@@ -262,7 +262,7 @@ def test_a_base_is_built_again_only_when_its_files_change():
 @pytest.mark.parametrize("target", [{"name": "c7"}, {"name": "c7.*"}, {"labelSelector": "a=c7"}])
 def test_a_patch_looks_only_at_objects_that_may_match(target):
     objects = MANY.replace("{name: c7}", "{name: c7, labels: {a: c7}}")
-    gathered = pile.Pile(tree_of({"a.yaml": objects}))
+    gathered = accumulator.Accumulator(tree_of({"a.yaml": objects}))
     gathered.add(resources_of(gathered.tree, "a.yaml"), None)
     selector = read_patches([{"target": target}], Place("", ""))[0].target
 

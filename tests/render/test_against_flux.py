@@ -7,7 +7,7 @@ import yaml
 
 from fleet import PROJECT
 from flux_oracle import compare, kustomization, manifest, render_in, tree_with
-from prunelint.flux.views import ignoring
+from prunelint.flux.sources.artifact import ignoring
 from prunelint.manifests.reader import parse
 from trees import tree_of_folder
 

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from programs import program
-from prunelint.flux.envsubst import Invalid, OverLimit, Unclosed, parse
-from prunelint.flux.expansion import Expander, Variables
+from prunelint.flux.postbuild.envsubst import Invalid, OverLimit, Unclosed, parse
+from prunelint.flux.postbuild.expand import Expander, Variables
 
 VALUES = {"A": "shop-eu-1", "P": "a/b/c.tar.gz", "U": "Ünï", "EMPTY": "", "N": "2", "STAR": "*-"}
 

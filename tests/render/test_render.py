@@ -4,9 +4,9 @@ import pytest
 
 from flux_oracle import kustomization, manifest, render_in, tree_with
 from prunelint.files import SUBMODULE, SYMLINK
-from prunelint.flux.render import Options, render
-from prunelint.flux.substitution import Variables
-from prunelint.flux.views import Copy, assembled, sparse
+from prunelint.flux.builds.render import Options, render
+from prunelint.flux.postbuild.substitute import Variables
+from prunelint.flux.sources.artifact import Copy, assembled, sparse
 
 A = manifest("a")
 MARKER = "kustomize.toolkit.fluxcd.io/prune"
@@ -49,7 +49,7 @@ def test_a_scan_leaves_out_symlinks_and_reports_submodules():
     tree = tree_with({"app/a.yaml": A}).changed({"app/b.yaml": SYMLINK, "app/vendor": SUBMODULE})
     built = render_in(tree, kustomization())
     assert [each.name for each in built.resources] == ["a"]
-    assert [(gap.code, gap.subject, gap.taints) for gap in built.gaps] == [
+    assert [(gap.code, gap.subject, gap.affects_others) for gap in built.gaps] == [
         ("unreadable", "app/vendor", False)
     ]
     within = render_in(tree, kustomization(path="app/vendor/deploy"))
@@ -60,7 +60,7 @@ def test_a_directory_shared_with_a_foreign_source_is_built_in_part():
     copies = [Copy(None, "base/**", "app/"), Copy(tree_with({"a.yaml": A}), "a.yaml", "app/")]
     built = render_in(assembled(copies), kustomization())
     assert [each.name for each in built.resources] == ["a"]
-    assert [gap.taints for gap in built.gaps] == [True]
+    assert [gap.affects_others for gap in built.gaps] == [True]
 
 
 @pytest.mark.parametrize(
@@ -183,7 +183,7 @@ def test_an_expression_that_runs_on_is_a_gap():
 
 def test_growth_is_bounded_across_a_build():
     built = rendered(manifest("a", spec=["${V}"] * 100), Variables({"V": "v" * 2**20}, True))
-    assert [(gap.code, gap.taints) for gap in built.gaps] == [("limit", True)]
+    assert [(gap.code, gap.affects_others) for gap in built.gaps] == [("limit", True)]
 
 
 def test_clusters_share_what_their_variables_do_not_change():

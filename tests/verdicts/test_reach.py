@@ -2,7 +2,7 @@
 
 import pytest
 
-from prunelint.analysis.reach import may_reach_a_build
+from prunelint.analysis.changed_files import may_reach_a_build
 from prunelint.git.repository import Repository
 
 NOTES = {"apps/db/NOTES.md": "Old\n"}

@@ -3,34 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from datetime import date
-from itertools import groupby
 from typing import TYPE_CHECKING
 
-from prunelint.analysis.check import cluster_record
-from prunelint.analysis.history import Progress, Step, commit_record, walk
-from prunelint.analysis.project import Project, Selection
-from prunelint.config import trailers
+from prunelint.analysis.history.ledger import Ledger
+from prunelint.analysis.history.replay import CommitPlans, Progress, walk
+from prunelint.analysis.project import Project, Selection, site_of
 from prunelint.config.load import load_settings
-from prunelint.config.settings import Settings
-from prunelint.findings import allowances
-from prunelint.findings.aftermath import Leftover, Site, leftovers_of, leftovers_record
-from prunelint.findings.audit_record import AuditReport, LeftoversRecord, UnjudgedRecord
-from prunelint.findings.finding import Rule
-from prunelint.findings.judging import judge
-from prunelint.findings.locating import Ends
-from prunelint.findings.record import FailOn
-from prunelint.flux.state import State
-from prunelint.flux.walk import desired_state
+from prunelint.findings.describing import cluster_record
+from prunelint.findings.leftovers import by_commit
+from prunelint.findings.rule import Rule
+from prunelint.flux.desired_state import desired_state
 from prunelint.git.comparison import Side, short
 from prunelint.git.ranges import history_range
 from prunelint.git.repository import DEEPEN, Repository
-from prunelint.plan.leftovers import cleared_by, is_declared, left_by
-from prunelint.plan.records import Cause, Fate, Plan
+from prunelint.plan.leftovers import is_declared
+from prunelint.plan.records import Cause
+from prunelint.records.audit import AuditReport, UnjudgedRecord
+from prunelint.records.check import FailOn
 from prunelint.words import count, listing
 
 if TYPE_CHECKING:
-    from prunelint.analysis.live.reader import Connect
+    from prunelint.cluster.reader import Connect
 
 _NOT_JUDGED = (Cause.BUILD_FAILED, Cause.NOT_BUILT, Cause.NO_GOOD_BUILD)
 
@@ -50,9 +43,9 @@ def audit(
     clusters, live = project.clusters(snapshot), None
     if connect:  # before the long walk, so that a wrong context fails at once
         from prunelint.analysis.live.audit import confirmed
-        from prunelint.analysis.live.today import Today
+        from prunelint.analysis.live.clusters import LiveClusters
 
-        live = Today(project, Side(tip, snapshot), connect)
+        live = LiveClusters(project, Side(tip, snapshot), connect)
         clusters = live.clusters
     today = {each.root.name: desired_state(snapshot, each) for each in clusters}
     # A root that is gone may have moved, and be one of the selected.
@@ -90,62 +83,7 @@ def audit(
     )
 
 
-def site_of(project: Project, name: str, state: State | None) -> Site:
-    context = project.overrides.over(project.settings.for_cluster(name)).context
-    return Site(name, context, state.helm_releases if state else ())
-
-
-def by_commit(found: Sequence[tuple[Site, Leftover]]) -> tuple[LeftoversRecord, ...]:
-    groups = groupby(found, lambda entry: entry[1].commit)
-    return tuple(leftovers_record(list(group)) for _, group in groups)
-
-
-class Ledger:
-    """The leftovers of each cluster, as the commits go by."""
-
-    def __init__(self, settings: Settings, rules: Sequence[Rule]) -> None:
-        self._settings, self._rules = settings, rules
-        self._names = [rule.name for rule in rules]
-        self._clusters: dict[str, dict[object, tuple[int, Leftover]]] = {}
-        self._commits = 0
-        self.standing = allowances.gather(settings, (), self._names, date.today())
-
-    def enter(self, step: Step) -> None:
-        self._commits += 1
-        for (before, after), plan in step.plans.items():
-            assert before and after
-            known = self._clusters[after.name] = self._clusters.pop(before.name, {})
-            if known and plan.base.owners != plan.head.owners:
-                is_cleared = cleared_by(plan)
-                for identity in [key for key, (_, each) in known.items() if is_cleared(each.left)]:
-                    del known[identity]
-            for each in self._left_by(step, after.name, plan):
-                identity = (each.left.key, each.left.part)
-                if each.left.fate is not Fate.BLOCKED or identity not in known:
-                    known[identity] = self._commits, each
-
-    def entries(self) -> list[tuple[str, Leftover]]:
-        """Each with its cluster, oldest first."""
-        numbered = [
-            (number, name, each)
-            for name, known in self._clusters.items()
-            for number, each in known.values()
-        ]
-        numbered.sort(key=lambda entry: (*entry[:2], entry[2].left.key))
-        return [entry[1:] for entry in numbered]
-
-    def _left_by(self, step: Step, cluster: str, plan: Plan) -> Iterator[Leftover]:
-        commit = step.commit
-        if cases := tuple(case for case in plan.cases if left_by(case, plan)):
-            once = trailers.from_messages([commit.message])
-            allowed = allowances.gather(self._settings, once, self._names, date.today())
-            plan = plan._replace(cases=cases)
-            judgements = judge(plan, cluster, self._rules, self._settings.rules, allowed)
-            ends = Ends(commit.before, commit.after)
-            yield from leftovers_of(judgements, plan, commit_record(commit), ends)
-
-
-def _doubts(step: Step) -> Iterator[str]:
+def _doubts(step: CommitPlans) -> Iterator[str]:
     causes = (case.reason.cause for plan in step.plans.values() for case in plan.cases)
     return (cause.value for cause in causes if cause in _NOT_JUDGED)
 

@@ -7,32 +7,34 @@ from datetime import date
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from prunelint.analysis import meaning_it, notices
-from prunelint.analysis.pairing import Pair, pair_roots
+from prunelint.analysis import notices
+from prunelint.analysis.changed_files import drops_an_object, may_reach_a_build
 from prunelint.analysis.project import NAME_THE_ROOT, NO_ROOT, Project, Selection
-from prunelint.analysis.reach import drops_an_object, may_reach_a_build
 from prunelint.analysis.states import both_ends, following, interim_states
 from prunelint.config import trailers
 from prunelint.config.load import FILE_NAMES, load_settings
 from prunelint.errors import InputError
 from prunelint.files import Snapshot
 from prunelint.findings import allowances
-from prunelint.findings.finding import Rule
+from prunelint.findings.advice import how_to_allow
+from prunelint.findings.describing import cluster_record
 from prunelint.findings.judging import finding_records, judge, object_records
 from prunelint.findings.locating import Ends
-from prunelint.findings.record import SEVERITIES, ClusterRecord, FailOn, Report
-from prunelint.flux.discovery import find_roots
-from prunelint.flux.state import State
-from prunelint.flux.walk import Cluster, desired_state
+from prunelint.findings.rule import Rule
+from prunelint.flux.desired_state import Cluster, desired_state
+from prunelint.flux.roots.find import find_roots
+from prunelint.flux.roots.pairing import Pair, pair_roots
 from prunelint.git.comparison import Comparison
 from prunelint.git.ranges import choose
 from prunelint.git.repository import Repository
+from prunelint.model.kinds import OwnerKind
 from prunelint.plan.planner import make_plan, without
 from prunelint.plan.records import Plan
+from prunelint.records.check import SEVERITIES, FailOn, Report
 
 if TYPE_CHECKING:
-    from prunelint.analysis.live.reader import Connect
-    from prunelint.analysis.live.watch import Watch
+    from prunelint.analysis.live.overlay import ClusterOverlay
+    from prunelint.cluster.reader import Connect
 
 
 class Request(NamedTuple):
@@ -62,14 +64,14 @@ def check(repository: Repository, request: Request, rules: Sequence[Rule]) -> Re
     settings = load_settings(ends.head, rule_names)
     project = Project(repository, settings, request.selection)
     pairs = _pairs(project, ends)
-    watches, unwatched = _watches(project, pairs, request.connect)
+    overlays, unread = _overlays(project, pairs, request.connect)
 
     plans: dict[str, Plan] = {}
     clusters, contexts = [], {}
     for before, after in pairs if _needs_builds(request, pairs, ends) else ():
         if before and after:
             old, new = project.cluster(after)._replace(root=before), project.cluster(after)
-            plan = _plan(repository, comparison, old, new, watches.get(after.name))
+            plan = _plan(repository, comparison, old, new, overlays.get(after.name))
             plans[after.name] = plan
             clusters.append(cluster_record(after.name, plan.base))
             contexts[after.name] = new.settings.context
@@ -87,12 +89,12 @@ def check(repository: Repository, request: Request, rules: Sequence[Rule]) -> Re
     ]
     fail_on = request.fail_on or settings.fail_on or "error"
     paths = partial(_paths_of_the_commit, comparison) if comparison.in_commit_hook else None
-    advice = meaning_it.advice(judgements, fail_on, request.environment, paths)
+    advice = how_to_allow.advice(judgements, fail_on, request.environment, paths)
     findings = sorted(
         finding_records(judgements, ends, contexts, advice),
         key=lambda f: (f.allowed is not None, SEVERITIES.index(f.severity), f.rule, f.cluster),
     )
-    is_partial = request.selection.paths or any(watch.absent for watch in watches.values())
+    is_partial = request.selection.paths or any(overlay.absent for overlay in overlays.values())
     said = [
         *comparison.notices,
         *([] if pairs else [f"{NO_ROOT}, so nothing was checked. {NAME_THE_ROOT}"]),
@@ -104,13 +106,15 @@ def check(repository: Repository, request: Request, rules: Sequence[Rule]) -> Re
         *allowed.notices,
         *(notice for pair in pairs for notice in notices.about_root(pair)),
         *([] if is_partial else notices.about_unbuilt_files(plans.values(), ends)),
-        *unwatched,
+        *unread,
         *(
             notice
-            for name, watch in watches.items()
-            for notice in watch.notices(name, comparison.base.commit)
+            for name, overlay in overlays.items()
+            for notice in overlay.notices(name, comparison.base.commit)
         ),
-        *notices.about_plans(plans, contexts, [name for name in watches if watches[name].is_read]),
+        *notices.about_plans(
+            plans, contexts, [name for name in overlays if overlays[name].is_read]
+        ),
     ]
     return Report(
         compared=comparison.description,
@@ -126,10 +130,6 @@ def check(repository: Repository, request: Request, rules: Sequence[Rule]) -> Re
     )
 
 
-def cluster_record(name: str, state: State) -> ClusterRecord:
-    return ClusterRecord(name, state.flux.stated, state.kubernetes.stated)
-
-
 def _followed_branches(repository: Repository, snapshot: Snapshot) -> set[str]:
     return {root.branch for root in find_roots(snapshot, repository.origin_urls()) if root.branch}
 
@@ -143,18 +143,18 @@ def _pairs(project: Project, ends: Ends) -> list[Pair]:
 
 
 def _needs_builds(request: Request, pairs: list[Pair], ends: Ends) -> bool:
-    has_flux1 = any(root and root.daemon for pair in pairs for root in pair)
+    has_flux1 = any(root and root.owner_kind is OwnerKind.FLUX1 for pair in pairs for root in pair)
     return request.needs_clusters or bool(request.connect) or has_flux1 or may_reach_a_build(*ends)
 
 
-def _watches(
+def _overlays(
     project: Project, pairs: list[Pair], connect: Connect | None
-) -> tuple[dict[str, Watch], list[str]]:
+) -> tuple[dict[str, ClusterOverlay], list[str]]:
     if connect is None:
         return {}, []
-    from prunelint.analysis.live.contexts import watch
+    from prunelint.analysis.live.contexts import overlay
 
-    return watch(project, [pair for pair in pairs if all(pair)], connect)
+    return overlay(project, [pair for pair in pairs if all(pair)], connect)
 
 
 def _plan(
@@ -162,12 +162,12 @@ def _plan(
     comparison: Comparison,
     before: Cluster,
     after: Cluster,
-    watch: Watch | None,
+    overlay: ClusterOverlay | None,
 ) -> Plan:
     files = comparison.head.snapshot
-    if watch:
-        before, after = watch.informed(comparison.base.snapshot, before, files, after)
-    planner = watch.plan if watch else make_plan
+    if overlay:
+        before, after = overlay.informed(comparison.base.snapshot, before, files, after)
+    planner = overlay.plan if overlay else make_plan
     base, head = both_ends(repository, comparison.base, before, files, after)
     interim = partial(interim_states, repository, comparison, before)
     plan = planner(base, head, interim)

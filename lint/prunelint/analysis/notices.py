@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from prunelint.analysis.pairing import Pair
-from prunelint.analysis.reach import files_that_lose_objects
+from prunelint.analysis.changed_files import files_that_lose_objects
 from prunelint.files import is_hidden
+from prunelint.findings.advice.steps import Command, Step, flux
 from prunelint.findings.locating import Ends
-from prunelint.findings.steps import Command, Step, flux
-from prunelint.flux.layout import Layout
-from prunelint.flux.survey import survey
+from prunelint.flux.roots.pairing import Pair
+from prunelint.flux.roots.references import FileReferences
+from prunelint.flux.roots.scan import index_flux_files
+from prunelint.model.kinds import OwnerKind
 from prunelint.plan.records import Plan
 from prunelint.words import listing
 
@@ -24,7 +25,12 @@ def about_root(pair: Pair) -> Iterator[str]:
             f"The root {before.name} is removed. That cluster stops following Git; nothing in it "
             "is deleted."
         )
-    elif before and after and before.directory != after.directory and not before.daemon:
+    elif (
+        before
+        and after
+        and before.directory != after.directory
+        and before.owner_kind is not OwnerKind.FLUX1
+    ):
         yield (
             f"The root {before.name} moves to {after.name}. This report holds once Flux is "
             "pointed there, and only if the old directory is not left empty in the meantime."
@@ -39,8 +45,8 @@ def about_plans(
         name
         for name, plan in plans.items()
         if (plan.outcomes or plan.cases)
-        and not (plan.base.root.is_declared or plan.base.top.spec.declared)
-        and plan.base.top.spec.prune
+        and not (plan.base.root.is_declared or plan.base.root_owner.spec.declared)
+        and plan.base.root_owner.spec.prune
         and name not in read
     ]
     if assumed:
@@ -56,7 +62,7 @@ def about_plans(
                     f"good build, at {commit[:7]}."
                 )
         yield from _failing_heirs(plan)
-    if trusting := {name: plan for name, plan in plans.items() if plan.trusted}:
+    if trusting := {name: plan for name, plan in plans.items() if plan.assumed_not_suspended}:
         context = contexts[next(iter(trusting))] if len(trusting) == 1 else None
         yield _suspension(trusting.values()).text(context)
 
@@ -66,10 +72,10 @@ def about_unbuilt_files(plans: Collection[Plan], ends: Ends) -> Iterator[str]:
     if not plans or any(plan.outcomes or plan.cases for plan in plans):
         return
     if paths := [path for path in files_that_lose_objects(*ends) if not is_hidden(path)]:
-        layout = Layout(ends.base, survey(ends.base), ())
+        references = FileReferences(ends.base, index_flux_files(ends.base), ())
         places = (item.place for plan in plans for item in plan.base.objects.values())
         built = {place.path for place in places if place}
-        if unbuilt := [p for p in paths if p not in built and not layout.is_only_a_patch(p)]:
+        if unbuilt := [p for p in paths if p not in built and not references.is_only_a_patch(p)]:
             yield f"No cluster builds {listing(unbuilt, 2)}. `prunelint tree` shows what is built."
 
 
@@ -84,7 +90,7 @@ def _failing_heirs(plan: Plan) -> Iterator[str]:
 
 
 def _suspension(plans: Iterable[Plan]) -> Step:
-    keys = sorted({key for plan in plans for key in plan.trusted})
+    keys = sorted({key for plan in plans for key in plan.assumed_not_suspended})
     commands = [flux("get", key) for key in keys]
     if len(commands) > _MOST_COMMANDS:
         kinds = dict.fromkeys((key.target, f"{key.id.kind.lower()}s") for key in keys)

@@ -8,11 +8,13 @@ from typing import NamedTuple
 from prunelint.config.settings import ClusterSettings, Settings
 from prunelint.errors import InputError
 from prunelint.files import Snapshot, clean
-from prunelint.flux.discovery import find_roots
-from prunelint.flux.root import Root
-from prunelint.flux.sources import Origin
-from prunelint.flux.walk import Cluster
+from prunelint.findings.leftovers import Site
+from prunelint.flux.desired_state import Cluster
+from prunelint.flux.roots.find import find_roots
+from prunelint.flux.sources.resolve import Origin
 from prunelint.git.repository import Repository
+from prunelint.model.root import Root
+from prunelint.model.state import State
 from prunelint.words import listing
 
 NO_ROOT = "No Flux root found"
@@ -77,3 +79,8 @@ class Project:
     def _at_ref(self, ref: str) -> Snapshot | None:
         commit = self.repository.find(ref)
         return self.repository.snapshot(commit) if commit else None
+
+
+def site_of(project: Project, name: str, state: State | None) -> Site:
+    context = project.overrides.over(project.settings.for_cluster(name)).context
+    return Site(name, context, state.release_ids if state else ())

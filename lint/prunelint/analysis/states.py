@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from prunelint import limits
-from prunelint.analysis.reach import may_drop_objects
+from prunelint.analysis.changed_files import may_drop_objects
 from prunelint.files import FileTooLarge, Snapshot
-from prunelint.flux.inventory import Inventory
-from prunelint.flux.objects import Key
-from prunelint.flux.state import Held, State
-from prunelint.flux.survey import MANIFEST_ENDINGS
-from prunelint.flux.walk import Cluster, desired_state
+from prunelint.flux.desired_state import Cluster, desired_state
 from prunelint.git.comparison import Comparison, Side
 from prunelint.git.repository import Repository
+from prunelint.manifests.documents import MANIFEST_ENDINGS
+from prunelint.model.inventory import Inventory
+from prunelint.model.objects import Key
+from prunelint.model.state import LastGoodBuild, State
 
 _INTERIM_COMMITS = 100
 
@@ -32,17 +32,19 @@ def both_ends(
 
 
 def following(before: State, snapshot: Snapshot, cluster: Cluster) -> State:
-    return desired_state(snapshot, cluster, held_by(before), before)
+    return desired_state(snapshot, cluster, last_good_builds(before), before)
 
 
-def held_by(state: State) -> dict[Key, Held]:
-    return {key: Held(owner.inventory, owner.built_at) for key, owner in state.owners.items()}
+def last_good_builds(state: State) -> dict[Key, LastGoodBuild]:
+    return {
+        key: LastGoodBuild(owner.inventory, owner.built_at) for key, owner in state.owners.items()
+    }
 
 
 def with_last_good_builds(
     repository: Repository, side: Side, cluster: Cluster, state: State
 ) -> State:
-    held: dict[Key, Held] = {}
+    held: dict[Key, LastGoodBuild] = {}
     tried: set[Key] = set()
     # A good build may bring back children that fail in their turn.
     while side.commit and (failing := _failures(state).keys() - tried):
@@ -83,7 +85,7 @@ def _failures(state: State) -> Mapping[Key, str]:
 
 def _last_good(
     repository: Repository, start: str, cluster: Cluster, state: State, failing: set[Key]
-) -> Iterator[tuple[Key, Held]]:
+) -> Iterator[tuple[Key, LastGoodBuild]]:
     failing = set(failing)
     for commit in repository.history(
         start, limit=limits.LAST_GOOD_BUILD_COMMITS, oldest_first=False
@@ -101,7 +103,7 @@ def _last_good(
                     continue  # the cluster may be older than its history
                 yield (
                     key,
-                    Held(
+                    LastGoodBuild(
                         lineage[0].inventory if lineage[0] else Inventory(),
                         commit.parent or commit.id,
                     ),

@@ -8,10 +8,10 @@ from prunelint.analysis.project import Project, Selection
 from prunelint.config.load import load_settings
 from prunelint.findings.describing import owner_record
 from prunelint.findings.locating import Ends
-from prunelint.findings.tree_record import RootRecord, TreeReport
-from prunelint.flux.state import State
-from prunelint.flux.walk import desired_state
+from prunelint.flux.desired_state import desired_state
 from prunelint.git.repository import Repository
+from prunelint.model.state import State
+from prunelint.records.tree import RootRecord, TreeReport
 
 
 def tree(

@@ -8,39 +8,40 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from prunelint import limits
-from prunelint.analysis import meaning_it, notices
-from prunelint.analysis.audit import Ledger, by_commit, site_of
-from prunelint.analysis.check import cluster_record
-from prunelint.analysis.departure import last_departure
-from prunelint.analysis.history import Progress, Step, commit_record, walk
-from prunelint.analysis.project import Project, Selection
+from prunelint.analysis import notices
+from prunelint.analysis.history.last_removal import last_removal
+from prunelint.analysis.history.ledger import Ledger
+from prunelint.analysis.history.replay import CommitPlans, Progress, commit_record, walk
+from prunelint.analysis.project import Project, Selection, site_of
 from prunelint.analysis.query import Query
 from prunelint.analysis.states import with_last_good_builds
 from prunelint.config.load import load_settings
 from prunelint.errors import InputError
 from prunelint.findings import allowances
-from prunelint.findings.causes import explanation
-from prunelint.findings.describing import owner_record, tracking
-from prunelint.findings.finding import Rule
+from prunelint.findings.advice import how_to_allow
+from prunelint.findings.describing import cluster_record, owner_record, tracking
+from prunelint.findings.explanations import explanation
 from prunelint.findings.judging import finding_records, judge, object_records
+from prunelint.findings.leftovers import by_commit
 from prunelint.findings.locating import Ends
-from prunelint.findings.why_record import AnswerRecord, WhyReport
-from prunelint.flux.objects import Key
-from prunelint.flux.state import State, with_common_scopes
-from prunelint.flux.walk import desired_state
+from prunelint.findings.rule import Rule
+from prunelint.flux.desired_state import desired_state
 from prunelint.git.comparison import side
 from prunelint.git.history import Commit
 from prunelint.git.repository import DEEPEN, Repository
 from prunelint.manifests.identity import ObjectId
+from prunelint.model.objects import Key
+from prunelint.model.state import State, with_common_scopes
 from prunelint.plan.leftovers import is_declared
 from prunelint.plan.planner import make_plan
 from prunelint.plan.records import Fate, Outcome, Plan
-from prunelint.plan.supposing import without_object
+from prunelint.plan.what_if import without_object
+from prunelint.records.why import AnswerRecord, WhyReport
 from prunelint.words import listing
 
 if TYPE_CHECKING:
-    from prunelint.analysis.live.reader import Connect
-    from prunelint.analysis.live.why import Lookout, Sighting
+    from prunelint.analysis.live.why import LiveMatch, LiveWhy
+    from prunelint.cluster.reader import Connect
 
 
 def why(
@@ -57,60 +58,62 @@ def why(
     project, today = Project(repository, settings, selection), {}
     live = None
     if connect:
-        from prunelint.analysis.live.today import Today
-        from prunelint.analysis.live.why import Lookout
+        from prunelint.analysis.live.clusters import LiveClusters
+        from prunelint.analysis.live.why import LiveWhy
 
-        live = Today(project, head, connect)
+        live = LiveClusters(project, head, connect)
     for cluster in live.clusters if live else project.clusters(head.snapshot):
         state = desired_state(head.snapshot, cluster)
         state = with_last_good_builds(repository, head, cluster, state)
         today[cluster.root.name] = with_common_scopes(state)[0]
     clusters = tuple(cluster_record(name, state) for name, state in today.items())
     ids = {key.id for state in today.values() for key in state.objects}
-    lookout = Lookout(live, today, rules) if live else None
+    live_why = LiveWhy(live, today, rules) if live else None
     ends = Ends(head.snapshot, head.snapshot)
 
     def report(answers: Iterable[AnswerRecord], said: Iterable[str] = ()) -> WhyReport:
-        if lookout:
-            answers, said = map(lookout.shown, answers), (*lookout.notices, *said)
+        if live_why:
+            answers, said = map(live_why.shown, answers), (*live_why.notices, *said)
         return WhyReport(tip, tuple(said), clusters, tuple(answers))
 
     if wanted := _the_one(query, ids):
         plans = [
-            (name, key, lookout.plan(name, key, state) if lookout else _removal(state, key))
+            (name, key, live_why.plan(name, key, state) if live_why else _removal(state, key))
             for name, state in today.items()
             for key in sorted(key for key in state.objects if key.id == wanted)
         ]
         answers = [_in_git(project, *each, ends, rules) for each in plans]
         contexts = {name: site_of(project, name, None).context for name in today}
-        read = lookout.read if lookout else ()
+        read = live_why.read if live_why else ()
         said = notices.about_plans({name: plan for name, _, plan in plans}, contexts, read)
         return report(answers, said)
 
-    sightings = lookout.find(query) if lookout else []
-    if lookout and sightings and all(map(lookout.is_beyond_git, sightings)):
-        return report(_sighted(project, query, lookout, sightings, ends, rules))
+    live_matches = live_why.find(query) if live_why else []
+    if live_why and live_matches and all(map(live_why.is_beyond_git, live_matches)):
+        return report(_only_in_the_cluster(project, query, live_why, live_matches, ends, rules))
 
     near = [str(each) for each in query.near(ids)]
     guess = f"Did you mean {', '.join(near)}?" if near else ""
     unwanted = {root.name for root in project.roots(head.snapshot)} - today.keys()
     shown = progress(f"{query} is not in Git now. {guess}".rstrip())
     commits = shown(repository.history(tip, oldest_first=False), repository.count_history(tip))
-    if commit := last_departure(project, commits, query, unwanted):
+    if commit := last_removal(project, commits, query, unwanted):
         history = repository.history(tip, commit.parent)
-        if answers := list(_departed(project, history, query, today, unwanted, rules, lookout)):
+        if answers := list(
+            _after_its_removal(project, history, query, today, unwanted, rules, live_why)
+        ):
             return report(answers)
-    if lookout and sightings:
-        return report(_sighted(project, query, lookout, sightings, ends, rules))
+    if live_why and live_matches:
+        return report(_only_in_the_cluster(project, query, live_why, live_matches, ends, rules))
     if commit:
         raise InputError(
             f"{query} was last built before {commit.id[:7]}, but Flux never saw it leave: its "
             "root was removed, or stopped building.",
             f"`prunelint check {commit.id[:7]}` shows that change.",
         )
-    if lookout and lookout.refusal:
-        raise lookout.refusal
-    if lookout and lookout.read:
+    if live_why and live_why.refusal:
+        raise live_why.refusal
+    if live_why and live_why.read:
         raise InputError(
             f"{query} is not in Git, and was not found in its history or in the cluster.",
             guess or "Check its spelling, and give its kind, as in deployment/web.",
@@ -138,22 +141,22 @@ def _removal(state: State, key: Key) -> Plan:
     return make_plan(state, without_object(state, key))
 
 
-def _sighted(
+def _only_in_the_cluster(
     project: Project,
     query: Query,
-    lookout: Lookout,
-    sightings: Sequence[Sighting],
+    live_why: LiveWhy,
+    live_matches: Sequence[LiveMatch],
     ends: Ends,
     rules: Sequence[Rule],
 ) -> Iterator[AnswerRecord]:
     """For an object that only the cluster shows."""
-    _the_one(query, (each.seen.id for each in sightings), is_matched=True)
-    for each in sightings:
-        if plan := lookout.supposed(each):
+    _the_one(query, (each.seen.id for each in live_matches), is_matched=True)
+    for each in live_matches:
+        if plan := live_why.supposed(each):
             key = Key("", each.seen.id)
             yield _in_git(project, each.cluster, key, plan, ends, rules)._replace(in_git=False)
         else:
-            yield lookout.unowned(each)
+            yield live_why.unowned(each)
 
 
 def _in_git(
@@ -163,21 +166,21 @@ def _in_git(
     allowed = allowances.gather(settings, (), names, date.today())
     judgements = list(judge(plan, cluster, rules, settings.rules, allowed))
     contexts = {cluster: site_of(project, cluster, None).context}
-    advice = meaning_it.advice(judgements, "never", {}, None)
+    advice = how_to_allow.advice(judgements, "never", {}, None)
     return _answer(cluster, key, plan, ends)._replace(
         objects=tuple(object_records(plan, cluster, ends)),
         findings=tuple(finding_records(judgements, ends, contexts, advice)),
     )
 
 
-def _departed(
+def _after_its_removal(
     project: Project,
     history: Iterator[Commit],
     query: Query,
     today: Mapping[str, State],
     unwanted: set[str],
     rules: Sequence[Rule],
-    lookout: Lookout | None,
+    live_why: LiveWhy | None,
 ) -> Iterator[AnswerRecord]:
     """From the commit that dropped it, on to the one that settled its fate."""
     ledger = Ledger(project.settings, rules)
@@ -197,12 +200,12 @@ def _departed(
             if cluster == name and str(each.left.key.id) in ids
             if not (name in today and is_declared(each.left, today[name]))
         ]
-        found = [(site, each) for each in (lookout.existing(name, left) if lookout else left)]
+        found = [(site, each) for each in (live_why.existing(name, left) if live_why else left)]
         findings = (finding for group in by_commit(found) for finding in group.findings)
         yield answer._replace(findings=tuple(findings))
 
 
-def _outcomes(step: Step, query: Query) -> Iterator[tuple[tuple[str, Key], AnswerRecord]]:
+def _outcomes(step: CommitPlans, query: Query) -> Iterator[tuple[tuple[str, Key], AnswerRecord]]:
     ends = Ends(step.commit.before, step.commit.after)
     for plan in step.plans.values():
         name = plan.head.root.name

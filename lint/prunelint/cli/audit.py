@@ -17,7 +17,7 @@ from prunelint.cli.options import (
 )
 from prunelint.cli.output import emit
 from prunelint.cli.progress import progress
-from prunelint.findings.record import FAILING, FailOn
+from prunelint.records.check import FAILING, FailOn
 from prunelint.report.formats import render_other
 
 

@@ -11,15 +11,15 @@ from click.core import ParameterSource
 from prunelint.cli.options import check_options, run_check
 from prunelint.cli.output import emit
 from prunelint.errors import InputError
-from prunelint.findings.record import Report
 from prunelint.forge.destination import default_key, locate, read_token
-from prunelint.forge.dialects import DIALECTS
+from prunelint.forge.forges import FORGES
+from prunelint.records.check import Report
 from prunelint.report import saved, text
 
 
 @click.command()
 @check_options
-@click.option("--forge", type=click.Choice(list(DIALECTS)), help="`gitea` serves Forgejo too.")
+@click.option("--forge", type=click.Choice(list(FORGES)), help="`gitea` serves Forgejo too.")
 @click.option("--api-url", metavar="URL", help="The address of the forge's API.")
 @click.option("--repo", metavar="OWNER/NAME", help="The repository on the forge.")
 @click.option("--pr", type=click.IntRange(min=1), metavar="N", help="The pull request's number.")
@@ -53,7 +53,7 @@ def comment(
     destination = locate(
         os.environ, key or default_key(options["clusters"]), forge, api_url, repo, pr
     )
-    token = read_token(os.environ, destination.dialect)
+    token = read_token(os.environ, destination.forge)
     report = _merged(context, reports, options) if reports else run_check(**options)
     # Posted first, so that a closed pipe cannot cost the comment.
     try:

@@ -12,11 +12,12 @@ import click
 
 from prunelint.config.versions import parse_version
 from prunelint.files import clean
-from prunelint.findings.record import FailOn, Report
+from prunelint.names import SOURCE_KINDS
+from prunelint.records.check import FailOn, Report
 
 if TYPE_CHECKING:
-    from prunelint.analysis.live.reader import Connect
     from prunelint.analysis.project import Selection
+    from prunelint.cluster.reader import Connect
     from prunelint.git.repository import Repository
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -33,8 +34,7 @@ def _sources(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> 
     for value in values:
         source, equals, folder = value.partition("=")
         kind, *names = source.split("/")
-        kinds = ("GitRepository", "OCIRepository", "Bucket", "ExternalArtifact")
-        spelt = next((each for each in kinds if each.lower() == kind.lower()), None)
+        spelt = next((each for each in SOURCE_KINDS if each.lower() == kind.lower()), None)
         if not equals or spelt is None or len(names) != 2 or not all(names):
             raise click.BadParameter(
                 f"{value!r} is not like OCIRepository/flux-system/flux-system=kubernetes."

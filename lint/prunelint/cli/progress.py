@@ -11,7 +11,7 @@ import click
 from prunelint.report.plain import printable
 
 if TYPE_CHECKING:
-    from prunelint.analysis.history import Progress
+    from prunelint.analysis.history.replay import Progress
     from prunelint.git.history import Commit
 
 

@@ -1,1 +1,1 @@
-"""A read-only view of a running cluster."""
+"""What a live cluster shows, and the read-only client that asks it."""

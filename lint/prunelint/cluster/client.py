@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from prunelint.analysis.live.reader import Api, Kind, Seen, Unreadable
 from prunelint.cluster.discovery import discover, path_of
+from prunelint.cluster.reader import Api, Kind, LiveObject, Unreadable
 from prunelint.cluster.transport import Transport
 from prunelint.config.versions import parse_version
-from prunelint.flux.objects import KUSTOMIZE_GROUP, OWNER_NAME_LABEL
 from prunelint.manifests.fields import dig, mapping, sequence, text
 from prunelint.manifests.identity import ObjectId
+from prunelint.model.objects import KUSTOMIZE_GROUP, OWNER_NAME_LABEL
 
 PAGE_SIZE = 500
 
@@ -29,11 +29,13 @@ class Client:
         self.version = _version(transport.get("/version").content)
         self.catalogue = discover(transport)
 
-    def get(self, object_id: ObjectId, whole: bool = False) -> Seen | None:
-        api = self._api(object_id[:2])
+    def get(self, object_id: ObjectId, whole: bool = False) -> LiveObject | None:
+        api = self._api(object_id.group_kind)
         if api is None or (api.is_namespaced and not object_id.namespace):
             return None
-        if any(part in (".", "..") or "/" in part or "%" in part for part in object_id[2:]):
+        if any(
+            part in (".", "..") or "/" in part or "%" in part for part in object_id.namespaced_name
+        ):
             return None  # no object can have such a name
         path = f"{_collection(api, object_id.namespace)}/{quote(object_id.name, safe='')}"
         found = self._read(api, path, whole, "PartialObjectMetadata") if object_id.name else None
@@ -41,7 +43,7 @@ class Client:
 
     def list(
         self, kind: Kind, whole: bool = False, label: str = "", namespace: str = "", name: str = ""
-    ) -> Iterator[Seen]:
+    ) -> Iterator[LiveObject]:
         api = self._api(kind)
         query = {"limit": str(PAGE_SIZE), **({"labelSelector": label} if label else {})}
         if name:
@@ -80,10 +82,10 @@ def _collection(api: Api, namespace: str) -> str:
     return f"{path_of(api.api_version)}{scope}/{api.plural}"
 
 
-def _seen(api: Api, item: dict[str, Any], whole: bool) -> Seen:
+def _seen(api: Api, item: dict[str, Any], whole: bool) -> LiveObject:
     metadata = mapping(item, "metadata")
     annotations = mapping(metadata, "annotations")
-    return Seen(
+    return LiveObject(
         ObjectId(*api.kind, text(metadata, "namespace"), text(metadata, "name")),
         api.api_version,
         mapping(metadata, "labels"),

@@ -8,7 +8,7 @@ from functools import cache
 from importlib.util import find_spec
 from tempfile import TemporaryDirectory
 
-from prunelint.analysis.live.reader import Connect, Reader
+from prunelint.cluster.reader import Connect, Reader
 from prunelint.errors import InputError
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from prunelint.analysis.live.reader import Api, Catalogue, Kind
+from prunelint.cluster.reader import Api, Catalogue, Kind
 from prunelint.cluster.transport import Transport
 from prunelint.manifests.fields import dig, sequence, text
 

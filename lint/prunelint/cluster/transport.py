@@ -11,7 +11,7 @@ from kubernetes.client.rest import RESTClientObject
 
 from prunelint import __version__
 from prunelint.errors import InputError
-from prunelint.flux.urls import without_credentials
+from prunelint.urls import without_credentials
 
 _CONNECT_SECONDS = 4
 _FIRST_ANSWER_SECONDS = 4

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import difflib
 import itertools
 import warnings
@@ -15,6 +14,7 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
 
 from prunelint.errors import InputError
+from prunelint.manifests.encoding import decode
 
 Name = TypeVar("Name", bound=str)
 
@@ -136,9 +136,8 @@ def read_document(file: str, content: bytes) -> Value | None:
 
 
 def _decode(file: str, content: bytes) -> str:
-    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        return content.decode("utf-16" if is_wide else "utf-8-sig")
+        return decode(content, "strict")
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise InputError(f"{file}:{line}: this is not UTF-8 text.", "Save it as UTF-8.") from None

@@ -9,16 +9,11 @@ from datetime import date
 from typing import TypeVar, get_args
 
 from prunelint.config.document import Value, suggestion
-from prunelint.config.settings import (
-    SOURCE_KINDS,
-    Allowance,
-    ClusterSettings,
-    FailOn,
-    RuleLevel,
-    Settings,
-)
+from prunelint.config.settings import Allowance, ClusterSettings, RuleLevel, Settings
 from prunelint.config.versions import parse_version
 from prunelint.files import join
+from prunelint.names import SOURCE_KINDS
+from prunelint.records.check import FailOn
 
 T = TypeVar("T")
 

@@ -8,10 +8,9 @@ from fnmatch import fnmatchcase
 from typing import Literal, NamedTuple
 
 from prunelint.files import Tree, clean, matching_directories, name_matches
+from prunelint.records.check import FailOn
 
-FailOn = Literal["error", "warning", "never"]
 RuleLevel = Literal["error", "warning", "note", "off"]
-SOURCE_KINDS = ("GitRepository", "OCIRepository", "Bucket", "ExternalArtifact")
 
 
 class ClusterSettings(NamedTuple):

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from prunelint.findings.locating import Ends
-from prunelint.findings.tree_record import DeclaredRecord, OwnerRecord
-from prunelint.flux import releases
-from prunelint.flux.objects import (
+from prunelint.model import versions
+from prunelint.model.kinds import OwnerKind
+from prunelint.model.objects import (
     APPLY_POLICY_MARKER,
     OWNER_NAME_LABEL,
     OWNER_NAMESPACE_LABEL,
@@ -13,7 +13,9 @@ from prunelint.flux.objects import (
     RECONCILE_MARKER,
     Declared,
 )
-from prunelint.flux.state import Owner, State
+from prunelint.model.state import Owner, State
+from prunelint.records.check import ClusterRecord
+from prunelint.records.tree import DeclaredRecord, OwnerRecord
 
 _MARKERS = (PRUNE_MARKER, RECONCILE_MARKER, APPLY_POLICY_MARKER, "fluxcd.io/ignore")
 
@@ -21,7 +23,7 @@ _MARKERS = (PRUNE_MARKER, RECONCILE_MARKER, APPLY_POLICY_MARKER, "fluxcd.io/igno
 def owner_record(owner: Owner, ends: Ends, with_objects: bool = False) -> OwnerRecord:
     spec = owner.spec
     location = ends.locate(spec.declared.place if spec.declared else spec.declared_by)
-    suspended = {each.key for each in owner.inventory.releases if each.suspend}
+    suspended = {each.key for each in owner.inventory.helm_releases if each.suspend}
     return OwnerRecord(
         id=str(owner.key.id),
         parent=str(owner.parent.id) if owner.parent else None,
@@ -50,18 +52,18 @@ def owner_record(owner: Owner, ends: Ends, with_objects: bool = False) -> OwnerR
 def tracking(owner: Owner, state: State) -> str:
     """How this cluster's Flux knows that an object is this owner's."""
     flux, name = state.flux, owner.key.id
-    if state.root.daemon:
+    if owner.kind is OwnerKind.FLUX1:
         return (
             "Flux v1 labels it `fluxcd.io/sync-gc-mark`, a hash of the Git URL, branch, paths and "
             "its id. Garbage collection deletes what has a matching mark and is no longer in Git."
         )
     labels = f"`{OWNER_NAME_LABEL}={name.name}` and `{OWNER_NAMESPACE_LABEL}={name.namespace}`"
-    if flux.may_have(releases.INVENTORY):
+    if flux.may_have(versions.INVENTORY):
         which = f"Flux {flux.stated}" if flux.stated else "Flux (0.18 or later)"
         return f"{which} lists it in the inventory of {name.label}, and labels it {labels}."
-    stamp = "label" if flux.has(releases.CHECKSUM_LABEL) else "annotation"
+    stamp = "label" if flux.has(versions.CHECKSUM_LABEL) else "annotation"
     how = f"stamps a checksum {stamp} on it, and prunes what has an old one"
-    if not owner.spec.prune and flux.has(releases.PRUNE_OFF_SKIPS_CHECKSUM):
+    if not owner.spec.prune and flux.has(versions.PRUNE_OFF_SKIPS_CHECKSUM):
         how = f"with prune off stamps no checksum {stamp}, by which it would prune"
     return f"Flux before 0.18 has no inventory. It labels it {labels}, and {how}."
 
@@ -73,3 +75,7 @@ def _declared_record(item: Declared, is_suspended: bool, ends: Ends) -> Declared
     return DeclaredRecord(
         str(item.id), item.key.target or None, location.path, location.line, tuple(markers)
     )
+
+
+def cluster_record(name: str, state: State) -> ClusterRecord:
+    return ClusterRecord(name, state.flux.stated, state.kubernetes.stated)

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from prunelint.config.settings import RuleLevel
 from prunelint.findings.allowances import Allowances
-from prunelint.findings.finding import Finding, Rule
+from prunelint.findings.fingerprints import fingerprint
 from prunelint.findings.joining import joined
 from prunelint.findings.locating import Ends
-from prunelint.findings.record import FindingRecord, ObjectRecord, Revision, Severity
-from prunelint.flux.objects import Key
+from prunelint.findings.rule import Finding, Rule
+from prunelint.model.objects import Key
 from prunelint.plan.records import Case, Cause, Plan
+from prunelint.records.check import FindingRecord, ObjectRecord, Revision, Severity
 
 # Where a file is the same at both ends, these are shown at the head, which is what they are about.
 _ABOUT_THE_HEAD = frozenset(
@@ -95,7 +95,7 @@ def finding_records(
             cause=reason.cause.value,
             certain=reason.certain,
             evidence="cluster" if is_observed else "git",
-            fingerprint=hashlib.sha256(f"{identity}{seen[identity]}".encode()).hexdigest()[:32],
+            fingerprint=fingerprint(f"{identity}{seen[identity]}"),
             objects=tuple(str(key.id) for key in each.keys),
             message=finding.message,
             fix=tuple(

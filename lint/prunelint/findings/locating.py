@@ -6,10 +6,10 @@ import re
 from typing import NamedTuple
 
 from prunelint.files import FileTooLarge, Snapshot
-from prunelint.findings.record import Revision
-from prunelint.flux.urls import without_credentials
 from prunelint.manifests.lines import locate
 from prunelint.manifests.place import Place
+from prunelint.records.check import Revision
+from prunelint.urls import without_credentials
 
 _LONGEST_EXCERPT = 160
 _LISTS_OF_NAMES = frozenset(

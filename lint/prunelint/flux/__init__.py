@@ -1,1 +1,1 @@
-"""Finds roots and sources, and builds a cluster's desired state as Flux does."""
+"""Builds a cluster's desired state, in the order that Flux's controllers do."""

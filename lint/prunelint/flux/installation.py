@@ -4,35 +4,27 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from prunelint.files import Tree
-from prunelint.flux import tags
-from prunelint.flux.apis import flux_bounds
-from prunelint.flux.inventory import Inventory
-from prunelint.flux.kinds import spec_of
-from prunelint.flux.objects import FLUX_INSTANCE, HELM_RELEASE, NAMESPACE, Declared, Key
-from prunelint.flux.releases import Releases, named
-from prunelint.flux.survey import as_utf8
+from prunelint.flux import image_tags
+from prunelint.manifests.encoding import as_utf8
 from prunelint.manifests.fields import dig, mapping, sequence, text
 from prunelint.manifests.reader import parse
-
-
-class Installation(NamedTuple):
-    flux: Releases
-    default_service_account: str = ""
-    no_remote_bases: bool = False
-    strict_substitution: bool | None = None
-    """None leaves it to the release's default."""
-    has_operator: bool = False
+from prunelint.model.apis import flux_bounds
+from prunelint.model.installation import Installation
+from prunelint.model.inventory import Inventory
+from prunelint.model.kinds import spec_of
+from prunelint.model.objects import FLUX_INSTANCE, HELM_RELEASE, NAMESPACE, Declared, Key
+from prunelint.model.versions import VersionRange, parse_range
 
 
 def read_installation(
     inventories: Iterable[Inventory],
     look_up: Callable[[Key], Declared | None],
     tree: Tree,
-    given: Releases | None,
-    hint: Releases | None,
+    given: VersionRange | None,
+    hint: VersionRange | None,
 ) -> Installation:
     """`given` comes from the user and wins. `hint` comes from what declares the root."""
     inventories = list(inventories)
@@ -44,7 +36,7 @@ def read_installation(
 
     bounds = flux_bounds(set().union(*(each.apis for each in inventories)))
     shown = [
-        *(named(text(spec, "distribution", "version")) for spec in instances),
+        *(parse_range(text(spec, "distribution", "version")) for spec in instances),
         *(_shown_by(found, tree) for found in installers),
         *map(release_of_controller, controllers),
         hint,
@@ -88,25 +80,25 @@ def _instance_specs(found: Declared, look_up: Callable[[Key], Declared | None]) 
         yield from filter(None, (mapping(values, "instance") for values in documents))
 
 
-def _shown_by(found: Declared, tree: Tree) -> Releases | None:
+def _shown_by(found: Declared, tree: Tree) -> VersionRange | None:
     if found.resource is None:
         return None
     if text(spec_of(found), "url").endswith("/flux-manifests"):
         reference = mapping(spec_of(found), "ref")
-        return named((text(reference, "tag") or text(reference, "semver")).partition("@")[0])
+        return parse_range((text(reference, "tag") or text(reference, "semver")).partition("@")[0])
     if found.key.kind not in (NAMESPACE, ("Deployment", "apps")):
         return None
     label = text(found.resource.data, "metadata", "labels", "app.kubernetes.io/version")
-    return tree.derive(found.resource.origin.blob, _header) or named(label)
+    return tree.derive(found.resource.origin.blob, _header) or parse_range(label)
 
 
-def _header(content: bytes) -> Releases | None:
+def _header(content: bytes) -> VersionRange | None:
     header = re.search(rb"# Flux [Vv]ersion: (\S+)", as_utf8(content[:1000]))
-    return named(header[1].decode(errors="replace")) if header else None
+    return parse_range(header[1].decode(errors="replace")) if header else None
 
 
-def release_of_controller(deployment: Declared) -> Releases | None:
+def release_of_controller(deployment: Declared) -> VersionRange | None:
     for container in sequence(spec_of(deployment), "template", "spec", "containers"):
         if tag := re.search(r"kustomize-controller:([^@]+)", text(container, "image")):
-            return tags.of_controller(tag[1])
+            return image_tags.of_controller(tag[1])
     return None

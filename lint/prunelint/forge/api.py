@@ -15,7 +15,7 @@ from urllib3 import exceptions
 
 from prunelint import __version__
 from prunelint.errors import InputError
-from prunelint.forge.dialects import Dialect
+from prunelint.forge.forges import Forge
 from prunelint.report.plain import printable
 
 RETRY_SECONDS = (1, 2, 4)
@@ -49,11 +49,11 @@ class Unanswered(InputError):
 
 
 class Api:
-    def __init__(self, url: str, token: str, dialect: Dialect) -> None:
+    def __init__(self, url: str, token: str, forge: Forge) -> None:
         self.url = url
         self._token = token
-        self._dialect = dialect
-        header, form = dialect.token_header
+        self._build_settings = forge
+        header, form = forge.token_header
         self._headers = {
             header: form.format(token=token),
             "Accept": "application/json",
@@ -87,8 +87,8 @@ class Api:
 
     def unexpected(self) -> InputError:
         return InputError(
-            f"{self.url} does not answer like the API of {self._dialect.name}.",
-            f"Check --forge and --api-url, which is like https://HOST{self._dialect.api_path}.",
+            f"{self.url} does not answer like the API of {self._build_settings.name}.",
+            f"Check --forge and --api-url, which is like https://HOST{self._build_settings.api_path}.",
         )
 
     def _exchange(self, method: str, url: str, body: Any) -> tuple[Any, str]:
@@ -106,7 +106,7 @@ class Api:
             if status < 300:
                 return answer, headers.get("Link", "")
             said = answer.get("message", "") if isinstance(answer, dict) else ""
-            cause = f"{self._dialect.name} answered {status} to {method} {self._quote(url)}"
+            cause = f"{self._build_settings.name} answered {status} to {method} {self._quote(url)}"
             cause += f": {self._quote(said)}" if said else "."
             if status >= 500:
                 raise Unanswered(cause, may_be_running=status == 504)
@@ -153,7 +153,7 @@ class Api:
         self._waits.append(seconds)
         if sum(self._waits) > _WAIT_SECONDS or len(self._waits) > _RATE_LIMITS:
             raise InputError(
-                f"The rate limit of {self._dialect.name} holds for another {seconds:.0f} s, "
+                f"The rate limit of {self._build_settings.name} holds for another {seconds:.0f} s, "
                 "and prunelint waits no longer.",
                 _TRY_AGAIN,
             )
@@ -173,7 +173,7 @@ class Api:
 
     def _advice(self, status: int) -> str:
         if status in (401, 403):
-            return self._dialect.token_advice
+            return self._build_settings.token_advice
         if status == 404:
             return "Check --api-url, --repo and --pr, and that the token may see the repository."
         return "Check that the pull request takes comments: it may be locked or archived."

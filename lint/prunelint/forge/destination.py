@@ -10,7 +10,7 @@ from urllib.parse import quote, urlsplit
 
 from prunelint import files
 from prunelint.errors import InputError
-from prunelint.forge.dialects import DIALECTS, Dialect
+from prunelint.forge.forges import FORGES, Forge
 
 _REPOSITORY = re.compile(r"(?!\.+/)[\w.-]+(/(?!\.+(/|$))[\w.-]+)+|[0-9]+", re.ASCII)
 _KEY = re.compile(r"(?!.*--)[\w./:-]+", re.ASCII)
@@ -27,7 +27,7 @@ class Branch(NamedTuple):
 
 
 class Destination(NamedTuple):
-    dialect: Dialect
+    forge: Forge
     api_url: str
     repository: str
     pull_request: int | Branch
@@ -39,7 +39,7 @@ class Destination(NamedTuple):
 class _Job(NamedTuple):
     """What a CI job's environment says."""
 
-    forge: str | None = None
+    forge_name: str | None = None
     api_url: str | None = None
     repository: str | None = None
     pull_request: int | Branch | None = None
@@ -49,7 +49,7 @@ class _Job(NamedTuple):
 def locate(
     environment: Mapping[str, str],
     key: str,
-    forge: str | None = None,
+    forge_name: str | None = None,
     api_url: str | None = None,
     repository: str | None = None,
     pull_request: int | None = None,
@@ -60,16 +60,16 @@ def locate(
             "Use letters, digits and `_ . / : -`, with no `--`.",
         )
     job = _job(environment)
-    if forge and forge != job.forge:
-        job = _Job(forge, _GITHUB_API if forge == "github" else None)
-    if job.forge is None:
+    if forge_name and forge_name != job.forge_name:
+        job = _Job(forge_name, _GITHUB_API if forge_name == "github" else None)
+    if job.forge_name is None:
         raise InputError(
             "Cannot tell where to comment: this is no job of GitHub, GitLab, Gitea or Forgejo.",
             "Give --forge, --api-url, --repo and --pr.",
         )
-    dialect = DIALECTS[job.forge]
+    forge = FORGES[job.forge_name]
     web_url = None if api_url or repository else job.web_url
-    api_url = _checked_url(api_url or job.api_url, dialect)
+    api_url = _checked_url(api_url or job.api_url, forge)
     repository = repository or job.repository or ""
     if not _REPOSITORY.fullmatch(repository):
         raise InputError("Cannot tell which repository is meant.", "Give --repo OWNER/NAME.")
@@ -79,8 +79,8 @@ def locate(
             "There is no pull request to comment on: this job was not started by one.",
             "Give --pr N, or use `prunelint check` for pushes and merge queues.",
         )
-    web_url = web_url or _web_url(api_url, repository, dialect)
-    return Destination(dialect, api_url, repository, number, key, _files_url(web_url, dialect))
+    web_url = web_url or _web_url(api_url, repository, forge)
+    return Destination(forge, api_url, repository, number, key, _files_url(web_url, forge))
 
 
 def default_key(clusters: Iterable[str]) -> str:
@@ -91,12 +91,12 @@ def default_key(clusters: Iterable[str]) -> str:
 
 def files_url_of_job(environment: Mapping[str, str]) -> str | None:
     job = _job(environment)
-    return job.forge and _files_url(job.web_url, DIALECTS[job.forge])
+    return job.forge_name and _files_url(job.web_url, FORGES[job.forge_name])
 
 
-def read_token(environment: Mapping[str, str], dialect: Dialect) -> str:
-    names = ["PRUNELINT_TOKEN", *dialect.token_variables]
-    if dialect is DIALECTS["gitea"] and _job(environment).forge == "gitea":
+def read_token(environment: Mapping[str, str], forge: Forge) -> str:
+    names = ["PRUNELINT_TOKEN", *forge.token_variables]
+    if forge is FORGES["gitea"] and _job(environment).forge_name == "gitea":
         names.append("GITHUB_TOKEN")  # Anywhere else, this is a token for another host.
     for name in names:
         if token := environment.get(name, "").strip():
@@ -107,7 +107,7 @@ def read_token(environment: Mapping[str, str], dialect: Dialect) -> str:
                 )
             return token
     raise InputError(
-        f"There is no token for {dialect.name} in {' or '.join(names)}.", dialect.token_advice
+        f"There is no token for {forge.name} in {' or '.join(names)}.", forge.token_advice
     )
 
 
@@ -153,23 +153,23 @@ def _number(value: Any) -> int | None:
     return int(value) if re.fullmatch(r"[1-9][0-9]{0,17}", str(value)) else None
 
 
-def _checked_url(url: str | None, dialect: Dialect) -> str:
-    advice = f"Give --api-url, such as https://HOST{dialect.api_path}."
+def _checked_url(url: str | None, forge: Forge) -> str:
+    advice = f"Give --api-url, such as https://HOST{forge.api_path}."
     if not url:
-        raise InputError(f"Cannot tell where the API of this {dialect.name} is.", advice)
+        raise InputError(f"Cannot tell where the API of this {forge.name} is.", advice)
     # The address is not quoted back: it may hold a password.
     if not re.fullmatch(r"https?://([\w.-]+|\[[0-9a-f:]+\])(:[0-9]+)?(/[\w./%~-]*)?", url):
         raise InputError("The API's address must be a plain http or https URL.", advice)
     return url.rstrip("/")
 
 
-def _files_url(web_url: str | None, dialect: Dialect) -> str | None:
-    return web_url and quote(web_url.rstrip("/") + dialect.files_path, safe="/:%[]")
+def _files_url(web_url: str | None, forge: Forge) -> str | None:
+    return web_url and quote(web_url.rstrip("/") + forge.files_path, safe="/:%[]")
 
 
-def _web_url(api_url: str, repository: str, dialect: Dialect) -> str | None:
+def _web_url(api_url: str, repository: str, forge: Forge) -> str | None:
     if repository.isdigit():  # GitLab has no page of files under a project's number.
         return None
-    if api_url.endswith(dialect.api_path) or not urlsplit(api_url).netloc.startswith("api."):
-        return f"{api_url.removesuffix(dialect.api_path)}/{repository}"
+    if api_url.endswith(forge.api_path) or not urlsplit(api_url).netloc.startswith("api."):
+        return f"{api_url.removesuffix(forge.api_path)}/{repository}"
     return f"{api_url.replace('://api.', '://', 1)}/{repository}"

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import time
 
-from prunelint.findings.record import Report
 from prunelint.forge.api import RETRY_SECONDS, Refused, Unanswered
 from prunelint.forge.destination import Destination
 from prunelint.forge.thread import Thread
+from prunelint.records.check import Report
 from prunelint.report import markdown
 
 # Stays in a comment that once had findings, so that a rerun writes the same text.
@@ -25,7 +25,7 @@ def publish(report: Report, destination: Destination, token: str) -> str:
     if existing is None and not report.objects and not report.findings:
         return f"Nothing is removed, so there is no comment on {where}."
     had_findings = existing is not None and existing.body.startswith(f"{marker}\n{_HAD_FINDINGS}")
-    limit = destination.dialect.body_bytes
+    limit = destination.forge.body_bytes
     while True:
         body = _body(report, marker, had_findings, limit, destination.files_url)
         try:

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from prunelint.errors import InputError
 from prunelint.forge.api import Api, Refused
 from prunelint.forge.destination import Branch, Destination
-from prunelint.forge.dialects import GITHUB
+from prunelint.forge.forges import GITHUB
 
 _ACTIONS_BOT = "github-actions[bot]"
 
@@ -21,27 +21,27 @@ class Comment(NamedTuple):
 
 class Thread:
     def __init__(self, destination: Destination, token: str) -> None:
-        self._dialect = destination.dialect
+        self._build_settings = destination.forge
         self._repository = destination.repository
-        self._api = Api(destination.api_url, token, destination.dialect)
+        self._api = Api(destination.api_url, token, destination.forge)
         wanted = destination.pull_request
         self.number = self._look_up(wanted) if isinstance(wanted, Branch) else wanted
         self._login = self._own_login()
 
     def find(self, marker: str) -> Comment | None:
         """The first comment by this token's account that starts with the marker."""
-        url = self._url(self._dialect.comments_path) + self._dialect.list_query
+        url = self._url(self._build_settings.comments_path) + self._build_settings.list_query
         for comment in map(self._comment, self._api.items(url)):
             if comment.body.startswith(marker) and self._is_own(comment.author):
                 return comment
         return None
 
     def create(self, body: str) -> None:
-        self._api.request("POST", self._url(self._dialect.comments_path), {"body": body})
+        self._api.request("POST", self._url(self._build_settings.comments_path), {"body": body})
 
     def edit(self, comment: Comment, body: str) -> None:
-        url = self._url(self._dialect.edit_path, id=comment.id)
-        self._api.request(self._dialect.edit_method, url, {"body": body})
+        url = self._url(self._build_settings.edit_path, id=comment.id)
+        self._api.request(self._build_settings.edit_method, url, {"body": body})
 
     def _url(self, path: str, **values: int) -> str:
         project = quote(self._repository, safe="")
@@ -50,7 +50,7 @@ class Thread:
         )
 
     def _comment(self, item: Any) -> Comment:
-        author = _field(item, self._dialect.author_field, self._dialect.login_field)
+        author = _field(item, self._build_settings.author_field, self._build_settings.login_field)
         number, body = _field(item, "id"), _field(item, "body") or ""
         if not isinstance(number, int) or not isinstance(body, str):
             raise self._api.unexpected()
@@ -74,10 +74,10 @@ class Thread:
         try:
             user = self._api.request("GET", f"{self._api.url}/user")
         except Refused as refusal:
-            if self._dialect is GITHUB and refusal.status == 403:
+            if self._build_settings is GITHUB and refusal.status == 403:
                 return None
             raise
-        login = _field(user, self._dialect.login_field)
+        login = _field(user, self._build_settings.login_field)
         if not isinstance(login, str):
             raise self._api.unexpected()
         return login

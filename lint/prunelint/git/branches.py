@@ -6,8 +6,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from prunelint.git.command import Git
-
-_USUAL_DEFAULTS = ("main", "master", "trunk")
+from prunelint.names import USUAL_BRANCHES
 
 
 class Branch(NamedTuple):
@@ -39,7 +38,7 @@ class Branches:
         guesses = [
             remote_defaults.get("origin"),
             *remote_defaults.values(),
-            *sorted(_USUAL_DEFAULTS, key=lambda name: self.tracking(name) is None),
+            *sorted(USUAL_BRANCHES, key=lambda name: self.tracking(name) is None),
             self._settings.get("init.defaultbranch"),
         ]
         self.default = default or next((name for name in guesses if name and self.find(name)), None)

@@ -47,7 +47,7 @@ class Stream:
         self._handle = handle  # GitPython ends the process when this is dropped
         self.stdin: IO[bytes] = handle.proc.stdin
         self.stdout: IO[bytes] = handle.proc.stdout
-        # Left unread, standard error would fill up and stall Git.
+        # LeftBehind unread, standard error would fill up and stall Git.
         self._last_words: deque[bytes] = deque(maxlen=5)
         self._listener = threading.Thread(target=self._listen, daemon=True)
         self._listener.start()

@@ -21,7 +21,7 @@ class Proposal(NamedTuple):
     merge: str | None = None
 
 
-class Step(NamedTuple):
+class ResolvedRange(NamedTuple):
     """The forge has worked out both ends."""
 
     base: str
@@ -41,7 +41,7 @@ class Push(NamedTuple):
     """Whether it is still to be made, from a clone that has all the branches its owner uses."""
 
 
-Event = Proposal | Step | Push
+Event = Proposal | ResolvedRange | Push
 
 
 def in_ci(environment: Mapping[str, str]) -> bool:
@@ -80,7 +80,7 @@ def event_revisions(environment: Mapping[str, str]) -> tuple[str, ...]:
     needed: tuple[str | None, ...] = ()
     if isinstance(event, Proposal):
         needed = (event.merge, event.target, event.head)
-    elif isinstance(event, Step):
+    elif isinstance(event, ResolvedRange):
         needed = (event.base, event.head)
     elif event and event.after:
         default = event.default_branch and f"refs/heads/{event.default_branch}"
@@ -105,7 +105,7 @@ def _actions_event(variables: Mapping[str, str]) -> Event | None:
         return Push(ref, _commit(before), after, default, knows_before=before is not None)
     if name == "merge_group":
         base, head = (_commit(_text(payload, name, key)) for key in ("base_sha", "head_sha"))
-        return Step(base, head, "base of the merge queue") if base and head else None
+        return ResolvedRange(base, head, "base of the merge queue") if base and head else None
     target, head = (_commit(_text(payload, "pull_request", end, "sha")) for end in ("base", "head"))
     # Under pull_request_target the default branch is checked out, and on Gitea the head itself.
     is_trial = name != "pull_request_target" and (checked_out is None or checked_out != head)
@@ -115,9 +115,9 @@ def _actions_event(variables: Mapping[str, str]) -> Event | None:
 def _gitlab_event(variables: Mapping[str, str]) -> Event | None:
     head = _commit(variables.get("COMMIT_SHA")) or "HEAD"
     if target := _commit(variables.get("MERGE_REQUEST_TARGET_BRANCH_SHA")):
-        return Step(target, head, "target of the merge request")
+        return ResolvedRange(target, head, "target of the merge request")
     if base := _commit(variables.get("MERGE_REQUEST_DIFF_BASE_SHA")):
-        return Step(base, head, "merge base of the merge request")
+        return ResolvedRange(base, head, "merge base of the merge request")
     if tag := variables.get("COMMIT_TAG"):
         ref = f"refs/tags/{tag}"
     elif branch := variables.get("COMMIT_BRANCH") or variables.get("COMMIT_REF_NAME"):

@@ -1,4 +1,4 @@
-"""Reads the index. Left to itself, Git would run filters and write objects while it does."""
+"""Reads the index. LeftBehind to itself, Git would run filters and write objects while it does."""
 
 from __future__ import annotations
 

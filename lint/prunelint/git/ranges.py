@@ -25,7 +25,7 @@ from prunelint.git.events import (
     Event,
     Proposal,
     Push,
-    Step,
+    ResolvedRange,
     ci_event,
     in_ci,
     pre_commit_event,
@@ -169,7 +169,7 @@ def _seen_by_flux(
 
 
 def _event(repository: Repository, event: Event, followed: Followed) -> Comparison:
-    if isinstance(event, Step):
+    if isinstance(event, ResolvedRange):
         base, head = repository.resolve(event.base), repository.resolve(event.head)
         return between(repository, base, head, event.base_label)
     if isinstance(event, Proposal):

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from functools import cache
 
+from prunelint.kustomize.accumulator import Accumulator
 from prunelint.kustomize.fieldspecs import FieldSpec, Type
-from prunelint.kustomize.pile import Pile
 
 _RBAC = "rbac.authorization.k8s.io"
 _ADMISSION = "admissionregistration.k8s.io"
@@ -19,9 +19,9 @@ _POD_TEMPLATES = {
 _CONTAINERS = ("containers", "initContainers")
 
 
-def specs_for(pile: Pile, purpose: str) -> list[FieldSpec]:
+def specs_for(accumulator: Accumulator, purpose: str) -> list[FieldSpec]:
     """The built-in ones, then those that the build declares."""
-    declared = [spec for spec in pile.field_specs if spec.purpose == purpose]
+    declared = [spec for spec in accumulator.field_specs if spec.purpose == purpose]
     return distinct([*_built_in(purpose), *declared]) if declared else _built_in(purpose)
 
 

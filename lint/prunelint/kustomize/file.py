@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from prunelint.files import Tree
 from prunelint.kustomize import shapes
 from prunelint.kustomize.entry import Entry
+from prunelint.kustomize.failures import Failure, Gap, Stop, fails
 from prunelint.kustomize.loader import Ref, first_document
 from prunelint.kustomize.patches import Patch, patch_of, strategic_patch_of
-from prunelint.kustomize.result import Failure, Gap, Stop, fails
 from prunelint.manifests.fields import text
 from prunelint.manifests.place import Place
 

@@ -11,10 +11,10 @@ from functools import partial
 from typing import Any
 
 from prunelint.kustomize import loader
+from prunelint.kustomize.accumulator import Accumulator
 from prunelint.kustomize.entry import Entry
-from prunelint.kustomize.pile import Pile
+from prunelint.kustomize.failures import Gap, Stop, fails
 from prunelint.kustomize.resource import Edit, Keys, Past, Resource
-from prunelint.kustomize.result import Gap, Stop, fails
 from prunelint.kustomize.transformers import trace_pairs
 from prunelint.manifests.fields import dig, mapping, text
 from prunelint.manifests.place import Place
@@ -26,7 +26,9 @@ _NO_WORDS = str.maketrans("013ae", "ghkmt")
 _GO_ESCAPES = {character: f"\\u{ord(character):04x}" for character in "<>&\u2028\u2029"}
 
 
-def generate(pile: Pile, directory: str, kind: str, entry: Entry, defaults: Entry) -> Resource:
+def generate(
+    accumulator: Accumulator, directory: str, kind: str, entry: Entry, defaults: Entry
+) -> Resource:
     """`defaults` is the file's `generatorOptions`."""
     if not entry.text("name"):
         raise fails("invalid-generator", "a generator has no `name`", entry.place)
@@ -43,16 +45,16 @@ def generate(pile: Pile, directory: str, kind: str, entry: Entry, defaults: Entr
     if kind == "Secret":
         data.update(type=entry.text("type") or "Opaque", data={})
     places: dict[str, Place] = {}
-    for key, value, place in _contents(pile, directory, entry):
+    for key, value, place in _contents(accumulator, directory, entry):
         # Flux decrypts first, which takes the keys that SOPS added out of every file.
         if key in places and not key.startswith("sops_"):
             raise fails("invalid-generator", f"the generator repeats the key {key}", place)
         places[key] = place
         field, spelt = _stored(kind, value)
-        pile.allow_copy(spelt, 2, place)
+        accumulator.allow_copy(spelt, 2, place)
         data.setdefault(field, {})[key] = spelt
         if kind == "Secret" and needs_hash and _SOPS_VALUE in value:
-            pile.gaps[_encrypted(entry)] = None
+            accumulator.gaps[_encrypted(entry)] = None
     if any(option.flag("immutable") for option in options):
         data["immutable"] = True
     edits.append(partial(_trace_contents, places))
@@ -66,10 +68,12 @@ def _encrypted(entry: Entry) -> Gap:
     return Gap("encrypted-input", f"Secret {name}", message, entry.place)
 
 
-def _contents(pile: Pile, directory: str, entry: Entry) -> Iterator[tuple[str, bytes, Place]]:
+def _contents(
+    accumulator: Accumulator, directory: str, entry: Entry
+) -> Iterator[tuple[str, bytes, Place]]:
     for source in entry.each("envs") + ([entry.at("env")] if entry.text("env") else []):
         ref = loader.Ref(source.text(), source.place)
-        yield from _environment(*loader.read(pile.tree, directory, ref))
+        yield from _environment(*loader.read(accumulator.tree, directory, ref))
     for source in entry.each("literals"):
         key, equals, value = source.text().partition("=")
         if not key or not equals:
@@ -81,14 +85,14 @@ def _contents(pile: Pile, directory: str, entry: Entry) -> Iterator[tuple[str, b
         key, equals, path = source.text().rpartition("=")
         if "=" in key or (equals and not key):
             raise fails("invalid-generator", "a file must be PATH or KEY=PATH", source.place)
-        content = _whole_file(pile, directory, loader.Ref(path, source.place))
+        content = _whole_file(accumulator, directory, loader.Ref(path, source.place))
         yield key or posixpath.basename(path), content, source.place
 
 
-def _whole_file(pile: Pile, directory: str, ref: loader.Ref) -> bytes:
+def _whole_file(accumulator: Accumulator, directory: str, ref: loader.Ref) -> bytes:
     """A remote file can decide no more than the hash in a name, so its address stands in for it."""
     try:
-        return loader.read(pile.tree, directory, ref)[0]
+        return loader.read(accumulator.tree, directory, ref)[0]
     except Stop as stop:
         if isinstance(stop.reason, Gap) and stop.reason.code == "remote-base":
             return stop.reason.subject.encode(errors="replace")
@@ -126,19 +130,19 @@ def _trace_contents(places: dict[str, Place], keys: Keys) -> Place | Keys:
     return keys[1:] if keys in (("metadata", "name"), ("metadata", "namespace")) else keys
 
 
-def absorb(pile: Pile, new: Resource, behavior: str) -> bool:
+def absorb(accumulator: Accumulator, new: Resource, behavior: str) -> bool:
     """Adds the object, or merges it into an earlier one. False if that one is missing."""
-    found = pile.named_like(new)
+    found = accumulator.named_like(new)
     if behavior not in ("merge", "replace"):
         if found:
             cause = f"{new.label} is also in {found[0][1].origin.path}, and `behavior` is not set"
             raise fails("duplicate-id", cause, new.origin)
-        pile.add([new], new.origin)
+        accumulator.add([new], new.origin)
         return True
     if len(found) > 1:
         raise fails("patch-target-ambiguous", f"several objects are {new.label}", new.origin)
     for slot, old in found:
-        pile.set(slot, _combined(old, new, behavior))
+        accumulator.set(slot, _combined(old, new, behavior))
     return bool(found)
 
 
@@ -162,11 +166,11 @@ def _trace_combined(new: Resource, keys: Keys) -> Place | Keys:
     return new.place_of(*keys) if is_new else keys
 
 
-def add_hashes(pile: Pile) -> None:
-    for slot, resource in list(pile.slots.items()):
+def add_hashes(accumulator: Accumulator) -> None:
+    for slot, resource in list(accumulator.slots.items()):
         if resource.past.needs_hash:
-            pile.allow_work(Entry(resource.data, resource.origin), 1)
-            pile.set(slot, _with_hash(resource))
+            accumulator.allow_work(Entry(resource.data, resource.origin), 1)
+            accumulator.set(slot, _with_hash(resource))
 
 
 def _with_hash(resource: Resource) -> Resource:

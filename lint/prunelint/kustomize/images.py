@@ -7,16 +7,16 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from prunelint.kustomize import patterns
+from prunelint.kustomize.accumulator import Accumulator
 from prunelint.kustomize.entry import Entry
 from prunelint.kustomize.fieldspecs import FieldSpec
-from prunelint.kustomize.pile import Pile
 from prunelint.kustomize.resource import Keys, Resource
 from prunelint.manifests.fields import dig, text
 
 _TAG_AND_DIGEST = r"(:[a-zA-Z0-9_.{}-]*)?(@sha256:[a-zA-Z0-9_.{}-]*)?"
 
 
-def set_images(pile: Pile, images: Sequence[Entry], specs: list[FieldSpec]) -> None:
+def set_images(accumulator: Accumulator, images: Sequence[Entry], specs: list[FieldSpec]) -> None:
     # A name is a pattern, but hardly anyone means it as one, not even its dots.
     by_name: dict[str | None, list[int]] = {None: []}
     for index, image in enumerate(images):
@@ -44,7 +44,7 @@ def set_images(pile: Pile, images: Sequence[Entry], specs: list[FieldSpec]) -> N
                 resource = resource.setting(keys, reference, images[found].place)
         return resource
 
-    pile.change_all(change)
+    accumulator.change_all(change)
 
 
 def _container_images(data: Any, keys: Keys) -> Iterator[Keys]:

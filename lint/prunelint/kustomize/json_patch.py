@@ -10,9 +10,9 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from prunelint import limits
-from prunelint.kustomize.pile import Pile
+from prunelint.kustomize.accumulator import Accumulator
+from prunelint.kustomize.failures import fails
 from prunelint.kustomize.resource import Keys, Past, Resource, put
-from prunelint.kustomize.result import fails
 from prunelint.manifests.fields import dig, mapping, text
 from prunelint.manifests.place import Place
 from prunelint.manifests.size import measure
@@ -32,7 +32,7 @@ class _Refused(Exception):
 
 
 def apply(
-    pile: Pile, resource: Resource, operations: list[Any], place: Place, past: Past
+    accumulator: Accumulator, resource: Resource, operations: list[Any], place: Place, past: Past
 ) -> Resource:
     data = resource.data
     if not mapping(data, "metadata", "annotations"):
@@ -41,7 +41,7 @@ def apply(
     changes: list[_Change] = []
     for index, operation in enumerate(operations):
         try:
-            data = _run(pile, data, operation, index, place, changes)
+            data = _run(accumulator, data, operation, index, place, changes)
         except _Refused as refused:
             cause = f"the patch does not apply to {resource.label}: {refused}"
             raise fails("patch-failed", cause, place.at(index)) from None
@@ -49,7 +49,12 @@ def apply(
 
 
 def _run(
-    pile: Pile, data: Any, operation: Any, index: int, place: Place, changes: list[_Change]
+    accumulator: Accumulator,
+    data: Any,
+    operation: Any,
+    index: int,
+    place: Place,
+    changes: list[_Change],
 ) -> Any:
     verb, value = text(operation, "op"), dig(operation, "value")
     has_collection = isinstance(value, dict | list)
@@ -68,7 +73,7 @@ def _run(
     if verb == "remove":
         return _remove(data, keys, index, changes)
     if verb in ("move", "copy") or len(keys) + measure(value).depth > limits.YAML_DEPTH:
-        pile.allow_copy(value, len(keys), place.at(index))
+        accumulator.allow_copy(value, len(keys), place.at(index))
     position = keys[-1] if keys and verb != "replace" else None
     changes.append(_Change(index, keys, isinstance(position, int), has_collection))
     if isinstance(position, int):

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, TypeVar
 from prunelint import limits
 from prunelint.files import FileTooLarge, Tree, join
 from prunelint.kustomize.entry import Entry
+from prunelint.kustomize.failures import Gap, Stop, fails, over_limit
 from prunelint.kustomize.resource import Past, Resource
-from prunelint.kustomize.result import Gap, Stop, fails, over_limit
 from prunelint.manifests.fields import text
 from prunelint.manifests.place import Place
 from prunelint.manifests.reader import Parsed, ParseError, parse
@@ -45,13 +45,13 @@ def missing(tree: Tree, path: str | None, ref: Ref) -> Stop:
     if re.match(f"{_REMOTE}|{_ONCE_REMOTE}", ref.path[:2000]):
         url = re.sub(r"://[^/]*@(?<!://git@)", "://", ref.path, count=1)
         message = f"{url} is remote, and is not fetched"
-        return Stop(Gap("remote-base", url, message, ref.place, taints=True))
+        return Stop(Gap("remote-base", url, message, ref.place, affects_others=True))
     if path is None:
         return fails("missing-file", f"{ref.path} is outside the source", ref.place)
     origin = tree.origin(path) or "."
     if reason := tree.unreadable(path):
         message = f"{origin} cannot be read: it is in {reason}"
-        return Stop(Gap("unreadable", origin, message, ref.place, taints=True))
+        return Stop(Gap("unreadable", origin, message, ref.place, affects_others=True))
     parent, _, name = path.rpartition("/")
     if tree.is_directory(path):
         state = "is a directory, not a file"
@@ -90,7 +90,7 @@ def documents(parsed: Parsed, place: Place) -> list[Entry]:
     if parsed.error and not parsed.flaws:
         raise refusal(parsed.error, place)
     if not place.keys:
-        path, blob = place[:2]
+        path, blob = place.path, place.blob
         return [Entry(value, Place(path, blob, i)) for i, value in enumerate(parsed.documents)]
     if len(parsed.documents) == 1:
         return [Entry(parsed.documents[0], place)]

@@ -7,10 +7,10 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from prunelint.kustomize import json_patch, loader, strategic
+from prunelint.kustomize.accumulator import Accumulator
 from prunelint.kustomize.entry import Entry
-from prunelint.kustomize.pile import Pile
+from prunelint.kustomize.failures import fails, unsupported
 from prunelint.kustomize.resource import Resource
-from prunelint.kustomize.result import fails, unsupported
 from prunelint.kustomize.schema import merged_lists
 from prunelint.kustomize.selectors import Selector
 from prunelint.manifests.fields import mapping
@@ -48,10 +48,12 @@ def strategic_patch_of(entry: Entry) -> Patch:
     return Patch("", entry.text(), entry.place)
 
 
-def apply(pile: Pile, directory: str, patch: Patch, *, field: str = "patches") -> None:
-    parsed, place = _read(pile, directory, patch)
+def apply(
+    accumulator: Accumulator, directory: str, patch: Patch, *, field: str = "patches"
+) -> None:
+    parsed, place = _read(accumulator, directory, patch)
     if parsed.documents and isinstance(parsed.documents[0], list) and parsed.documents[0]:
-        _apply_operations(pile, patch, loader.documents(parsed, place)[0], field)
+        _apply_operations(accumulator, patch, loader.documents(parsed, place)[0], field)
         return
     bodies = loader.objects_in(parsed, place)
     if bodies and field == "patchesJson6902":
@@ -59,32 +61,38 @@ def apply(pile: Pile, directory: str, patch: Patch, *, field: str = "patches") -
     if patch.target and len(bodies) > 1:
         raise fails("invalid-patch", "a patch with a `target` must be one document", patch.place)
     for body in bodies:
-        targets = patch.target.select(pile) if patch.target else _named_by(pile, Resource.of(*body))
+        targets = (
+            patch.target.select(accumulator)
+            if patch.target
+            else _named_by(accumulator, Resource.of(*body))
+        )
         if not targets:
             continue
         changes = _changes(body.value, patch, is_copied=bool(patch.target) or field != "patches")
-        pile.allow_work(body, len(targets) - 1)
+        accumulator.allow_work(body, len(targets) - 1)
         keeps_name = patch.may_rename or patch.may_change_kind
         for slot, resource in targets:
-            if resource.kind in pile.described_kinds and _may_merge_lists(resource, changes):
+            if resource.kind in accumulator.described_kinds and _may_merge_lists(resource, changes):
                 subject = f"the merge keys that `openapi` gives to {resource.kind}"
-                pile.gaps[unsupported(subject, pile.described_kinds[resource.kind])] = None
+                accumulator.gaps[
+                    unsupported(subject, accumulator.described_kinds[resource.kind])
+                ] = None
             past = resource.past_with_name() if keeps_name else resource.past
             if patched := strategic.apply(resource, changes, body.place, past):
-                pile.set(slot, patched)
+                accumulator.set(slot, patched)
             else:
-                del pile.slots[slot]
+                del accumulator.slots[slot]
 
 
-def _read(pile: Pile, directory: str, patch: Patch) -> tuple[Parsed, Place]:
+def _read(accumulator: Accumulator, directory: str, patch: Patch) -> tuple[Parsed, Place]:
     if bool(patch.text.strip()) == bool(patch.path):
         raise fails("invalid-patch", "a patch needs either `patch` or `path`", patch.place)
     if not patch.path:
         return _parse_text(patch.text), patch.place
-    file = loader.find_file(pile.tree, directory, loader.Ref(patch.path, patch.place))
-    parsed = loader.derive(pile.tree, file, parse)
+    file = loader.find_file(accumulator.tree, directory, loader.Ref(patch.path, patch.place))
+    parsed = loader.derive(accumulator.tree, file, parse)
     if parsed.error or (parsed.documents and isinstance(parsed.documents[0], list)):
-        parsed = loader.derive(pile.tree, file, _parse_operations)
+        parsed = loader.derive(accumulator.tree, file, _parse_operations)
     return parsed, file
 
 
@@ -104,16 +112,18 @@ def _parse_operations(content: bytes) -> Parsed:
     return parsed
 
 
-def _apply_operations(pile: Pile, patch: Patch, operations: Entry, field: str) -> None:
+def _apply_operations(
+    accumulator: Accumulator, patch: Patch, operations: Entry, field: str
+) -> None:
     if patch.target is None:
         raise fails("invalid-patch", "a JSON patch needs a `target`", patch.place)
     if field == "patchesJson6902" and not patch.target.name:
         raise fails("invalid-patch", "the `target` needs a `name`", patch.target.place)
-    targets = patch.target.select(pile)
-    pile.allow_work(operations, len(targets[1:]))
+    targets = patch.target.select(accumulator)
+    accumulator.allow_work(operations, len(targets[1:]))
     for slot, resource in targets:
         past = resource.past_with_name() if field == "patches" else resource.past
-        pile.set(slot, json_patch.apply(pile, resource, *operations, past))
+        accumulator.set(slot, json_patch.apply(accumulator, resource, *operations, past))
 
 
 def _may_merge_lists(resource: Resource, changes: dict[str, Any]) -> bool:
@@ -128,11 +138,11 @@ def _may_merge_lists(resource: Resource, changes: dict[str, Any]) -> bool:
     return not is_built_in and lists_meet(resource.data, changes)
 
 
-def _named_by(pile: Pile, body: Resource) -> list[tuple[int, Resource]]:
-    found = pile.named_like(body)
+def _named_by(accumulator: Accumulator, body: Resource) -> list[tuple[int, Resource]]:
+    found = accumulator.named_like(body)
     if len(found) > 1:
         raise fails("patch-target-ambiguous", f"several objects are {body.label}", body.origin)
-    if not found and not pile.is_partial:
+    if not found and not accumulator.is_partial:
         cause = f"the patch is for {body.label} ({body.api_version}), which is not in the build"
         raise fails("patch-target-missing", cause, body.origin)
     return found

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
-from prunelint.kustomize.result import fails
+from prunelint.kustomize.failures import fails
 from prunelint.manifests.place import Place
 
 Matcher = Callable[[str], object]

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from prunelint.kustomize import images, patches, replacements, shapes, transformers
+from prunelint.kustomize.accumulator import Accumulator
 from prunelint.kustomize.entry import Entry
+from prunelint.kustomize.failures import Stop, fails, unsupported
 from prunelint.kustomize.fieldspecs import field_specs
-from prunelint.kustomize.pile import Pile
 from prunelint.kustomize.resource import Resource
-from prunelint.kustomize.result import Stop, fails, unsupported
 
 
 def settings_of(plugin: Resource) -> Entry:
@@ -26,18 +26,18 @@ def generator_of(plugin: Resource) -> tuple[str, Entry]:
     return kind, Entry(identity | settings.value, settings.place)
 
 
-def transform(pile: Pile, directory: str, plugin: Resource) -> None:
+def transform(accumulator: Accumulator, directory: str, plugin: Resource) -> None:
     settings = settings_of(plugin)
     specs = field_specs(settings.each("fieldSpecs"))
     match plugin.kind:
         case "AnnotationsTransformer":
-            transformers.add_pairs(pile, settings.at("annotations"), specs)
+            transformers.add_pairs(accumulator, settings.at("annotations"), specs)
         case "LabelTransformer":
-            transformers.add_pairs(pile, settings.at("labels"), specs)
+            transformers.add_pairs(accumulator, settings.at("labels"), specs)
         case "NamespaceTransformer":
             if plugin.namespace:
                 transformers.set_namespace(
-                    pile,
+                    accumulator,
                     plugin.namespace,
                     plugin.place_of("metadata", "namespace"),
                     specs,
@@ -48,23 +48,25 @@ def transform(pile: Pile, directory: str, plugin: Resource) -> None:
             for key in ("prefix", "suffix"):
                 if key in plugin.kind.lower():
                     affix, place = settings.text(key), settings.place.at(key)
-                    transformers.add_affix(pile, affix, place, specs, is_prefix=key == "prefix")
+                    transformers.add_affix(
+                        accumulator, affix, place, specs, is_prefix=key == "prefix"
+                    )
         case "PatchTransformer":
-            patches.apply(pile, directory, patches.patch_of(settings))
+            patches.apply(accumulator, directory, patches.patch_of(settings))
         case "PatchJson6902Transformer":
             patch = patches.patch_of(settings, "jsonOp")
-            patches.apply(pile, directory, patch, field="patchesJson6902")
+            patches.apply(accumulator, directory, patch, field="patchesJson6902")
         case "PatchStrategicMergeTransformer":
             inline = [settings.at("patches")] if settings.text("patches") else []
             for entry in settings.each("paths") + inline:
                 patch = patches.strategic_patch_of(entry)
-                patches.apply(pile, directory, patch, field="patchesStrategicMerge")
+                patches.apply(accumulator, directory, patch, field="patchesStrategicMerge")
         case "ReplacementTransformer":
             for entry in settings.each("replacements"):
-                replacements.replace(pile, directory, entry)
+                replacements.replace(accumulator, directory, entry)
         case "ReplicaCountTransformer":
-            transformers.set_replicas(pile, settings.at("replica"), specs)
+            transformers.set_replicas(accumulator, settings.at("replica"), specs)
         case "ImageTagTransformer":
-            images.set_images(pile, [settings.at("imageTag")], specs)
+            images.set_images(accumulator, [settings.at("imageTag")], specs)
         case _:
-            pile.gaps[unsupported(f"the transformer {plugin.kind}", plugin.origin)] = None
+            accumulator.gaps[unsupported(f"the transformer {plugin.kind}", plugin.origin)] = None

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import Any
 
+from prunelint.kustomize.accumulator import Accumulator
 from prunelint.kustomize.defaults import specs_for
+from prunelint.kustomize.failures import fails
 from prunelint.kustomize.fieldspecs import FieldSpec, Type
-from prunelint.kustomize.pile import Pile
 from prunelint.kustomize.resource import CLUSTER, Keys, Resource
-from prunelint.kustomize.result import fails
 from prunelint.manifests.fields import mapping, sequence, text
 from prunelint.manifests.scalars import spell
 
@@ -46,21 +46,25 @@ class _Referents:
         return [resource for resource in found if scopes is None or resource.scope in scopes]
 
 
-def follow_references(pile: Pile) -> None:
-    resources = list(pile.slots.values())
+def follow_references(accumulator: Accumulator) -> None:
+    resources = list(accumulator.slots.values())
     moved = {name.kind for resource in resources for name in resource.past.names}
     if not moved:
         return
     renamed = {n.kind for r in resources for n in r.past.names if n.name != r.name}
-    if not renamed and not pile.field_specs and moved.isdisjoint(("ServiceAccount", "Service")):
+    if (
+        not renamed
+        and not accumulator.field_specs
+        and moved.isdisjoint(("ServiceAccount", "Service"))
+    ):
         return
     specs: dict[str, list[FieldSpec]] = defaultdict(list)
-    for spec in specs_for(pile, "nameReference"):
+    for spec in specs_for(accumulator, "nameReference"):
         kinds = moved if spec.purpose or spec.path in _REFERRED_TO_IN_FULL else renamed
         if spec.refers_to.kind in kinds or not spec.refers_to.kind:
             specs[spec.type.kind].append(spec)
     referents = None
-    for slot, resource in list(pile.slots.items()):
+    for slot, resource in list(accumulator.slots.items()):
         own = [*specs.get(resource.kind, ()), *specs.get("", ())]
         for spec in sorted(own, key=lambda spec: _PRECEDENCE.get(spec.refers_to.kind, 0)):
             for keys, value in spec.find(resource):
@@ -68,7 +72,7 @@ def follow_references(pile: Pile) -> None:
                 items = list(enumerate(value)) if isinstance(value, list) else []
                 for at, item in [((*keys, i), item) for i, item in items] or [(keys, value)]:
                     resource = _follow(referents, resource, spec, at, item)
-        pile.set(slot, resource)
+        accumulator.set(slot, resource)
 
 
 def _follow(

@@ -7,12 +7,12 @@ from typing import Any
 import yaml
 
 from prunelint.kustomize import fieldpaths, loader, shapes
+from prunelint.kustomize.accumulator import Accumulator, Facet, kinds, names, namespaces
 from prunelint.kustomize.entry import Entry
+from prunelint.kustomize.failures import fails, unsupported
 from prunelint.kustomize.fieldspecs import Type
 from prunelint.kustomize.generators import go_json
-from prunelint.kustomize.pile import Facet, Pile, kinds, names, namespaces
 from prunelint.kustomize.resource import Keys, Resource, put
-from prunelint.kustomize.result import fails, unsupported
 from prunelint.kustomize.selectors import Selector
 from prunelint.manifests.fields import dig
 from prunelint.manifests.reader import parse
@@ -21,39 +21,48 @@ from prunelint.manifests.scalars import resolve, spell
 _DEFAULT_PATH = "metadata.name"
 
 
-def replace(pile: Pile, directory: str, entry: Entry) -> None:
+def replace(accumulator: Accumulator, directory: str, entry: Entry) -> None:
     if not entry.text("path"):
-        _replace(pile, entry)
+        _replace(accumulator, entry)
         return
-    file = loader.find_file(pile.tree, directory, loader.Ref(entry.text("path"), entry.place))
-    content = loader.first_document(pile.tree, file)
+    file = loader.find_file(
+        accumulator.tree, directory, loader.Ref(entry.text("path"), entry.place)
+    )
+    content = loader.first_document(accumulator.tree, file)
     for value, place in content.each() if isinstance(content.value, list) else [content]:
-        _replace(pile, Entry(shapes.conform(value, shapes.REPLACEMENT, place, lenient=True), place))
+        _replace(
+            accumulator,
+            Entry(shapes.conform(value, shapes.REPLACEMENT, place, lenient=True), place),
+        )
 
 
-def _replace(pile: Pile, entry: Entry) -> None:
+def _replace(accumulator: Accumulator, entry: Entry) -> None:
     if entry.has("source") == entry.has("sourceValue") or not entry.has("targets"):
         raise fails("invalid-replacement", "a replacement needs a source and targets", entry.place)
-    value = _source(pile, entry.at("source")) if entry.has("source") else entry.text("sourceValue")
+    value = (
+        _source(accumulator, entry.at("source"))
+        if entry.has("source")
+        else entry.text("sourceValue")
+    )
     for target in entry.each("targets"):
         paths = target.each("fieldPaths") or [Entry(_DEFAULT_PATH, target.place)]
-        for slot, resource in _targets(pile, target):
+        for slot, resource in _targets(accumulator, target):
             if value is None:
                 subject = "a replacement from an object that it cannot see"
-                pile.gaps[unsupported(subject, entry.place)] = None
+                accumulator.gaps[unsupported(subject, entry.place)] = None
                 return
             for path in paths:
-                resource = _write(pile, resource, path, target.at("options"), value)
-            pile.set(slot, resource)
+                resource = _write(accumulator, resource, path, target.at("options"), value)
+            accumulator.set(slot, resource)
 
 
-def _source(pile: Pile, source: Entry) -> Any:
+def _source(accumulator: Accumulator, source: Entry) -> Any:
     """None if it may be in a part that was not built."""
     type_, name, namespace = Type.of(source), source.text("name"), source.text("namespace")
     clues = (Facet(names), name), (Facet(kinds), type_.kind), (Facet(namespaces), namespace)
     found = [
         resource
-        for _, resource in pile.candidates(clue for clue in clues if clue[1])
+        for _, resource in accumulator.candidates(clue for clue in clues if clue[1])
         if any(
             type_.covers(resource, kind)
             and name in ("", had)
@@ -61,7 +70,7 @@ def _source(pile: Pile, source: Entry) -> Any:
             for kind, at, had in _names(resource)
         )
     ]
-    if not found and pile.is_partial:
+    if not found and accumulator.is_partial:
         return None
     if len(found) != 1:
         cause = f"the source of a replacement selects {len(found)} objects, not one"
@@ -82,7 +91,7 @@ def _names(resource: Resource) -> list[tuple[str, str, str]]:
     return [(resource.kind, resource.namespace, resource.name), *resource.past.names]
 
 
-def _targets(pile: Pile, target: Entry) -> list[tuple[int, Resource]]:
+def _targets(accumulator: Accumulator, target: Entry) -> list[tuple[int, Resource]]:
     def is_named(resource: Resource, selector: Selector) -> bool:
         return any(
             selector.matches_type(resource, kind)
@@ -105,21 +114,23 @@ def _targets(pile: Pile, target: Entry) -> list[tuple[int, Resource]]:
     )
     return [
         (slot, resource)
-        for slot, resource in pile.candidates(select.clues())
+        for slot, resource in accumulator.candidates(select.clues())
         if is_named(resource, select) and select.matches_metadata(resource)
         if not any(is_rejected(resource, reject) for reject in rejects)
     ]
 
 
-def _write(pile: Pile, resource: Resource, path: Entry, options: Entry, value: Any) -> Resource:
+def _write(
+    accumulator: Accumulator, resource: Resource, path: Entry, options: Entry, value: Any
+) -> Resource:
     changes = _changes(resource.data, fieldpaths.parse(path.text()), options, value)
     if not changes:
         cause = f"{resource.label} has no {path.text()} for a replacement to set"
-        pile.refuse(fails("replacement-target-missing", cause, path.place).reason)
+        accumulator.refuse(fails("replacement-target-missing", cause, path.place).reason)
     for keys, new in changes:
-        pile.allow_copy(new, len(keys), path.place)
+        accumulator.allow_copy(new, len(keys), path.place)
         if isinstance(new, _Respelt) and resource.past.needs_hash:
-            pile.gaps[unsupported("a replacement in YAML that is hashed", path.place)] = None
+            accumulator.gaps[unsupported("a replacement in YAML that is hashed", path.place)] = None
         resource = resource.setting(keys, str(new) if isinstance(new, str) else new, path.place)
     return resource
 

@@ -6,13 +6,13 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
-from prunelint.kustomize.result import Failure, Gap
+from prunelint.kustomize.failures import Failure, Gap
 from prunelint.kustomize.schema import is_known_as_cluster_scoped
 from prunelint.manifests.fields import text
-from prunelint.manifests.place import Key, Place
+from prunelint.manifests.place import FieldKey, Place
 from prunelint.manifests.scalars import spell
 
-Keys = tuple[Key, ...]
+Keys = tuple[FieldKey, ...]
 Edit = Callable[[Keys], Place | Keys]
 """Where the edit wrote the value at these keys; else the keys that the value had before it."""
 
@@ -92,7 +92,7 @@ class Resource(NamedTuple):
         """From the first to the present one."""
         return (*self.past.names, Name(self.kind, self.scope, self.name))
 
-    def place_of(self, *keys: Key) -> Place:
+    def place_of(self, *keys: FieldKey) -> Place:
         """Where the value now at these keys was written.
 
         A mapping or a list belongs to what made it, not to what changed a part of it later.

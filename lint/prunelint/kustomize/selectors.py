@@ -6,10 +6,18 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from prunelint.kustomize import label_selectors, patterns
+from prunelint.kustomize.accumulator import (
+    Accumulator,
+    Clue,
+    Facet,
+    kinds,
+    names,
+    namespaces,
+    pairs,
+)
 from prunelint.kustomize.entry import Entry
-from prunelint.kustomize.pile import Clue, Facet, Pile, kinds, names, namespaces, pairs
+from prunelint.kustomize.failures import fails
 from prunelint.kustomize.resource import Resource
-from prunelint.kustomize.result import fails
 from prunelint.manifests.fields import mapping
 from prunelint.manifests.place import Place
 
@@ -63,11 +71,13 @@ class Selector(NamedTuple):
                     return False
         return True
 
-    def select(self, pile: Pile) -> list[tuple[int, Resource]]:
+    def select(self, accumulator: Accumulator) -> list[tuple[int, Resource]]:
         """As a patch does: by the first or the present name and namespace."""
         for pattern in self[:5]:
             patterns.whole(str(pattern), self.place)
-        return [found for found in pile.candidates(self.clues()) if self._is_target(found[1])]
+        return [
+            found for found in accumulator.candidates(self.clues()) if self._is_target(found[1])
+        ]
 
     def _is_target(self, resource: Resource) -> bool:
         first = resource.past.names[0] if resource.past.names else resource

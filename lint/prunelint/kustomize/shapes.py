@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from prunelint.kustomize.result import Stop, fails, unsupported
-from prunelint.manifests.place import Key, Place
+from prunelint.kustomize.failures import Stop, fails, unsupported
+from prunelint.manifests.place import FieldKey, Place
 from prunelint.manifests.scalars import OLD_WORDS, spell
 
 PAIRS = dict
@@ -96,7 +96,7 @@ def conform(value: Any, shape: Any, place: Place, *, lenient: bool) -> Any:
     Lenient reading drops unknown fields, and takes numbers and booleans where it wants text.
     """
 
-    def visit(value: Any, shape: Any, keys: tuple[Key, ...]) -> Any:
+    def visit(value: Any, shape: Any, keys: tuple[FieldKey, ...]) -> Any:
         if value is None or shape is object:
             return value
         if shape is str:
@@ -126,7 +126,9 @@ def conform(value: Any, shape: Any, place: Place, *, lenient: bool) -> Any:
         subject = f"an item of {name}" if keys and isinstance(keys[-1], int) else name
         raise fails("invalid-kustomization", f"{subject} must be {wanted}", place.at(*keys))
 
-    def visit_fields(value: dict[str, Any], shape: Any, keys: tuple[Key, ...]) -> dict[str, Any]:
+    def visit_fields(
+        value: dict[str, Any], shape: Any, keys: tuple[FieldKey, ...]
+    ) -> dict[str, Any]:
         known = {}
         for key, item in value.items():
             name = key if key in shape else next((n for n in shape if n.lower() == key.lower()), "")

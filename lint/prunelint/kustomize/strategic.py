@@ -5,8 +5,8 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
+from prunelint.kustomize.failures import fails
 from prunelint.kustomize.resource import Keys, Past, Resource
-from prunelint.kustomize.result import fails
 from prunelint.kustomize.schema import Merged, merged_lists
 from prunelint.manifests.fields import dig, text
 from prunelint.manifests.place import Place

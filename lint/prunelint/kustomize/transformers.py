@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from functools import cache, partial
 
+from prunelint.kustomize.accumulator import Accumulator, Facet, ensure_distinct, names
 from prunelint.kustomize.entry import Entry
+from prunelint.kustomize.failures import fails
 from prunelint.kustomize.fieldspecs import FieldSpec
-from prunelint.kustomize.pile import Facet, Pile, ensure_distinct, names
 from prunelint.kustomize.resource import CLUSTER, Keys, Resource, put
-from prunelint.kustomize.result import fails
 from prunelint.manifests.fields import dig, mapping, sequence, text
 from prunelint.manifests.place import Place
 from prunelint.manifests.scalars import spell
@@ -18,7 +18,7 @@ _NAMESPACE = ("metadata", "namespace")
 
 
 def set_namespace(
-    pile: Pile,
+    accumulator: Accumulator,
     namespace: str,
     place: Place | None,
     specs: list[FieldSpec],
@@ -41,8 +41,8 @@ def set_namespace(
                     resource = resource.setting(keys, namespace, place)
         return resource
 
-    pile.change_all(change)
-    ensure_distinct(pile.slots.values())
+    accumulator.change_all(change)
+    ensure_distinct(accumulator.slots.values())
 
 
 def _namespace_fields(resource: Resource, specs: list[FieldSpec], subjects: str) -> list[Keys]:
@@ -63,7 +63,12 @@ def _namespace_fields(resource: Resource, specs: list[FieldSpec], subjects: str)
 
 
 def add_affix(
-    pile: Pile, affix: str, place: Place | None, specs: list[FieldSpec], *, is_prefix: bool
+    accumulator: Accumulator,
+    affix: str,
+    place: Place | None,
+    specs: list[FieldSpec],
+    *,
+    is_prefix: bool,
 ) -> None:
     def change(resource: Resource) -> Resource:
         kind = resource.names[0].kind
@@ -81,15 +86,15 @@ def add_affix(
                     else:
                         past = past._replace(suffixes=(*past.suffixes, affix))
                 value = affix + spell(value) if is_prefix else spell(value) + affix
-                pile.allow_copy(value, len(keys), place or resource.origin)
+                accumulator.allow_copy(value, len(keys), place or resource.origin)
                 resource = resource.setting(keys, value, place, past)
         return resource
 
     if affix:
-        pile.change_all(change)
+        accumulator.change_all(change)
 
 
-def add_pairs(pile: Pile, entry: Entry, specs: list[FieldSpec]) -> None:
+def add_pairs(accumulator: Accumulator, entry: Entry, specs: list[FieldSpec]) -> None:
     """Labels or annotations."""
     pairs = entry.pairs()
 
@@ -105,8 +110,8 @@ def add_pairs(pile: Pile, entry: Entry, specs: list[FieldSpec]) -> None:
         return resource
 
     if pairs:
-        pile.allow_work(entry, len(pile.slots))
-        pile.change_all(change)
+        accumulator.allow_work(entry, len(accumulator.slots))
+        accumulator.change_all(change)
 
 
 def trace_pairs(written: Keys, pairs: Entry, keys: Keys) -> Place | Keys:
@@ -115,17 +120,17 @@ def trace_pairs(written: Keys, pairs: Entry, keys: Keys) -> Place | Keys:
     return keys
 
 
-def set_replicas(pile: Pile, entry: Entry, specs: list[FieldSpec]) -> None:
+def set_replicas(accumulator: Accumulator, entry: Entry, specs: list[FieldSpec]) -> None:
     name, count = entry.text("name"), entry.at("count")
     found = [
         (slot, resource)
-        for slot, resource in pile.candidates([(Facet(names), name)])
+        for slot, resource in accumulator.candidates([(Facet(names), name)])
         if name in names(resource) and any(spec.type.covers(resource) for spec in specs)
     ]
-    if not found and not pile.is_partial:
+    if not found and not accumulator.is_partial:
         raise fails("patch-target-missing", f"`replicas` names no workload: {name}", entry.place)
     for slot, resource in found:
         for spec in specs:
             for keys, _ in spec.find(resource):
                 resource = resource.setting(keys, count.value or 0, count.place)
-        pile.set(slot, resource)
+        accumulator.set(slot, resource)

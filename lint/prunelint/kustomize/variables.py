@@ -6,24 +6,24 @@ import re
 from typing import Any
 
 from prunelint.kustomize import fieldpaths
+from prunelint.kustomize.accumulator import Accumulator, Facet, names
 from prunelint.kustomize.defaults import specs_for
 from prunelint.kustomize.entry import Entry
-from prunelint.kustomize.pile import Facet, Pile, names
+from prunelint.kustomize.failures import fails, unsupported
 from prunelint.kustomize.resource import CLUSTER, Keys, Resource
-from prunelint.kustomize.result import fails, unsupported
 from prunelint.manifests.scalars import spell
 
 _USE = r"\$\$|\$\(([^)$]*)\)"
 
 
-def declare(pile: Pile, variable: Entry) -> None:
+def declare(accumulator: Accumulator, variable: Entry) -> None:
     """Ties the variable to its object, which may yet be renamed."""
     target = variable.at("objref")
     api_version = target.text("apiVersion") or "/".join(
         filter(None, (target.text("group"), target.text("version")))
     )
     kind, name, namespace = map(target.text, ("kind", "name", "namespace"))
-    for slot, resource in pile.candidates([(Facet(names), name)]):
+    for slot, resource in accumulator.candidates([(Facet(names), name)]):
         if resource.api_version == api_version and any(
             (had.kind, had.name) == (kind, name)
             and (not namespace or had.scope in (namespace, CLUSTER))
@@ -32,51 +32,52 @@ def declare(pile: Pile, variable: Entry) -> None:
             past = resource.past._replace(
                 variables=(*resource.past.variables, variable.text("name"))
             )
-            pile.set(slot, resource._replace(past=past))
-    add(pile, variable)
+            accumulator.set(slot, resource._replace(past=past))
+    add(accumulator, variable)
 
 
-def add(pile: Pile, variable: Entry) -> None:
+def add(accumulator: Accumulator, variable: Entry) -> None:
     name = variable.text("name")
-    if name in pile.variables:
+    if name in accumulator.variables:
         raise fails("invalid-variable", f"the variable {name} is declared twice", variable.place)
-    pile.variables[name] = variable
+    accumulator.variables[name] = variable
 
 
-def fill_in(pile: Pile) -> None:
-    if not pile.variables:
+def fill_in(accumulator: Accumulator) -> None:
+    if not accumulator.variables:
         return
-    holders = {name: r for r in pile.slots.values() for name in r.past.variables}
+    holders = {name: r for r in accumulator.slots.values() for name in r.past.variables}
     values = {
-        name: _value(pile, entry, holders.get(name)) for name, entry in pile.variables.items()
+        name: _value(accumulator, entry, holders.get(name))
+        for name, entry in accumulator.variables.items()
     }
-    specs = specs_for(pile, "varReference")
+    specs = specs_for(accumulator, "varReference")
 
     def change(resource: Resource) -> Resource:
         for spec in specs:
             for keys, field in spec.find(resource):
                 for at, old in _texts(keys, field):
                     for name in re.findall(_USE, old):
-                        pile.allow_copy(values.get(name), len(at), resource.origin)
+                        accumulator.allow_copy(values.get(name), len(at), resource.origin)
                     new = _expand(old, values)
                     if new != old:
                         resource = resource.setting(at, new, None)
         return resource
 
-    pile.change_all(change)
+    accumulator.change_all(change)
 
 
-def _value(pile: Pile, variable: Entry, holder: Resource | None) -> Any:
+def _value(accumulator: Accumulator, variable: Entry, holder: Resource | None) -> Any:
     path = variable.text("fieldref", "fieldPath") or "metadata.name"
     path = re.sub(r"\[([0-9]+)\]", r".\1", path).replace("..", ".")
     value = fieldpaths.look_up(holder.data, fieldpaths.parse(path)) if holder else None
     if value is None:
-        if holder or not pile.is_partial:
+        if holder or not accumulator.is_partial:
             cause = f"the variable {variable.text('name')} names no field of any object"
             raise fails("invalid-variable", cause, variable.place)
-        pile.gaps[unsupported("a variable from an object that it cannot see", variable.place)] = (
-            None
-        )
+        accumulator.gaps[
+            unsupported("a variable from an object that it cannot see", variable.place)
+        ] = None
     return None if isinstance(value, dict | list) else value
 
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from prunelint.manifests.place import Key
+from prunelint.manifests.place import FieldKey
 from prunelint.manifests.scalars import spell
 
 
-def dig(data: Any, *keys: Key) -> Any:
+def dig(data: Any, *keys: FieldKey) -> Any:
     for key in keys:
         if isinstance(data, dict):
             data = data.get(key)
@@ -19,17 +19,17 @@ def dig(data: Any, *keys: Key) -> Any:
     return data
 
 
-def text(data: Any, *keys: Key) -> str:
+def text(data: Any, *keys: FieldKey) -> str:
     """A number or a boolean is spelt as YAML would."""
     found = dig(data, *keys)
     return found if isinstance(found, str) else spell(found)
 
 
-def mapping(data: Any, *keys: Key) -> dict[str, Any]:
+def mapping(data: Any, *keys: FieldKey) -> dict[str, Any]:
     found = dig(data, *keys)
     return found if isinstance(found, dict) else {}
 
 
-def sequence(data: Any, *keys: Key) -> list[Any]:
+def sequence(data: Any, *keys: FieldKey) -> list[Any]:
     found = dig(data, *keys)
     return found if isinstance(found, list) else []

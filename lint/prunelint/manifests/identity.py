@@ -5,6 +5,11 @@ from __future__ import annotations
 from typing import NamedTuple
 
 
+def has_variable(text: str) -> bool:
+    """Whether a text still holds a `${VARIABLE}`."""
+    return "${" in text
+
+
 class ObjectId(NamedTuple):
     """The API version is no part of an identity. A cluster-scoped object has no namespace."""
 
@@ -16,6 +21,25 @@ class ObjectId(NamedTuple):
     def __str__(self) -> str:
         kind = f"{self.kind}.{self.group}" if self.group else self.kind
         return f"{kind}/{self.qualified_name}"
+
+    @property
+    def group_kind(self) -> tuple[str, str]:
+        """The kind and its API group."""
+        return self.kind, self.group
+
+    @property
+    def namespaced_name(self) -> tuple[str, str]:
+        return self.namespace, self.name
+
+    @property
+    def without_group(self) -> ObjectId:
+        """The id as Flux v1 sees it, which knows no API groups."""
+        return self._replace(group="")
+
+    @property
+    def has_variable(self) -> bool:
+        """Whether a part of it is a post-build variable that only the cluster knows."""
+        return has_variable(str(self))
 
     @property
     def qualified_name(self) -> str:

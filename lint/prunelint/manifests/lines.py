@@ -14,9 +14,10 @@ import yaml
 from yaml._yaml import CParser
 
 from prunelint import limits
+from prunelint.manifests.encoding import decode
 from prunelint.manifests.fields import dig
-from prunelint.manifests.pieces import Piece, decode, has_tag_directive, split
-from prunelint.manifests.place import Key, Place
+from prunelint.manifests.pieces import Piece, has_tag_directive, split
+from prunelint.manifests.place import FieldKey, Place
 from prunelint.manifests.reader import NODES_PER_PIECE
 from prunelint.manifests.scalars import resolve
 
@@ -52,7 +53,7 @@ def locate(content: bytes, place: Place) -> Line:
     return Line(number, line.decode().removesuffix("\n").removesuffix("\r"))
 
 
-def _find(documents: Sequence[Piece], index: Key, keys: Sequence[Key]) -> int | None:
+def _find(documents: Sequence[Piece], index: FieldKey, keys: Sequence[FieldKey]) -> int | None:
     if not isinstance(index, int) or not 0 <= index < len(documents):
         return None
     piece = documents[index]
@@ -75,7 +76,7 @@ def _find(documents: Sequence[Piece], index: Key, keys: Sequence[Key]) -> int | 
     return below + piece.line(breaks)
 
 
-def _child(parent: _Node, key: Key) -> _Entry | None:
+def _child(parent: _Node, key: FieldKey) -> _Entry | None:
     found: _Entry | None = None
     if isinstance(parent.value, list):
         return cast("_Entry | None", dig(parent.value, key))

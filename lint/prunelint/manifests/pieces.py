@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import re
 from collections.abc import Iterator
 from functools import lru_cache
@@ -11,6 +10,8 @@ from typing import NamedTuple
 
 from yaml import DirectiveToken
 from yaml._yaml import CParser
+
+from prunelint.manifests.encoding import decode
 
 _SEPARATOR = re.compile(rb"\n---(.*)\n")
 _OTHER_LINE_BREAKS = re.compile(rb"\r|\xc2\x85|\xe2\x80[\xa8\xa9]|\A\xff\xfe|\A\xfe\xff")
@@ -52,8 +53,3 @@ def split(content: bytes) -> Iterator[Piece]:
         yield Piece(piece, line, separator[1].strip()[:1] not in b"#")
         start, line = separator.end(), line + piece.count(b"\n") + 1
     yield Piece(content[start:], line, False)
-
-
-def decode(content: bytes) -> str:
-    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return content.decode("utf-16" if is_wide else "utf-8-sig", "replace")

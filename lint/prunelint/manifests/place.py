@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-Key = str | int
+FieldKey = str | int
 
 
 class Place(NamedTuple):
@@ -12,10 +12,15 @@ class Place(NamedTuple):
     """In the repository."""
     blob: str
     document: int = 0
-    keys: tuple[Key, ...] = ()
+    keys: tuple[FieldKey, ...] = ()
     """From the top of the document. They go on into a string that holds YAML, such as a patch."""
     line: int | None = None
     """Set only where there are no keys to follow, as for a parse error."""
 
-    def at(self, *keys: Key) -> Place:
+    @property
+    def top(self) -> Place:
+        """The top of the same document."""
+        return Place(self.path, self.blob, self.document)
+
+    def at(self, *keys: FieldKey) -> Place:
         return Place(self.path, self.blob, self.document, self.keys + keys, self.line)

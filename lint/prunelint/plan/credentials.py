@@ -4,23 +4,23 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from prunelint.flux import releases
-from prunelint.flux.kinds import SERVICE_ACCOUNT, HelmRelease, Kustomization, bound_accounts
-from prunelint.flux.objects import Key
-from prunelint.flux.state import State
+from prunelint.model import versions
+from prunelint.model.kinds import SERVICE_ACCOUNT, HelmRelease, OwnerSpec, bound_accounts
+from prunelint.model.objects import Key
+from prunelint.model.state import State
 from prunelint.plan.losses import is_missing, taken_by
-from prunelint.plan.records import Cause, Change, Fate, Reason, Verdict
+from prunelint.plan.records import Cause, Change, Fate, Plan, Reason, Verdict
 
-User = Kustomization | HelmRelease
+User = OwnerSpec | HelmRelease
 
 CAUSES = (Cause.ACCOUNT_REMOVED, Cause.BINDING_REMOVED, Cause.KUBECONFIG_REMOVED)
 _GIVES_UP = {
-    (Kustomization, Cause.ACCOUNT_REMOVED): releases.KUSTOMIZATION_GIVES_UP_WITHOUT_ACCOUNT,
-    (Kustomization, Cause.ACCOUNT_ONLY_REMOTE): releases.KUSTOMIZATION_GIVES_UP_WITHOUT_ACCOUNT,
-    (Kustomization, Cause.ACCOUNT_MISSING): releases.KUSTOMIZATION_GIVES_UP_WITHOUT_ACCOUNT,
-    (Kustomization, Cause.KUBECONFIG_REMOVED): releases.KUSTOMIZATION_GIVES_UP_WITHOUT_KUBECONFIG,
-    (HelmRelease, Cause.ACCOUNT_REMOVED): releases.RELEASE_GIVES_UP_WITHOUT_ACCOUNT,
-    (HelmRelease, Cause.KUBECONFIG_REMOVED): releases.RELEASE_GIVES_UP_WITHOUT_KUBECONFIG,
+    (OwnerSpec, Cause.ACCOUNT_REMOVED): versions.KUSTOMIZATION_GIVES_UP_WITHOUT_ACCOUNT,
+    (OwnerSpec, Cause.ACCOUNT_ONLY_REMOTE): versions.KUSTOMIZATION_GIVES_UP_WITHOUT_ACCOUNT,
+    (OwnerSpec, Cause.ACCOUNT_MISSING): versions.KUSTOMIZATION_GIVES_UP_WITHOUT_ACCOUNT,
+    (OwnerSpec, Cause.KUBECONFIG_REMOVED): versions.KUSTOMIZATION_GIVES_UP_WITHOUT_KUBECONFIG,
+    (HelmRelease, Cause.ACCOUNT_REMOVED): versions.RELEASE_GIVES_UP_WITHOUT_ACCOUNT,
+    (HelmRelease, Cause.KUBECONFIG_REMOVED): versions.RELEASE_GIVES_UP_WITHOUT_KUBECONFIG,
 }
 
 
@@ -39,20 +39,31 @@ def lost(user: User, change: Change) -> Reason | None:
     kubeconfig, account = user.credentials.kubeconfig, _account(user, change.base)
     if kubeconfig and (taker := taken_by(kubeconfig, change)):
         return Reason(Cause.KUBECONFIG_REMOVED, user.key, user.at("kubeConfig"), other=taker)
-    if account is None or not change.doomed:
+    if account is None or not change.deleted_keys:
         return None
     at = user.at("serviceAccountName")
     # The account is looked up once, before the finalizer deletes anything of its own.
     own = change.base.owners[user.key].objects if user.key in change.base.owners else {}
-    is_looked_up = isinstance(user, Kustomization) or not kubeconfig
+    is_looked_up = isinstance(user, OwnerSpec) or not kubeconfig
     taker = taken_by(account, change) if is_looked_up else None
-    if taker and (taker not in own or user.key not in change.doomed):
+    if taker and (taker not in own or user.key not in change.deleted_keys):
         return Reason(Cause.ACCOUNT_REMOVED, user.key, at, other=taker)
     acting = account._replace(target=user.credentials.target or account.target)
     bindings = _bindings(change.base).get(acting, set())
-    if bindings and (bindings | _bindings(change.head).get(acting, set())) <= change.doomed:
+    if bindings and (bindings | _bindings(change.head).get(acting, set())) <= change.deleted_keys:
         return Reason(Cause.BINDING_REMOVED, user.key, at, other=min(bindings))
     return None
+
+
+def races_with_its_user(reason: Reason, plan: Plan) -> bool:
+    """Whether a lost credential goes in the same change as the owner that needs it."""
+    return reason.culprit not in plan.head.objects
+
+
+def is_deleted_by_its_user(reason: Reason, plan: Plan) -> bool:
+    """Whether a lost credential is in the inventory of the very owner that needs it."""
+    taken = plan.outcomes.get(reason.other) if reason.other else None
+    return taken is not None and taken.owner == reason.culprit
 
 
 def _account(user: User, state: State) -> Key | None:
@@ -63,14 +74,15 @@ def _account(user: User, state: State) -> Key | None:
 def _absent(user: User, state: State) -> Reason | None:
     """Impersonation needs only a name. The finalizer needs the account, and on this cluster."""
     account = _account(user, state)
-    if account is None or not isinstance(user, Kustomization) or account.id.name == "default":
+    if account is None or not isinstance(user, OwnerSpec) or account.id.name == "default":
         return None
     acting, at = account._replace(target=user.target), user.at("serviceAccountName")
     if account not in state.objects and acting in state.objects:
         return Reason(Cause.ACCOUNT_ONLY_REMOTE, user.key, at, other=account)
     # A chart, or Flux's own installation, may make an account that Git only binds.
     may_be_made = account.id.name.endswith(("-controller", "-operator")) or any(
-        each.release.target_namespace == account.id.namespace for each in state.releases.values()
+        each.release.target_namespace == account.id.namespace
+        for each in state.helm_releases.values()
     )
     if not may_be_made and acting in _bindings(state) and is_missing(account, state):
         return Reason(Cause.ACCOUNT_MISSING, user.key, at, other=account)

@@ -4,24 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from prunelint.flux.objects import (
-    DEFINITION,
-    FLUX_INSTANCE,
-    HELM_RELEASE,
-    KUSTOMIZE_GROUP,
+from prunelint.model.objects import (
     NAMESPACE,
     Declared,
     Key,
     holds_data,
 )
-from prunelint.flux.state import State
+from prunelint.model.state import State
 from prunelint.plan import markers
-from prunelint.plan.decisions import marked
-from prunelint.plan.helm import chart_name
+from prunelint.plan.controllers import controller_of
+from prunelint.plan.reasons import marked
 from prunelint.plan.records import Case, Cause, Change, Fate, Outcome, Reason
-
-_FLUX_CONTROLLERS = ("kustomize-controller", "source-controller")
-_FLUX_CHARTS = ("flux-instance", "flux2")
 
 
 def cases(
@@ -29,7 +22,8 @@ def cases(
 ) -> Iterator[Case]:
     """`interim` holds the states between the two ends, which Flux never sees."""
     deleted = {key: each for key, each in outcomes.items() if each.fate is Fate.DELETED}
-    if vital := [each for each in deleted.values() if _is_flux(each, change)]:
+    root = controller_of(change.base.root_owner)
+    if vital := [deleted[key] for key in deleted if not key.target and root.is_vital(key, change)]:
         culprit = _chain(vital[0], deleted)[-1]
         taken = (each for each in deleted.values() if each in vital or holds_data(each.key.id))
         reason = _reason(Cause.FLUX_DELETED, culprit)._replace(other=vital[0].key)
@@ -93,20 +87,6 @@ def _chain(outcome: Outcome, deleted: Mapping[Key, Outcome]) -> list[Outcome]:
     return list(chain.values())
 
 
-def _is_flux(outcome: Outcome, change: Change) -> bool:
-    base, key = change.base, outcome.key
-    if key.target or base.root.daemon:
-        return key == base.root.key
-    if key.kind == HELM_RELEASE and key in base.releases:
-        return chart_name(base.releases[key], base) in _FLUX_CHARTS
-    if key.kind == DEFINITION:
-        return key.id.name == f"kustomizations.{KUSTOMIZE_GROUP}"
-    if key.kind == ("Deployment", "apps"):
-        return key.id.name in _FLUX_CONTROLLERS and key.id.namespace == base.root.key.id.namespace
-    is_needed = key in (base.root.key, change.head.root.source, base.root.key.namespace_key)
-    return is_needed or key.kind == FLUX_INSTANCE
-
-
 def _still_declared(deleted: Mapping[Key, Outcome], change: Change) -> dict[Key, list[Declared]]:
     """By Namespace or CRD, what it takes that the head declares."""
     taken: dict[Key, list[Declared]] = {}
@@ -120,11 +100,11 @@ def _still_declared(deleted: Mapping[Key, Outcome], change: Change) -> dict[Key,
         if key not in change.base.objects and key.namespace_key in homes:
             taken.setdefault(key.namespace_key, []).append(item)
     # A release lives in its target namespace, wherever its HelmRelease is.
-    for key, each in change.head.releases.items() if deleted else ():
+    for key, each in change.head.helm_releases.items() if deleted else ():
         home = Key(
             each.release.cluster, key.namespace_key.id._replace(name=each.release.target_namespace)
         )
-        earlier = change.base.releases.get(key)
+        earlier = change.base.helm_releases.get(key)
         if home in deleted and key not in deleted and earlier and earlier.release == each.release:
             taken.setdefault(home, []).append(each.declared)
     return taken
@@ -135,7 +115,7 @@ def _late_guard(outcome: Outcome, change: Change, interim: Sequence[State]) -> R
     item, flux = outcome.object, change.base.flux
     if outcome.cascade:
         return None
-    if not change.base.root.daemon and (marker := markers.failed_guard(item, flux)):
+    if marker := controller_of(change.base.owners[outcome.owner]).failed_guard(item, flux):
         return marked(Cause.GUARD_INEFFECTIVE, item, outcome.owner, marker, outcome.reason.certain)
     was = change.base.owners[outcome.owner].spec
     late = Reason(Cause.GUARD_TOO_LATE, was.key, certain=outcome.reason.certain, other=was.key)

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 
-from prunelint.flux.flux1 import identity
-from prunelint.flux.kinds import read_definition
-from prunelint.flux.objects import DEFINITION, NAMESPACE, Declared, Key
-from prunelint.flux.state import Owner
-from prunelint.plan import decisions, flux1, markers, unknowns
+from prunelint.model.kinds import read_definition
+from prunelint.model.objects import DEFINITION, NAMESPACE, Declared, Key
+from prunelint.model.state import Owner
+from prunelint.plan import unknowns
+from prunelint.plan.controllers import controller_of
+from prunelint.plan.ordering import starts_with_new_spec
 from prunelint.plan.records import Cause, Change, Fate, Outcome, Reason, Verdict
 
 _DESTROYED = (Fate.DELETED, Fate.RECREATED)
@@ -34,14 +35,11 @@ class Fates:
             return
         dropped = list(_dropped(before, after, change))
         doubt = unknowns.doubts(before, after, change) if dropped else {}
-        pruning = decisions.pruning(before, after, change, obstacle)
+        pruning = controller_of(before).on_prune(before, after, change, obstacle)
         for item in dropped:
-            if change.base.root.daemon:
-                verdict = flux1.sweeping(item, change, obstacle)
-            else:
-                verdict = self._applied(pruning, item, before)
+            verdict = self._applied(pruning, item, before)
             self._leave(item, before, doubt.get(item.key, verdict))
-        may_build_former_path = not decisions.starts_with_new_spec(before, change)
+        may_build_former_path = not starts_with_new_spec(before, change)
         if after.at_former_path and pruning.fate is Fate.DELETED and may_build_former_path:
             reason = Reason(Cause.FORMER_PATH_EMPTIED, before.key, after.spec.at("path"), False)
             for key, item in before.objects.items():
@@ -51,7 +49,7 @@ class Fates:
     def _applied(self, verdict: Verdict, item: Declared, owner: Owner) -> Verdict:
         if verdict.fate is not Fate.DELETED:
             return verdict
-        return decisions.deleting(item, owner, self._change, verdict.reason)
+        return controller_of(owner).on_delete(item, owner, self._change, verdict.reason)
 
     def _leave(
         self,
@@ -63,7 +61,7 @@ class Fates:
         for_good: bool = False,
     ) -> None:
         """Records what an owner does to an object, given that another may now declare it."""
-        holders = [] if for_good else self._change.head.holders.get(item.key, [])
+        holders = [] if for_good else self._change.head.owners_of.get(item.key, [])
         # An owner that fails still holds what it would drop, which is no handover.
         heirs = [each for each in holders if race or each.key != owner.key]
         heir = next((each for each in heirs if each.key == owner.key), heirs[0] if heirs else None)
@@ -77,20 +75,14 @@ class Fates:
     def _handed_over(
         self, item: Declared, owner: Owner, heir: Owner, verdict: Verdict, race: Reason | None
     ) -> Verdict:
-        # An object that is skipped at apply never gets its new owner's labels.
         base = self._change.base
-        has_taken_over = owner.spec.suspend and any(
-            each.key == heir.key and not each.spec.suspend for each in base.holders[item.key]
-        )
-        heir_applies_first = (
-            owner.key not in self.finalized
-            and (has_taken_over or decisions.waits_for(owner, heir, self._change))
-            and not markers.skip(item, base.flux)
+        heir_applies_first = owner.key not in self.finalized and controller_of(owner).yields_to(
+            item, owner, heir, self._change
         )
         if verdict.fate is not Fate.DELETED or heir_applies_first:
             certain = verdict.reason.certain and verdict.fate is not Fate.UNKNOWN
             return Verdict(Fate.MOVED, Reason(Cause.HANDED_OVER, owner.key, certain=certain))
-        if race is None and any(each.key == heir.key for each in base.holders[item.key]):
+        if race is None and any(each.key == heir.key for each in base.owners_of[item.key]):
             race = Reason(Cause.DECLARED_TWICE, owner.key, owner.spec.at("prune"), certain=False)
         if race is None and owner.key in self.finalized and owner.spec.declared:
             at = owner.spec.declared.at("metadata", "name")
@@ -127,7 +119,9 @@ class Fates:
                 self._leave(item, owner, Verdict(outcome.fate, outcome.reason), via=key)
 
     def _finalize(self, owner: Owner, outcome: Outcome) -> None:
-        verdict = decisions.finalizing(owner, self._change, by_cascade=outcome.cascade is not None)
+        verdict = controller_of(owner).on_finalize(
+            owner, self._change, by_cascade=outcome.cascade is not None
+        )
         if verdict.fate is Fate.DELETED and not outcome.reason.certain:
             verdict = verdict._replace(reason=verdict.reason._replace(certain=False))
         self.finalized[owner.key] = verdict
@@ -136,7 +130,7 @@ class Fates:
             if item.key == owner.key:
                 continue
             # What only this Kustomization declares cannot come back without it.
-            holders = self._change.head.holders.get(item.key, [])
+            holders = self._change.head.owners_of.get(item.key, [])
             for_good = not returns and all(each.key in self.finalized for each in holders)
             applied = self._applied(verdict, item, owner)
             race = outcome.reason if returns else None
@@ -162,7 +156,7 @@ class Fates:
             fate = Fate.RECREATED if returns else Fate.DELETED
             if earlier is None or earlier.fate not in (fate, Fate.DELETED):
                 owner, new_owner = (
-                    base.holders[key][0].key,
+                    base.owners_of[key][0].key,
                     earlier.new_owner if earlier and returns else None,
                 )
                 self._record(
@@ -188,7 +182,7 @@ def pairs(change: Change) -> Iterator[tuple[Owner, Owner]]:
     """Each Kustomization that is at both ends, parents first."""
     base, head, _ = change
     for before in base.owners.values():
-        if after := head.top if before is base.top else head.owners.get(before.key):
+        if after := head.root_owner if before is base.root_owner else head.owners.get(before.key):
             yield before, after
 
 
@@ -201,7 +195,6 @@ def _dropped(before: Owner, after: Owner, change: Change) -> Iterator[Declared]:
         return
     wanted = (after.rejected or after.inventory).objects
     earlier = before.rejected if after.rejected and before.rejected else before.inventory
-    same = {identity(key.id) for key in wanted} if change.base.root.daemon else ()
-    for key, item in earlier.objects.items():
-        if key not in wanted and identity(key.id) not in same:
-            yield item
+    identity = controller_of(before).identity
+    same = set(map(identity, wanted))
+    yield from (item for key, item in earlier.objects.items() if identity(key) not in same)

@@ -2,24 +2,48 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable, Iterator
+from typing import Literal
+
 from prunelint.files import name_matches
-from prunelint.flux import releases
-from prunelint.flux.objects import Declared
-from prunelint.flux.root import Daemon, Root
-from prunelint.plan.decisions import marked, switch
+from prunelint.model import versions
+from prunelint.model.objects import Declared, Key, Marker
+from prunelint.model.root import Flux1Settings, Root
+from prunelint.model.state import Owner, State
+from prunelint.model.versions import VersionRange
+from prunelint.plan.reasons import marked, switch
 from prunelint.plan.records import Cause, Change, Fate, Reason, Verdict
 
 _IGNORE_ANNOTATIONS = ("fluxcd.io/ignore", "flux.weave.works/ignore")
 
 
-def sweeping(item: Declared, change: Change, obstacle: Reason | None) -> Verdict:
-    base, head = change.base, change.head
-    daemon, flux = base.top.spec, base.flux
+def identity(key: Key) -> Hashable:
+    return key.id.without_group
+
+
+def obstacles(owner: Owner, change: Change) -> Iterator[Reason]:
+    """None: an apply that fails does not stop the sweep."""
+    yield from ()
+
+
+def on_prune(before: Owner, after: Owner, change: Change, obstacle: Reason | None) -> Verdict:
     if obstacle:
         return Verdict(Fate.BLOCKED, obstacle)
     # The mark is set with collection off too, so turning it on sweeps up earlier leftovers.
-    if not daemon.prune and not head.top.spec.prune:
-        return Verdict(Fate.ORPHANED, switch(Cause.PRUNE_DISABLED, daemon, "prune"))
+    if not before.spec.prune and not after.spec.prune:
+        return Verdict(Fate.ORPHANED, switch(Cause.PRUNE_DISABLED, before.spec, "prune"))
+    return Verdict(Fate.DELETED, Reason(Cause.PRUNED, before.key))
+
+
+def on_finalize(owner: Owner, change: Change, by_cascade: bool) -> Verdict:
+    if not owner.spec.prune:
+        return Verdict(Fate.ORPHANED, switch(Cause.PRUNE_DISABLED, owner.spec, "prune"))
+    return Verdict(Fate.DELETED, Reason(Cause.OWNER_DELETED, owner.key))
+
+
+def on_delete(item: Declared, owner: Owner, change: Change, why: Reason) -> Verdict:
+    base, head = change.base, change.head
+    daemon, flux = owner.spec, base.flux
     if _mark_inputs(base.root) != _mark_inputs(head.root) and head.root.daemon:
         # The old daemon may still sweep an object whose file is gone.
         certain = item.place is not None and item.place.path in head.files
@@ -28,14 +52,14 @@ def sweeping(item: Declared, change: Change, obstacle: Reason | None) -> Verdict
     honoured = ("sync_only", "true") if item.live else ("sync_only",)
     for marker in (each for name in _IGNORE_ANNOTATIONS for each in item.markers(name)):
         is_label = marker.place is not None and marker.place.keys[-2:-1] == ("labels",)
-        fact = releases.FLUX1_IGNORE_BLOCKS_COLLECTION
+        fact = versions.FLUX1_IGNORE_BLOCKS_COLLECTION
         if marker.value in honoured and not is_label and flux.may_have(fact):
             reason = marked(Cause.PRUNE_MARKER, item, daemon.key, marker, flux.has(fact))
             return Verdict(Fate.ORPHANED, reason)
     if item.live and not item.live.in_inventory:
         reason = Reason(Cause.NOT_IN_INVENTORY, daemon.key, item.place, observed=True)
         return Verdict(Fate.ORPHANED, reason)
-    is_owned = item.has_owner_reference and flux.may_have(releases.FLUX1_SPARES_OWNED_OBJECTS)
+    is_owned = item.has_owner_reference and flux.may_have(versions.FLUX1_SPARES_OWNED_OBJECTS)
     if item.id.kind in ("Endpoints", "ComponentStatus") or is_owned:
         return Verdict(Fate.ORPHANED, Reason(Cause.NEVER_COLLECTED, item.key, item.at("kind")))
     if base.root.daemon and _is_out_of_sight(item, base.root.daemon):
@@ -45,10 +69,44 @@ def sweeping(item: Declared, change: Change, obstacle: Reason | None) -> Verdict
         )
     if missed := _outside_preferred_version(item, change):
         return Verdict(Fate.ORPHANED, missed)
-    return Verdict(Fate.DELETED, Reason(Cause.PRUNED, daemon.key))
+    return Verdict(Fate.DELETED, why)
 
 
-def _is_out_of_sight(item: Declared, daemon: Daemon) -> bool:
+def yields_to(item: Declared, owner: Owner, heir: Owner, change: Change) -> bool:
+    """Never: the daemon is its cluster's only owner."""
+    return False
+
+
+def guard(flux: VersionRange) -> str | None:
+    is_honoured = flux.may_have(versions.FLUX1_IGNORE_BLOCKS_COLLECTION)
+    return f"{_IGNORE_ANNOTATIONS[0]}: sync_only" if is_honoured else None
+
+
+def failed_guard(item: Declared, flux: VersionRange) -> Marker | None:
+    return None
+
+
+def collects_later(cause: Cause, state: State) -> bool:
+    """It marks all that it applies, so a later sweep finds what an earlier one did not."""
+    is_mended = not state.flux.may_have(versions.FLUX1_LISTS_ONLY_PREFERRED_VERSIONS)
+    is_found = cause is Cause.PRUNE_DISABLED or (
+        cause is Cause.PREFERRED_VERSION_ONLY and is_mended
+    )
+    return bool(state.root_owner.spec.prune) and is_found
+
+
+def is_vital(key: Key, change: Change) -> bool:
+    return key == change.base.root.key
+
+
+def collection_switch(state: State) -> Literal["dry-run", "chart", "flag"]:
+    """Which setting keeps garbage collection off."""
+    daemon = state.root.daemon
+    assert daemon
+    return "dry-run" if daemon.dry_run else "chart" if daemon.from_chart else "flag"
+
+
+def _is_out_of_sight(item: Declared, daemon: Flux1Settings) -> bool:
     allowed, namespace = daemon.allowed_namespaces, item.id.namespace
     kind = f"{item.api_version}/{item.id.kind}"
     return bool(any(allowed) and namespace and namespace not in allowed) or any(
@@ -61,29 +119,29 @@ def _mark_inputs(root: Root) -> object:
 
 
 def _outside_preferred_version(item: Declared, change: Change) -> Reason | None:
-    defect, (base, head, _) = releases.FLUX1_LISTS_ONLY_PREFERRED_VERSIONS, change
+    defect, (base, head, _) = versions.FLUX1_LISTS_ONLY_PREFERRED_VERSIONS, change
     if not (base.flux.may_have(defect) and head.flux.may_have(defect)):
         return None
     reason = Reason(
-        Cause.PREFERRED_VERSION_ONLY, base.top.key, item.at("kind"), base.flux.has(defect)
+        Cause.PREFERRED_VERSION_ONLY, base.root_owner.key, item.at("kind"), base.flux.has(defect)
     )
-    if hit := releases.FLUX1_KINDS_OUTSIDE_PREFERRED_VERSION.get(item.id.kind):
+    if hit := versions.FLUX1_KINDS_OUTSIDE_PREFERRED_VERSION.get(item.id.kind):
         # A manifest in the group's v1 shows that the kind has reached the preferred version.
         if item.api_version.endswith("/v1") or not base.kubernetes.may_have(hit):
             return None
         return reason._replace(
             culprit=item.key, certain=reason.certain and base.kubernetes.has(hit)
         )
-    versions = {
+    served_by_kind = {
         kind: definition.served
         for (_, kind), definition in base.definitions.items()
         if kind[1] == item.id.group
     }
-    every = [version for served in versions.values() for version in served]
+    every = [version for served in served_by_kind.values() for version in served]
     if (
-        item.key.kind in versions
+        item.key.kind in served_by_kind
         and every
-        and max(every, key=_priority) not in versions[item.key.kind]
+        and max(every, key=_priority) not in served_by_kind[item.key.kind]
     ):
         return reason._replace(culprit=item.key)
     return None

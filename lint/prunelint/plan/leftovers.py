@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from prunelint.flux import releases
-from prunelint.flux.kinds import Release, read_definition
-from prunelint.flux.objects import DEFINITION, Key
-from prunelint.flux.state import State
+from prunelint.model.kinds import OwnerSpec, ReleaseId, read_definition
+from prunelint.model.objects import DEFINITION, Declared, Key
+from prunelint.model.state import State
+from prunelint.model.versions import VersionRange
+from prunelint.plan import markers
+from prunelint.plan.controllers import controller_of
 from prunelint.plan.records import Case, Cause, Fate, Plan, Reason
 
 _LEAVES_A_RELEASE = (
@@ -21,44 +23,71 @@ _LEAVES_A_RELEASE = (
 _LEAVES_UNNAMED = (*_LEAVES_A_RELEASE, Cause.PRUNE_DISABLED, Cause.ORPHAN_POLICY)
 
 
-class Left(NamedTuple):
+class LeftBehind(NamedTuple):
     """An object; or, with `part`, what that Kustomization or HelmRelease had made."""
 
     key: Key
     fate: Fate
     reason: Reason
-    release: Release | None = None
+    release: ReleaseId | None = None
     """That of a HelmRelease."""
     part: str = ""
     """`release` or `unnamed`."""
 
 
-def left_by(case: Case, plan: Plan) -> list[Left]:
+def abandoned_release(reason: Reason, plan: Plan) -> ReleaseId | None:
+    """The Helm release that stays installed for this reason, with no HelmRelease to manage it."""
+    before = plan.base.helm_releases.get(reason.culprit)
+    return before.release if before and reason.cause in _LEAVES_A_RELEASE else None
+
+
+def untracked_reason(
+    item: Declared, owner: Key, spec: OwnerSpec | None, flux: VersionRange
+) -> Reason:
+    """Why a live object has a Kustomization's labels but is in no inventory.
+
+    `spec` is that Kustomization as the cluster has it, or None if it is gone.
+    """
+    # Some releases leave out of the inventory what they skip, although it is still declared.
+    certain = spec is None or markers.skip(item, flux) is None
+    note = "has no inventory entry to prune by" if spec else "is not in this cluster"
+    reason = Reason(Cause.NOT_IN_INVENTORY, owner, None, certain, observed=True, note=note)
+    if marker := markers.guard(item, flux):
+        return reason._replace(cause=Cause.PRUNE_MARKER, note=f"{marker.name}: {marker.value}")
+    return reason._replace(cause=Cause.PRUNE_DISABLED) if spec and not spec.prune else reason
+
+
+def is_still_left(left: LeftBehind, is_adopted: bool) -> bool:
+    """Whether a leftover that exists in the cluster is one, given who has taken it up since."""
+    return left.fate is Fate.BLOCKED or not is_adopted
+
+
+def left_by(case: Case, plan: Plan) -> list[LeftBehind]:
     reason, found = case.reason, []
-    reasons = {each[:2]: each for each in case.reasons}
+    reasons = {each.identity: each for each in case.reasons}
     for item in case.objects:
-        outcome, before = plan.outcomes.get(item.key), plan.base.releases.get(item.key)
+        outcome, before = plan.outcomes.get(item.key), plan.base.helm_releases.get(item.key)
         release = before.release if before else None
         if outcome and outcome.fate in (Fate.ORPHANED, Fate.BLOCKED):
-            if own := reasons.get(outcome.reason[:2]):
-                found.append(Left(item.key, outcome.fate, own, release))
-        elif release and item.key == reason.culprit and reason.cause in _LEAVES_A_RELEASE:
-            found.append(Left(item.key, Fate.ORPHANED, reason, release, "release"))
+            if own := reasons.get(outcome.reason.identity):
+                found.append(LeftBehind(item.key, outcome.fate, own, release))
+        elif item.key == reason.culprit and abandoned_release(reason, plan):
+            found.append(LeftBehind(item.key, Fate.ORPHANED, reason, release, "release"))
     if case.unnamed and reason.cause in (*_LEAVES_UNNAMED, Cause.INVENTORY_LOST):
-        found.append(Left(reason.culprit, Fate.ORPHANED, reason, part="unnamed"))
+        found.append(LeftBehind(reason.culprit, Fate.ORPHANED, reason, part="unnamed"))
     return found
 
 
-def is_declared(left: Left, state: State) -> bool:
+def is_declared(left: LeftBehind, state: State) -> bool:
     """Whether a desired state has it again. A build that fails holds only what it had before."""
     if left.part == "release":
-        return left.release in state.helm_releases
+        return left.release in state.release_ids
     if left.part:
         return left.key in state.owners and left.reason.cause is not Cause.TARGET_CHANGED
-    return any(not owner.failure for owner in state.holders.get(left.key, ()))
+    return any(not owner.failure for owner in state.owners_of.get(left.key, ()))
 
 
-def cleared_by(plan: Plan) -> Callable[[Left], bool]:
+def cleared_by(plan: Plan) -> Callable[[LeftBehind], bool]:
     """Says of an earlier leftover whether it ceases to be one."""
     gone = {
         key for key, each in plan.outcomes.items() if each.fate in (Fate.DELETED, Fate.RECREATED)
@@ -69,17 +98,12 @@ def cleared_by(plan: Plan) -> Callable[[Left], bool]:
         if key.kind == DEFINITION
     }
     head = plan.head
-    sweeps = head.root.daemon is not None and head.top.spec.prune
+    controller = controller_of(head.root_owner)
 
-    def is_cleared(left: Left) -> bool:
+    def is_cleared(left: LeftBehind) -> bool:
         key, cause = left.key, left.reason.cause
-        if is_declared(left, head):
+        if is_declared(left, head) or controller.collects_later(cause, head):
             return True
-        # Flux v1 marks all that it applies, so a later sweep finds what an earlier one did not.
-        if sweeps and cause is Cause.PRUNE_DISABLED:
-            return True
-        if sweeps and cause is Cause.PREFERRED_VERSION_ONLY:
-            return not head.flux.may_have(releases.FLUX1_LISTS_ONLY_PREFERRED_VERSIONS)
         is_taken = key in gone or key.namespace_key in gone or (key.target, key.kind) in kinds
         return is_taken and not left.part
 

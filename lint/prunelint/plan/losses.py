@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from prunelint.flux.objects import Key
-from prunelint.flux.state import State
+from prunelint.model.objects import Key
+from prunelint.model.state import State
 from prunelint.plan.records import Change
 
 
@@ -15,17 +15,17 @@ def taken_by(needed: Key, change: Change) -> Key | None:
     provider = base.providers.get(needed)
     if provider and needed not in head.providers:
         no_longer_makes_it = provider.key in head.objects
-        if provider.key in change.doomed or no_longer_makes_it:
+        if provider.key in change.deleted_keys or no_longer_makes_it:
             return provider.key
-    return needed.namespace_key if needed.namespace_key in change.doomed else None
+    return needed.namespace_key if needed.namespace_key in change.deleted_keys else None
 
 
 def is_missing(needed: Key, state: State) -> bool:
     """Whether Git lacks it, although all that the cluster follows was built."""
     if needed in state.providers or needed == state.root.key or not state.root.is_declared:
         return False
-    if needed.target or "${" in str(needed.id):
+    if needed.target or needed.id.has_variable:
         return False
-    if state.builders or any(owner.failure for owner in state.owners.values()):
+    if state.owners_of_unbuilt or any(owner.failure for owner in state.owners.values()):
         return False
-    return not any(key.kind == needed.kind and "${" in str(key.id) for key in state.objects)
+    return not any(key.kind == needed.kind and key.id.has_variable for key in state.objects)

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from graphlib import CycleError, TopologicalSorter
 
-from prunelint.flux.kinds import is_suspended
-from prunelint.flux.objects import Key
-from prunelint.flux.state import Owner
-from prunelint.plan import credentials, markers
-from prunelint.plan.cycles import cycles
-from prunelint.plan.decisions import starts_with_new_spec, switch, waits_for
+from prunelint.model.kinds import is_suspended
+from prunelint.model.objects import Key
+from prunelint.model.state import Owner, State
+from prunelint.plan import credentials
+from prunelint.plan.controllers import controller_of
 from prunelint.plan.losses import is_missing, taken_by
-from prunelint.plan.records import Cause, Change, Reason
-from prunelint.plan.served import unserved
+from prunelint.plan.ordering import starts_with_new_spec, waits_for
+from prunelint.plan.reasons import switch
+from prunelint.plan.records import Case, Cause, Change, Plan, Reason
 
 
 def find(change: Change) -> dict[Key, Reason]:
@@ -50,7 +51,7 @@ def introduced(obstacles: Mapping[Key, Reason], change: Change) -> Iterator[Reas
     """Those that matter although no removal is known to wait for them."""
     for key, reason in obstacles.items():
         before = change.base.owners.get(key)
-        if reason.culprit != key or key in change.doomed:
+        if reason.culprit != key or key in change.deleted_keys:
             continue
         if reason.cause is Cause.DEPENDENCY_CYCLE:
             is_new = not any(key in cycle for cycle in cycles(change.base))
@@ -62,12 +63,25 @@ def introduced(obstacles: Mapping[Key, Reason], change: Change) -> Iterator[Reas
             is_new = before is not None and reason.other is not None  # it lost what it needs
         if is_new:
             yield reason
-    for owner in change.head.owners.values() if change.doomed else ():
+    for owner in change.head.owners.values() if change.deleted_keys else ():
         for loss in _losses(owner, change):
             # Credentials have a finding of their own, and so has the source of Flux itself.
             is_told = loss.cause in credentials.CAUSES or loss.other == change.head.root.source
             if not is_told and _causes(owner, loss, change):
                 yield loss
+
+
+def failed_before(case: Case, plan: Plan) -> bool:
+    """Whether every owner of this build failure already failed at the base."""
+    before = (plan.base.owners.get(each.culprit) for each in case.reasons)
+    return bool(case.reason.failure) and all(each and each.failure for each in before)
+
+
+def blocks_only_generated_objects(case: Case, plan: Plan) -> bool:
+    """Whether all that waits is generated objects which an edit of their content supersedes."""
+    refused = plan.head.owners[case.reason.culprit].rejected
+    current = {item.generator for item in refused.objects.values()} - {None} if refused else set()
+    return bool(case.objects) and all(item.generator in current for item in case.objects)
 
 
 def _failing_parent_of_stale(owner: Owner, change: Change) -> Key | None:
@@ -91,8 +105,7 @@ def _own(owner: Owner, change: Change) -> Iterator[Reason]:
     if failure := owner.failure:
         cause = Cause.APPLY_FAILED if owner.rejected else Cause.BUILD_FAILED
         yield Reason(cause, owner.key, failure.place or spec.at("path"), failure=failure)
-    if change.head.root.daemon is None:
-        yield from _unserved_objects(owner, change)
+    yield from controller_of(owner).obstacles(owner, change)
     for needed in spec.depends_on:
         was_needed = before and needed in before.spec.depends_on
         if was_needed and is_missing(needed, change.head) and is_missing(needed, change.base):
@@ -102,10 +115,10 @@ def _own(owner: Owner, change: Change) -> Iterator[Reason]:
 
 def _losses(owner: Owner, change: Change) -> Iterator[Reason]:
     spec = owner.spec
-    if owner.key in change.doomed:
+    if owner.key in change.deleted_keys:
         return
     for dependency in spec.depends_on:
-        if dependency in change.doomed:
+        if dependency in change.deleted_keys:
             yield _depending(Cause.DEPENDENCY_REMOVED, owner, dependency)
     if taker := taken_by(spec.source, change):
         yield Reason(Cause.SOURCE_REMOVED, owner.key, spec.at("sourceRef", "name"), other=taker)
@@ -122,30 +135,26 @@ def _losses(owner: Owner, change: Change) -> Iterator[Reason]:
 def _causes(owner: Owner, loss: Reason, change: Change) -> bool:
     """The Kustomization that deletes what it needs has pruned by the time that it notices."""
     base = change.base
-    holders = base.holders.get(loss.other, ()) if loss.other else ()
+    holders = base.owners_of.get(loss.other, ()) if loss.other else ()
     return any(each.key == owner.key for holder in holders for each in base.lineage(holder))
-
-
-def _unserved_objects(owner: Owner, change: Change) -> Iterator[Reason]:
-    target = owner.spec.target
-    for api in sorted(owner.inventory.apis):
-        missing = unserved(change.head, target, *api)
-        if missing is None or not missing.certain:
-            continue
-        for item in owner.objects.values():
-            if (item.api_version, item.id.kind) == api and not markers.never_applied(
-                item, change.head.flux
-            ):
-                # An upgrade in the same change may come after the prune.
-                certain = item.key not in change.base.objects or bool(
-                    unserved(change.base, target, *api)
-                )
-                at, note = item.at("apiVersion"), missing.replacement or ""
-                yield Reason(
-                    Cause.API_STOPS_APPLY, item.key, at, certain, owner.key, missing.observed, note
-                )
 
 
 def _depending(cause: Cause, owner: Owner, dependency: Key) -> Reason:
     at = owner.spec.at("dependsOn", owner.spec.depends_on.index(dependency), "name")
     return Reason(cause, owner.key, at, other=dependency)
+
+
+def cycles(state: State) -> Iterator[list[Key]]:
+    """In each, every Kustomization depends on the next, and the last is the first again."""
+    graph = {
+        key: needs for key in sorted(state.owners) if (needs := state.owners[key].spec.depends_on)
+    }
+    while graph:
+        try:
+            TopologicalSorter(graph).prepare()
+            return
+        except CycleError as error:
+            cycle = list(reversed(error.args[1]))
+        yield cycle
+        for key in cycle[1:]:
+            del graph[key]

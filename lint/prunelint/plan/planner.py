@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
-from prunelint.flux.objects import HELM_RELEASE, Declared, Key
-from prunelint.flux.state import State, with_common_scopes
-from prunelint.plan import credentials, destruction, helm, obstacles, teardown, unknowns
+from prunelint.model.objects import HELM_RELEASE, Declared, Key
+from prunelint.model.state import State, with_common_scopes
+from prunelint.plan import credentials, destruction, helm_controller, obstacles, teardown, unknowns
 from prunelint.plan.fates import Fates, pairs
+from prunelint.plan.kustomize_controller import is_set_to_clean_up
 from prunelint.plan.records import Case, Cause, Change, Fate, Outcome, Plan, Reason
 
 Interim = Callable[[], Sequence[State]]
@@ -31,20 +32,22 @@ def make_plan(base: State, head: State, interim: Interim = tuple) -> Plan:
     # What a deletion breaks is known only once the deletions are, so there are two rounds.
     in_the_way = obstacles.find(change)
     fates = Fates(change, in_the_way)
-    if doomed := frozenset(k for k, each in fates.outcomes.items() if each.fate is Fate.DELETED):
-        change = change._replace(doomed=doomed)
+    if deleted_keys := frozenset(
+        k for k, each in fates.outcomes.items() if each.fate is Fate.DELETED
+    ):
+        change = change._replace(deleted_keys=deleted_keys)
         in_the_way = obstacles.find(change)
         fates = Fates(change, in_the_way)
 
     # In order of identity, so that no culprit depends on the order of files.
     outcomes, cases = dict(sorted(fates.outcomes.items())), []
-    for effect in list(helm.effects(change, outcomes)):
+    for effect in list(helm_controller.effects(change, outcomes)):
         if isinstance(effect, Case):
             cases.append(effect)
         else:
             outcomes[effect.key] = effect
     troubled = {case.reason.culprit for case in cases if _stops_uninstall(case)}
-    trusted = tuple(_trusted(outcomes, fates, change, troubled))
+    assumed_not_suspended = tuple(_assumed_not_suspended(outcomes, fates, change, troubled))
     cases += [
         *(
             Case(each.reason, (each.object,))
@@ -53,13 +56,13 @@ def make_plan(base: State, head: State, interim: Interim = tuple) -> Plan:
         ),
         *map(Case, obstacles.introduced(in_the_way, change)),
         *map(Case, _credentials_lost_early(change)),
-        *destruction.cases(change, outcomes, interim() if doomed else ()),
+        *destruction.cases(change, outcomes, interim() if deleted_keys else ()),
         *teardown.cases(change, outcomes),
         *_unknowns(fates, change),
     ]
     if any(case.reason.cause is Cause.FLUX_DELETED for case in cases):
         cases = [case for case in cases if case.reason.cause not in _MOOT_WITHOUT_FLUX]
-    return Plan(change.base, change.head, outcomes, _merged(cases), trusted)
+    return Plan(change.base, change.head, outcomes, _merged(cases), assumed_not_suspended)
 
 
 def without(plan: Plan, earlier: Plan) -> Plan:
@@ -77,15 +80,17 @@ def without(plan: Plan, earlier: Plan) -> Plan:
         objects = tuple(item for item in case.objects if item.key not in (known or ()))
         if objects or known is None:
             cases.append(case._replace(objects=objects))
-    trusted = tuple(key for key in plan.trusted if key in outcomes)
-    return plan._replace(outcomes=outcomes, cases=tuple(cases), trusted=trusted)
+    assumed_not_suspended = tuple(key for key in plan.assumed_not_suspended if key in outcomes)
+    return plan._replace(
+        outcomes=outcomes, cases=tuple(cases), assumed_not_suspended=assumed_not_suspended
+    )
 
 
 def _stops_uninstall(case: Case) -> bool:
     return case.reason.cause is not Cause.RELEASE_RENAMED
 
 
-def _trusted(
+def _assumed_not_suspended(
     outcomes: Mapping[Key, Outcome], fates: Fates, change: Change, troubled: set[Key]
 ) -> Iterator[Key]:
     base = change.base
@@ -96,7 +101,7 @@ def _trusted(
             if "suspend" not in base.owners[key].spec.observed:
                 yield key
         elif key.kind == HELM_RELEASE and key not in troubled:
-            release = base.releases.get(key)
+            release = base.helm_releases.get(key)
             if release is None or "suspend" not in release.observed:
                 yield key
 
@@ -106,12 +111,14 @@ def _credentials_lost_early(change: Change) -> Iterator[Reason]:
     head = change.head
     users: list[credentials.User] = [
         *(owner.spec for owner in head.owners.values()),
-        *head.releases.values(),
+        *head.helm_releases.values(),
     ]
-    for user in users if change.doomed else ():
-        if user.key not in change.doomed and (reason := credentials.lost(user, change)):
+    for user in users if change.deleted_keys else ():
+        if user.key not in change.deleted_keys and (reason := credentials.lost(user, change)):
             # It applies without its account, which only a finalizer that deletes looks up.
-            never_cleans_up = user.key in head.owners and not head.owners[user.key].spec.cleans_up
+            never_cleans_up = user.key in head.owners and not is_set_to_clean_up(
+                head.owners[user.key].spec, head.flux
+            )
             if not (never_cleans_up and reason.cause is Cause.ACCOUNT_REMOVED):
                 yield reason
 

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from enum import Enum
 from typing import NamedTuple
 
-from prunelint.flux.objects import Declared, Key
-from prunelint.flux.state import State
-from prunelint.flux.unbuilt import Unbuilt
-from prunelint.kustomize.result import Failure
+from prunelint.kustomize.failures import Failure
 from prunelint.manifests.place import Place
+from prunelint.model.objects import Declared, Key
+from prunelint.model.state import State
+from prunelint.model.unbuilt import Unbuilt
 
 
 class Fate(Enum):
@@ -102,6 +102,11 @@ class Reason(NamedTuple):
     failure: Failure | None = None
     part: Unbuilt | None = None
 
+    @property
+    def identity(self) -> tuple[Cause, Key]:
+        """What makes two reasons the same finding. Fingerprints hash its `repr`."""
+        return self.cause, self.culprit
+
 
 class Verdict(NamedTuple):
     fate: Fate
@@ -145,7 +150,7 @@ class Case(NamedTuple):
 class Change(NamedTuple):
     base: State
     head: State
-    doomed: frozenset[Key] = frozenset()
+    deleted_keys: frozenset[Key] = frozenset()
     """What the change deletes if nothing stands in its way."""
 
 
@@ -154,5 +159,5 @@ class Plan(NamedTuple):
     head: State
     outcomes: Mapping[Key, Outcome] = {}
     cases: tuple[Case, ...] = ()
-    trusted: tuple[Key, ...] = ()
+    assumed_not_suspended: tuple[Key, ...] = ()
     """What must not be suspended in the cluster, for it to clean up after itself."""

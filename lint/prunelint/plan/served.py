@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from prunelint.flux.apis import FLUX_APIS, REMOVED_KUBERNETES_APIS, newest_flux_api
-from prunelint.flux.state import State
+from prunelint.model.apis import FLUX_APIS, REMOVED_KUBERNETES_APIS, newest_flux_api
+from prunelint.model.state import State
 
 
 class Unserved(NamedTuple):

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from prunelint.flux.apis import is_built_in
-from prunelint.flux.objects import HELM_RELEASE, Key
-from prunelint.flux.state import State
-from prunelint.plan.helm import chart_name
+from prunelint.model.apis import is_built_in
+from prunelint.model.objects import HELM_RELEASE, Key
+from prunelint.model.state import State
+from prunelint.plan.helm_controller import chart_name
 from prunelint.plan.records import Case, Cause, Change, Fate, Outcome, Reason
 
 _WORKLOADS = (("Deployment", "apps"), ("StatefulSet", "apps"), HELM_RELEASE)
@@ -67,10 +67,10 @@ def _operator_of(key: Key, workloads: list[Outcome], change: Change) -> Outcome 
     definition = base.definitions.get((key.target, key.kind))
     if definition is None or definition.declared.key in head.objects:
         return None
-    owners = {owner.key for owner in base.holders[definition.declared.key]}
+    owners = {owner.key for owner in base.owners_of[definition.declared.key]}
     return next((each for each in nearby if each.owner in owners), None)
 
 
 def _is_named(key: Key, name: str, state: State) -> bool:
-    chart = chart_name(state.releases[key], state) if key in state.releases else ""
+    chart = chart_name(state.helm_releases[key], state) if key in state.helm_releases else ""
     return any(f"-{name}-" in f"-{each}-" for each in (key.id.name, chart))

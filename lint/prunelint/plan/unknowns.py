@@ -8,14 +8,14 @@ from fnmatch import fnmatchcase
 from posixpath import basename
 
 from prunelint.files import is_under
-from prunelint.flux.kinds import is_paused
-from prunelint.flux.objects import Key
-from prunelint.flux.state import Owner
-from prunelint.flux.survey import MANIFEST_ENDINGS
-from prunelint.flux.unbuilt import Unbuilt
 from prunelint.kustomize.file import NAMES
+from prunelint.manifests.documents import MANIFEST_ENDINGS
 from prunelint.manifests.identity import ObjectId
-from prunelint.plan.decisions import pruning
+from prunelint.model.kinds import is_paused
+from prunelint.model.objects import Key
+from prunelint.model.state import Owner
+from prunelint.model.unbuilt import Unbuilt
+from prunelint.plan.controllers import controller_of
 from prunelint.plan.records import Case, Cause, Change, Fate, Outcome, Reason, Verdict
 
 
@@ -24,15 +24,15 @@ def doubts(before: Owner, after: Owner, change: Change) -> dict[Key, Verdict]:
     if after.failure or before.spec.target != after.spec.target:
         return {}
     dropped = before.objects.keys() - after.objects.keys()
-    known = {part[:2] for part in before.unbuilt}
+    known = {part.identity for part in before.unbuilt}
     for part in (*after.unbuilt, *before.unbuilt):
-        if part.taints or (part.holds_objects and part[:2] not in known):
+        if part.affects_others or (part.holds_objects and part.identity not in known):
             return dict.fromkeys(dropped, Verdict(Fate.UNKNOWN, _not_built(after.key, part)))
     added = [key for key in after.objects if key not in change.base.objects]
-    patterns = [key for key in added if "${" in str(key.id)]
+    patterns = [key for key in added if key.id.has_variable]
     verdicts = {}
     for key in dropped:
-        for other in added if "${" in str(key.id) else patterns:
+        for other in added if key.id.has_variable else patterns:
             if may_be_the_same(key, other):
                 message = f"{key.id.label} may be the same object as {other.id.label}"
                 place = after.objects[other].at("metadata", "name")
@@ -48,16 +48,18 @@ def in_staying(before: Owner, after: Owner, change: Change) -> Iterator[Case]:
         return
     if before.spec.target != after.spec.target:
         if any(part.holds_objects for part in before.unbuilt):
-            yield Case(pruning(before, after, change, None).reason, unnamed=True)
+            yield Case(
+                controller_of(before).on_prune(before, after, change, None).reason, unnamed=True
+            )
         return
     if _holds_something_unknown(before):
         yield Case(_no_good_build(before))
     lost = (part for part in before.unbuilt if part.holds_objects and part.lost_in(after.unbuilt))
-    now = {part[:2]: part for part in reversed(after.unbuilt)}
-    for part in _one_of_each_kind(now.get(part[:2], part) for part in lost):
+    now = {part.identity: part for part in reversed(after.unbuilt)}
+    for part in _one_of_each_kind(now.get(part.identity, part) for part in lost):
         yield Case(_not_built(before.key, part), unnamed=True)
-    known = {part[:2] for part in before.unbuilt}
-    new = (part for part in after.unbuilt if part.taints and part[:2] not in known)
+    known = {part.identity for part in before.unbuilt}
+    new = (part for part in after.unbuilt if part.affects_others and part.identity not in known)
     for part in _one_of_each_kind(new):
         yield Case(_not_built(after.key, part), unnamed=True)
 
@@ -108,11 +110,24 @@ def _templates(owners: Iterable[Owner]) -> Iterator[tuple[Owner, Unbuilt]]:
     return ((owner, part) for owner in owners for part in owner.unbuilt if not part.holds_objects)
 
 
+def keeps_unnamed(before: Owner, after: Owner, change: Change) -> bool:
+    """Whether, for all that Git shows, it still holds the objects that only the cluster names.
+
+    Where one part replaces another it does not, and the plan calls their fate unknown.
+    """
+    if after.failure or after.key not in change.head.owners:
+        return True
+    old = {part.identity for part in before.unbuilt if part.holds_objects}
+    new = {part.identity for part in after.unbuilt if part.holds_objects}
+    is_replaced = bool(old - new and new - old)
+    return before.spec.target == after.spec.target and bool(old & new) and not is_replaced
+
+
 def heir_of(part: Unbuilt, owner: Owner, change: Change) -> Owner | None:
     """The Kustomization that builds the same part at the head, and did not before."""
-    for each in change.head.builders.get(part[:2], ()):
+    for each in change.head.owners_of_unbuilt.get(part.identity, ()):
         key, earlier = each.key, change.base.owners.get(each.key)
-        if key in change.doomed:
+        if key in change.deleted_keys:
             continue
         is_new = earlier is None or key == owner.key or part.lost_in(earlier.unbuilt)
         if is_new and each.spec.target == owner.spec.target and not part.lost_in(each.unbuilt):
@@ -150,7 +165,7 @@ def may_be_the_same(one: Key, other: Key) -> bool:
     def fits(name: str, template: str) -> bool:
         return fnmatchcase(name, re.sub(r"\$\{[^}]*\}", "*", template))
 
-    fields = zip(one.id[2:], other.id[2:], strict=True)
+    fields = zip(one.id.namespaced_name, other.id.namespaced_name, strict=True)
     return (one.target, one.kind) == (other.target, other.kind) and all(
         fits(first, second) or fits(second, first) for first, second in fields
     )

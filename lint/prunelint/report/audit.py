@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
-from prunelint.findings.audit_record import AuditReport, LeftoversRecord
 from prunelint.manifests.identity import ObjectId
+from prunelint.records.audit import AuditReport, LeftoversRecord
 from prunelint.report.grouping import across_clusters
 from prunelint.report.plain import printable
 from prunelint.report.style import bold, dim, step

@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from prunelint.findings.record import ObjectRecord
 from prunelint.manifests.identity import ObjectId
+from prunelint.model.objects import holds_data
+from prunelint.records.check import ObjectRecord
 from prunelint.report.plain import printable
 from prunelint.report.style import branches, coloured, dim
 from prunelint.words import listing
@@ -17,7 +18,6 @@ _TOP_SHOWN = 10
 _CHILDREN_SHOWN = 3
 _DEEPEST = 100
 _URGENCY = ("orphaned", "blocked", "recreated", "unknown", "deleted", "moved")
-_WEIGHTY = ("Namespace", "CustomResourceDefinition", "PersistentVolume", "PersistentVolumeClaim")
 
 
 class _Node(NamedTuple):
@@ -60,7 +60,7 @@ class _Forest:
     def _rank(self, item: ObjectRecord) -> tuple[object, ...]:
         family = list(self._with_descendants(item))
         urgency = min(_urgency(each.fate) for each in family)
-        is_weighty = any(ObjectId.parse(each.id).kind in _WEIGHTY for each in family)
+        is_weighty = any(holds_data(ObjectId.parse(each.id)) for each in family)
         return urgency, not (self._folds and is_weighty), item not in self._below, item.id
 
 

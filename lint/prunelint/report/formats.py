@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from importlib import import_module
 
-from prunelint.findings.record import Report
+from prunelint.records.check import Report
 
 FORMATS = ("text", "json", "markdown", "github", "sarif", "gitlab")
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from prunelint.findings.record import Report
+from prunelint.records.check import Report
 from prunelint.report.grouping import across_clusters
 from prunelint.report.plain import describe, printable, step_lines
 from prunelint.report.ranking import level, worst_first

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from prunelint.findings.record import Report
+from prunelint.records.check import Report
 from prunelint.report.plain import describe, printable, step_lines
 from prunelint.report.ranking import level, worst_first
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from prunelint.findings.record import FindingRecord
+from prunelint.records.check import FindingRecord
 
 
 def across_clusters(findings: Iterable[FindingRecord]) -> list[tuple[FindingRecord, list[str]]]:

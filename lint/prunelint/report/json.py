@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from prunelint.findings.record import SCHEMA
+from prunelint.records.check import SCHEMA
 
 
 def render(record: Any, kind: str = "check") -> str:

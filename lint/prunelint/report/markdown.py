@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from urllib.parse import quote
 
 from prunelint import files
-from prunelint.findings.record import FindingRecord, ObjectRecord, Report
+from prunelint.records.check import FindingRecord, ObjectRecord, Report
 from prunelint.report.grouping import across_clusters
 from prunelint.report.markup import block, code, prose
 from prunelint.report.plain import FROM_THE_CLUSTER, commit_of, place

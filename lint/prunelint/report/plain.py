@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from prunelint.findings.record import FindingRecord, Report
+from prunelint.records.check import FindingRecord, Report
 from prunelint.words import listing
 
 FROM_THE_CLUSTER = "The evidence is from the cluster."

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from prunelint.findings.record import SEVERITIES, FindingRecord, Severity
+from prunelint.records.check import SEVERITIES, FindingRecord, Severity
 
 
 def level(finding: FindingRecord) -> Severity:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 from urllib.parse import quote
 
-from prunelint.findings.record import FindingRecord, Report
+from prunelint.records.check import FindingRecord, Report
 from prunelint.report.plain import describe, printable, step_lines
 from prunelint.report.ranking import level, worst_first
 

@@ -12,7 +12,7 @@ from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 from prunelint import limits
 from prunelint.errors import InputError
-from prunelint.findings.record import SCHEMA, FailOn, Report
+from prunelint.records.check import SCHEMA, FailOn, Report
 
 T = TypeVar("T")
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from prunelint.findings.record import ClusterRecord, FindingRecord, ObjectRecord, Report
+from prunelint.records.check import ClusterRecord, FindingRecord, ObjectRecord, Report
 from prunelint.report import fate_tree
 from prunelint.report.grouping import across_clusters
 from prunelint.report.plain import FROM_THE_CLUSTER, commit_of, place, printable

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from prunelint.findings.record import ClusterRecord
-from prunelint.findings.tree_record import OwnerRecord, RootRecord, TreeReport
 from prunelint.manifests.identity import ObjectId
+from prunelint.records.check import ClusterRecord
+from prunelint.records.tree import OwnerRecord, RootRecord, TreeReport
 from prunelint.report.plain import printable
 from prunelint.report.style import branches, coloured, dim
 from prunelint.report.text import heading

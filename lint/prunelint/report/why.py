@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from prunelint.findings.record import ClusterRecord
-from prunelint.findings.why_record import AnswerRecord, WhyReport
 from prunelint.manifests.identity import ObjectId
+from prunelint.records.check import ClusterRecord
+from prunelint.records.why import AnswerRecord, WhyReport
 from prunelint.report import fate_tree
 from prunelint.report.plain import printable
 from prunelint.report.style import bold, coloured, dim, step

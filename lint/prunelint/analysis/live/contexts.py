@@ -5,26 +5,26 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from prunelint.analysis.live.matching import Match, Mismatch, match
-from prunelint.analysis.live.observer import Observer
-from prunelint.analysis.live.reader import Connect, Unreadable
-from prunelint.analysis.live.watch import Watch
-from prunelint.analysis.pairing import Pair
+from prunelint.analysis.live.overlay import ClusterOverlay
 from prunelint.analysis.project import Project
+from prunelint.cluster.cache import CachedReader
+from prunelint.cluster.matching import Match, Mismatch, match
+from prunelint.cluster.reader import Connect, Unreadable
 from prunelint.errors import InputError
-from prunelint.flux.root import Root
+from prunelint.flux.roots.pairing import Pair
+from prunelint.model.root import Root
 from prunelint.words import listing
 
 _CHOOSE = "Choose its context with `--context NAME`, or with `context` in .prunelint."
 _CHOOSE_EACH = "Give each a `context` in .prunelint, or use `--cluster PATH --context NAME`."
 
 
-class Watches(NamedTuple):
-    by_name: dict[str, Watch]
+class Overlays(NamedTuple):
+    by_name: dict[str, ClusterOverlay]
     notices: list[str]
 
 
-def watch(project: Project, pairs: Sequence[Pair], connect: Connect) -> Watches:
+def overlay(project: Project, pairs: Sequence[Pair], connect: Connect) -> Overlays:
     """Clusters that share a context, such as the current one, are read if it leads to them."""
     ends = {roots[-1].name: roots for pair in pairs if (roots := list(filter(None, pair)))}
     if project.overrides.context and len(ends) > 1:
@@ -38,31 +38,31 @@ def watch(project: Project, pairs: Sequence[Pair], connect: Connect) -> Watches:
     if len(sharing) > 1:
         sharing.pop(None, None)  # where contexts are spelt out, no other is contacted
 
-    watches = {}
+    overlays = {}
     for context, names in sharing.items():
-        observer = Observer(connect(context))
-        found = {name: _match(project, ends[name], observer) for name in names}
+        cache = CachedReader(connect(context))
+        found = {name: _match(project, ends[name], cache) for name in names}
         mismatches = [each for each in found.values() if isinstance(each, Mismatch)]
         if len(mismatches) == len(names):
             instead, advice = mismatches[0]
             raise InputError(
-                f"The cluster of {observer.reader.label} is not {_any_of(names)}: {instead}.",
+                f"The cluster of {cache.reader.label} is not {_any_of(names)}: {instead}.",
                 f"{_CHOOSE if len(ends) == 1 else _CHOOSE_EACH} {advice}".rstrip(),
             )
         for name, each in found.items():
             if not isinstance(each, Mismatch):
-                watches[name] = Watch(project, observer, each)
-    unread = [name for name in ends if name not in watches]
+                overlays[name] = ClusterOverlay(project, cache, each)
+    unread = [name for name in ends if name not in overlays]
     notice = f"No context leads to {listing(unread, 20)}, so Git alone was read for "
     notice += f"{'it' if len(unread) == 1 else 'them'}. {_CHOOSE_EACH}"
-    return Watches(watches, [notice] if unread else [])
+    return Overlays(overlays, [notice] if unread else [])
 
 
 def _match(
-    project: Project, roots: list[Root], observer: Observer
+    project: Project, roots: list[Root], cache: CachedReader
 ) -> Match | Mismatch | Unreadable:
     try:
-        return match(project.cluster(roots[-1]), roots, observer, project.repository)
+        return match(project.cluster(roots[-1]), roots, cache, project.repository)
     except Unreadable as problem:
         return problem
 

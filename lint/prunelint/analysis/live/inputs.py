@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from prunelint.analysis.live.appliers import as_manifest
-from prunelint.analysis.live.naming import has_variable
-from prunelint.analysis.live.reader import Seen
-from prunelint.flux.objects import Declared, Key
-from prunelint.flux.state import Owner, State
+from prunelint.cluster.kustomizations import as_manifest
+from prunelint.cluster.reader import LiveObject
+from prunelint.model.objects import Declared, Key
+from prunelint.model.state import Owner, State
 
 _CONFIG_MAP = ("ConfigMap", "")
 
@@ -24,13 +23,13 @@ def missing(base: State, head: State) -> dict[Key, bool]:
             if base is head or owner != other.owners.get(owner.key):
                 for each in state.lineage(owner):
                     found.update(_needs(each, state))
-    return {key: found[key] for key in found if not key.target and not has_variable(key)}
+    return {key: found[key] for key in found if not key.target and not key.id.has_variable}
 
 
-def stand_in(key: Key, seen: Seen | None, is_optional: bool) -> Declared | None:
+def stand_in(key: Key, seen: LiveObject | None, is_optional: bool) -> Declared | None:
     """An optional ConfigMap that is not there is known to set nothing."""
     if seen is None and is_optional:
-        seen = Seen(key.id, "v1", {}, {}, False, False, frozenset(), {})
+        seen = LiveObject(key.id, "v1", {}, {}, False, False, frozenset(), {})
     return as_manifest(seen) if seen else None
 
 

@@ -4,23 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from prunelint.analysis.live.appliers import Applier, as_manifest
-from prunelint.analysis.live.naming import without
-from prunelint.analysis.live.reader import Seen
-from prunelint.flux import releases
-from prunelint.flux.inventory import Inventory
-from prunelint.flux.kinds import HelmRelease, read_helm_release
-from prunelint.flux.objects import HELM_RELEASE, Declared, Key, Live
-from prunelint.flux.state import Owner, State
-
-FLUX1_MARKS = ("fluxcd.io/sync-gc-mark", "flux.weave.works/sync-gc-mark")
+from prunelint.analysis.live.inventories import without
+from prunelint.cluster.kustomizations import LiveKustomization, as_manifest
+from prunelint.cluster.reader import LiveObject
+from prunelint.model import versions
+from prunelint.model.inventory import Inventory
+from prunelint.model.kinds import HelmRelease, OwnerKind, read_helm_release
+from prunelint.model.objects import FLUX1_MARKS, HELM_RELEASE, Declared, Key, LiveMetadata
+from prunelint.model.state import Owner, State
 
 
 def with_objects(
-    state: State, read: Mapping[Key, Seen | None], appliers: Mapping[Key, Applier]
+    state: State,
+    read: Mapping[Key, LiveObject | None],
+    kustomizations: Mapping[Key, LiveKustomization],
 ) -> State:
     return state.with_owners(
-        owner._replace(inventory=_inventory(state, owner, read, appliers.get(owner.key)))
+        owner._replace(inventory=_inventory(state, owner, read, kustomizations.get(owner.key)))
         if not read.keys().isdisjoint(owner.objects)
         else owner
         for owner in state.owners.values()
@@ -28,31 +28,36 @@ def with_objects(
 
 
 def _inventory(
-    state: State, owner: Owner, read: Mapping[Key, Seen | None], applier: Applier | None
+    state: State,
+    owner: Owner,
+    read: Mapping[Key, LiveObject | None],
+    kustomization: LiveKustomization | None,
 ) -> Inventory:
     inventory = without(owner.inventory, (key for key, seen in read.items() if seen is None))
-    objects, by_key = dict(inventory.objects), {each.key: each for each in inventory.releases}
-    entries = (applier and applier.inventory) or {}
+    objects, by_key = dict(inventory.objects), {each.key: each for each in inventory.helm_releases}
+    entries = (kustomization and kustomization.inventory) or {}
     for key, item in inventory.objects.items():
         if seen := read.get(key):
             # An inventory keeps the group that it was applied with.
             applied_as = entries.get(seen.id) or entries.get(seen.id._replace(group=key.id.group))
-            is_tracked = bool(applied_as) or _is_tracked_otherwise(seen, state, applier)
-            live = Live(seen.labels, seen.annotations, is_tracked)
+            is_tracked = bool(applied_as) or _is_tracked_otherwise(seen, state, kustomization)
+            live = LiveMetadata(seen.labels, seen.annotations, is_tracked)
             objects[key] = item._replace(api_version=applied_as or item.api_version, live=live)
-            if key.kind == HELM_RELEASE and not state.root.daemon:
+            if key.kind == HELM_RELEASE and owner.kind is not OwnerKind.FLUX1:
                 by_key[key] = _release(by_key.get(key), objects[key], seen)
-    return inventory._replace(objects=objects, releases=tuple(by_key.values()))
+    return inventory._replace(objects=objects, helm_releases=tuple(by_key.values()))
 
 
-def _is_tracked_otherwise(seen: Seen, state: State, applier: Applier | None) -> bool:
-    if state.root.daemon:
+def _is_tracked_otherwise(
+    seen: LiveObject, state: State, kustomization: LiveKustomization | None
+) -> bool:
+    if state.root.owner_kind is OwnerKind.FLUX1:
         return any(mark in seen.labels for mark in FLUX1_MARKS)
-    has_inventory = applier is not None and applier.inventory is not None
-    return not has_inventory and not state.flux.has(releases.INVENTORY)
+    has_inventory = kustomization is not None and kustomization.inventory is not None
+    return not has_inventory and not state.flux.has(versions.INVENTORY)
 
 
-def _release(written: HelmRelease | None, item: Declared, seen: Seen) -> HelmRelease:
+def _release(written: HelmRelease | None, item: Declared, seen: LiveObject) -> HelmRelease:
     live = read_helm_release(as_manifest(seen))._replace(declared=item)
     if written is None:
         return live._replace(observed=frozenset({"suspend"}))

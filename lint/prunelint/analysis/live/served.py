@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from prunelint.analysis.live.reader import Catalogue
-from prunelint.flux.apis import is_built_in
-from prunelint.flux.state import State
+from prunelint.cluster.reader import Catalogue
+from prunelint.manifests.identity import has_variable
+from prunelint.model.apis import is_built_in
+from prunelint.model.state import State
 
 
 def with_served(base: State, head: State, catalogue: Catalogue) -> tuple[State, State]:
@@ -12,7 +13,7 @@ def with_served(base: State, head: State, catalogue: Catalogue) -> tuple[State, 
     served = {
         api: catalogue.served.get(api, frozenset())
         for api in (*catalogue.served, *(api for api, _ in sorted(old | new)))
-        if _group(api) not in catalogue.silent_groups and "${" not in api
+        if _group(api) not in catalogue.silent_groups and not has_variable(api)
     }
     # The change may bring what is not served yet, in a chart that Git does not show.
     awaited = {api for api, kind in new - old if kind not in served.get(api, ())}

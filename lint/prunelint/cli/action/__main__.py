@@ -12,9 +12,9 @@ from prunelint.cli.action.inputs import Inputs, read_inputs
 from prunelint.cli.options import run_check
 from prunelint.cli.output import emit
 from prunelint.errors import InputError
-from prunelint.findings.record import Report
 from prunelint.forge.destination import files_url_of_job, locate, read_token
 from prunelint.git.events import event_revisions
+from prunelint.records.check import Report
 from prunelint.report import github, json, markdown
 
 _SUMMARY_BYTES = 2**20
@@ -79,7 +79,7 @@ def _comment(report: Report, key: str) -> None:
         return
     try:
         destination = locate(os.environ, key)
-        emit(publish(report, destination, read_token(os.environ, destination.dialect)) + "\n")
+        emit(publish(report, destination, read_token(os.environ, destination.forge)) + "\n")
     except InputError as error:
         _annotate("warning", f"The comment could not be posted.\n{error}")
 

@@ -1,0 +1,1 @@
+"""Walks a history, for `audit` and `why`."""

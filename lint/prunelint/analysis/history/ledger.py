@@ -1,0 +1,62 @@
+"""Keeps track of what each commit leaves in a cluster, and of what later commits clear away."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from datetime import date
+
+from prunelint.analysis.history.replay import CommitPlans, commit_record
+from prunelint.config import trailers
+from prunelint.config.settings import Settings
+from prunelint.findings import allowances
+from prunelint.findings.judging import judge
+from prunelint.findings.leftovers import Leftover, leftovers_of
+from prunelint.findings.locating import Ends
+from prunelint.findings.rule import Rule
+from prunelint.plan.leftovers import cleared_by, left_by
+from prunelint.plan.records import Fate, Plan
+
+
+class Ledger:
+    """The leftovers of each cluster, as the commits go by."""
+
+    def __init__(self, settings: Settings, rules: Sequence[Rule]) -> None:
+        self._settings, self._rules = settings, rules
+        self._names = [rule.name for rule in rules]
+        self._clusters: dict[str, dict[object, tuple[int, Leftover]]] = {}
+        self._commits = 0
+        self.standing = allowances.gather(settings, (), self._names, date.today())
+
+    def enter(self, step: CommitPlans) -> None:
+        self._commits += 1
+        for (before, after), plan in step.plans.items():
+            assert before and after
+            known = self._clusters[after.name] = self._clusters.pop(before.name, {})
+            if known and plan.base.owners != plan.head.owners:
+                is_cleared = cleared_by(plan)
+                for identity in [key for key, (_, each) in known.items() if is_cleared(each.left)]:
+                    del known[identity]
+            for each in self._left_by(step, after.name, plan):
+                identity = (each.left.key, each.left.part)
+                if each.left.fate is not Fate.BLOCKED or identity not in known:
+                    known[identity] = self._commits, each
+
+    def entries(self) -> list[tuple[str, Leftover]]:
+        """Each with its cluster, oldest first."""
+        numbered = [
+            (number, name, each)
+            for name, known in self._clusters.items()
+            for number, each in known.values()
+        ]
+        numbered.sort(key=lambda entry: (entry[0], entry[1], entry[2].left.key))
+        return [entry[1:] for entry in numbered]
+
+    def _left_by(self, step: CommitPlans, cluster: str, plan: Plan) -> Iterator[Leftover]:
+        commit = step.commit
+        if cases := tuple(case for case in plan.cases if left_by(case, plan)):
+            once = trailers.from_messages([commit.message])
+            allowed = allowances.gather(self._settings, once, self._names, date.today())
+            plan = plan._replace(cases=cases)
+            judgements = judge(plan, cluster, self._rules, self._settings.rules, allowed)
+            ends = Ends(commit.before, commit.after)
+            yield from leftovers_of(judgements, plan, commit_record(commit), ends)

@@ -1,0 +1,103 @@
+"""Finds what carries a Kustomization's labels but is in no inventory."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from datetime import date
+
+from prunelint.cluster.cache import AT_ONCE, CachedReader
+from prunelint.cluster.kustomizations import as_manifest, unwritten
+from prunelint.cluster.ownership import Ownership, labelled_owner
+from prunelint.cluster.reader import Kind, LiveObject, Unreadable
+from prunelint.config.settings import Settings
+from prunelint.findings import allowances
+from prunelint.findings.leftovers import Leftover
+from prunelint.findings.locating import Location
+from prunelint.findings.rule import Rule
+from prunelint.manifests.identity import ObjectId
+from prunelint.model.kinds import read_helm_release
+from prunelint.model.objects import HELM_RELEASE, OWNER_NAME_LABEL, LiveMetadata
+from prunelint.model.state import State
+from prunelint.plan.leftovers import LeftBehind, untracked_reason
+from prunelint.plan.records import Case, Fate
+from prunelint.records.check import ObjectRecord
+
+
+def labelled(cache: CachedReader) -> tuple[list[LiveObject], list[str]]:
+    """All that has the labels, and the names of what could not be listed. A request a kind."""
+
+    def of_kind(kind: Kind) -> list[LiveObject] | None:
+        try:
+            return list(cache.reader.list(kind, label=OWNER_NAME_LABEL))
+        except Unreadable:
+            return None
+
+    catalogue = cache.reader.catalogue
+    kinds = [
+        kind
+        for kind, api in sorted(catalogue.apis.items())
+        if api.can_be_listed and kind[0] != "Event"
+        if cache.located(ObjectId(*kind, "", ""))[:2] == kind  # once, if two groups serve it
+    ]
+    with ThreadPoolExecutor(AT_ONCE) as pool:
+        found = dict(zip(kinds, pool.map(of_kind, kinds), strict=True))
+    unread = [cache.resource(kind) for kind in kinds if found[kind] is None]
+    everything = [seen for listed in found.values() for seen in listed or ()]
+    return everything, unread + sorted(catalogue.silent_groups)
+
+
+class UntrackedObjects:
+    """Makes leftovers of such objects, under the same rules and allowances as any other."""
+
+    def __init__(self, settings: Settings, rules: Sequence[Rule], cache: CachedReader) -> None:
+        self._levels = settings.rules
+        self._rules = {cause: rule for rule in rules for cause in rule.causes}
+        self._allowed = allowances.gather(settings, (), [r.name for r in rules], date.today())
+        self._cache = cache
+
+    def leftover(
+        self, seen: LiveObject, state: State, ownership: Ownership, origin: Leftover | None = None
+    ) -> Leftover | None:
+        """`origin` is what history says of its Kustomization's objects, without their names."""
+        owner, name = labelled_owner(seen), state.root.name
+        assert owner
+        item = unwritten(seen)._replace(live=LiveMetadata(seen.labels, seen.annotations, False))
+        kustomization = ownership.kustomizations.get(owner)
+        if origin:
+            reason = origin.left.reason._replace(certain=True, observed=True)
+        else:
+            spec = kustomization.spec if kustomization else None
+            reason = untracked_reason(item, owner, spec, state.flux)
+
+        rule = self._rules[reason.cause]
+        level = self._levels.get(rule.name, rule.severity)
+        if level == "off":
+            return None
+        _, allowed = next(self._allowed.split(rule.name, name, Case(reason, (item,))))
+        whole = self._cache.get(seen.id, True) if seen.id.group_kind == HELM_RELEASE else None
+        release = (
+            read_helm_release(as_manifest(whole)).release if isinstance(whole, LiveObject) else None
+        )
+        return Leftover(
+            LeftBehind(item.key, Fate.ORPHANED, reason, release),
+            origin.commit if origin else None,
+            rule.name,
+            level,
+            allowed or (origin.allowed if origin else None),
+            origin.at if origin else Location(),
+            ObjectRecord(
+                cluster=name,
+                id=str(seen.id),
+                fate=Fate.ORPHANED.value,
+                cause=reason.cause.value,
+                certain=reason.certain,
+                target=None,
+                via=None,
+                new_owner=None,
+                owner=str(owner.id),
+                path=None,
+                line=None,
+                revision="base",
+            ),
+        )

@@ -1,0 +1,1 @@
+"""What a finding tells its reader to do."""

@@ -1,0 +1,136 @@
+"""Leftovers as findings whose fix comes after the merge."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from prunelint.findings.advice.steps import Command, Step, clean_up, helm_uninstall, show_contents
+from prunelint.findings.explanations import because
+from prunelint.findings.fingerprints import fingerprint
+from prunelint.findings.judging import Judgement, object_records
+from prunelint.findings.locating import Ends, Location
+from prunelint.model.kinds import ReleaseId
+from prunelint.model.objects import OWNER_NAME_LABEL, OWNER_NAMESPACE_LABEL, holds_data
+from prunelint.plan.leftovers import LeftBehind, left_by
+from prunelint.plan.records import Fate, Plan
+from prunelint.records.audit import CommitRecord, LeftoversRecord
+from prunelint.records.check import FindingRecord, ObjectRecord, Severity
+from prunelint.words import count
+
+
+class Leftover(NamedTuple):
+    """It holds nothing of a state, so that a long history can be walked in little memory."""
+
+    left: LeftBehind
+    commit: CommitRecord | None
+    rule: str
+    severity: Severity
+    allowed: str | None
+    at: Location
+    record: ObjectRecord | None
+
+
+class Site(NamedTuple):
+    """The cluster as it is today."""
+
+    name: str
+    context: str | None = None
+    release_ids: Collection[ReleaseId] = ()
+
+
+def leftovers_of(
+    judgements: Iterable[Judgement], plan: Plan, commit: CommitRecord, ends: Ends
+) -> Iterator[Leftover]:
+    for each in judgements:
+        named = set(each.keys)
+        found = [left for left in left_by(each.case, plan) if left.key in named or left.part]
+        outcomes = {left.key: plan.outcomes[left.key] for left in found if not left.part}
+        located = object_records(plan._replace(outcomes=outcomes), each.cluster, ends)
+        records = dict(zip(sorted(outcomes), located, strict=True))
+        for left in found:
+            at, record = ends.locate(left.reason.at), None if left.part else records[left.key]
+            yield Leftover(left, commit, each.rule, each.severity, each.allowed, at, record)
+
+
+def leftovers_record(found: Sequence[tuple[Site, Leftover]]) -> LeftoversRecord:
+    """For the leftovers of one commit, with a finding for each cause."""
+    groups: dict[object, tuple[Site, list[Leftover]]] = {}
+    for site, each in found:
+        cause = (site.name, each.rule, each.severity, each.allowed, each.left.reason.identity)
+        groups.setdefault(cause, (site, []))[1].append(each)
+    return LeftoversRecord(
+        found[0][1].commit,
+        tuple(each.record._replace(cluster=site.name) for site, each in found if each.record),
+        tuple(_finding(site, group) for site, group in groups.values()),
+    )
+
+
+def _finding(site: Site, group: Sequence[Leftover]) -> FindingRecord:
+    first, lefts = group[0], sorted((each.left for each in group), key=lambda left: left.key)
+    reason, certain = first.left.reason, all(left.reason.certain for left in lefts)
+    identity = repr((first.commit, first.rule, site.name, reason.identity, first.allowed))
+    return FindingRecord(
+        rule=first.rule,
+        severity=first.severity,
+        cluster=site.name,
+        target=first.left.key.target or None,
+        cause=reason.cause.value,
+        certain=certain,
+        evidence="cluster" if reason.observed else "git",
+        fingerprint=fingerprint(identity),
+        objects=tuple(str(left.key.id) for left in lefts),
+        message=f"{_what_happens(lefts, certain)}, {because(reason)}",
+        fix=tuple(step.text(site.context) for step in _cure(lefts, site, first.rule)),
+        path=first.at.path,
+        line=first.at.line,
+        revision=first.at.revision,
+        excerpt=first.at.excerpt,
+        allowed=first.allowed,
+    )
+
+
+def _what_happens(lefts: Sequence[LeftBehind], certain: bool) -> str:
+    left, is_single = lefts[0], len(lefts) == 1 and lefts[0].part != "unnamed"
+    if len(lefts) > 1:
+        subject = count(len(lefts), "object")
+    elif left.part == "unnamed":
+        subject = f"The objects of {left.key.id.label}"
+    else:
+        is_release = left.part and left.release
+        subject = f"Helm release {left.release.name}" if left.release and is_release else ""
+    verb = ("is" if is_single else "are") if certain else "may be"
+    state = "waiting to be deleted" if left.fate is Fate.BLOCKED else "left behind"
+    return f"{subject or left.key.id.label} {verb} {state}"
+
+
+def _cure(lefts: Sequence[LeftBehind], site: Site, rule: str) -> Iterator[Step]:
+    keys = [left.key for left in lefts if not left.part]
+    them = "it" if len(lefts) == 1 and lefts[0].part != "unnamed" else "them"
+    if lefts[0].fate is Fate.BLOCKED:
+        yield Step(f"Flux prunes {them} once that is mended.")
+        return
+    keep = Step(
+        f"To keep {them}: restore {them} in Git, or allow `{rule}` for {them} in .prunelint."
+    )
+    is_weighty = any(holds_data(key.id) for key in keys)
+    yield from [keep, *show_contents(keys)] if is_weighty else ()
+    shared = {left.key for left in lefts if left.release in site.release_ids}
+    yield from clean_up("To delete the others" if is_weighty else f"To delete {them}", keys, shared)
+    for left in lefts:
+        if left.part == "release" and left.release:
+            target, name, _, storage = left.release
+            uninstall = helm_uninstall(target, name, storage)
+            yield Step("To uninstall it (this takes the chart's volumes too):", [uninstall])
+        elif left.part:
+            _, _, namespace, name = left.key.id
+            labels = f"{OWNER_NAME_LABEL}={name},{OWNER_NAMESPACE_LABEL}={namespace}"
+            command = Command(left.key.target, ("kubectl", "get", "all,crd", "-A", "-l", labels))
+            yield Step("Git does not name them. To find the common kinds:", [command])
+    yield from () if is_weighty else [keep]
+
+
+def by_commit(found: Sequence[tuple[Site, Leftover]]) -> tuple[LeftoversRecord, ...]:
+    groups = groupby(found, lambda entry: entry[1].commit)
+    return tuple(leftovers_record(list(group)) for _, group in groups)

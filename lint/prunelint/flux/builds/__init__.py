@@ -1,0 +1,1 @@
+"""What each kind of owner builds from its artifact."""

@@ -1,0 +1,71 @@
+"""From the output of a build to the objects that Flux applies."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from prunelint.kustomize.build import Build
+from prunelint.kustomize.failures import Failure, Gap
+from prunelint.kustomize.resource import Resource
+from prunelint.manifests.fields import dig, mapping, sequence, text
+
+_DECRYPT = ("metadata", "annotations", "kustomize.toolkit.fluxcd.io/decrypt")
+
+
+def as_applied(built: Build, kustomization: Resource | None) -> Build:
+    objects, gaps = [], list(built.gaps)
+    for resource in _objects(built.resources):
+        if resource.kind.startswith("ENC[") or resource.name.startswith("ENC["):
+            path = resource.origin.path
+            message = f"{path}: the kind or the name of an object is encrypted"
+            gaps.append(Gap("encrypted-input", path, message, resource.origin._replace(line=1)))
+        else:
+            objects.append(resource)
+    is_unreliable = any(gap.affects_others for gap in gaps)
+    if built.failure and not is_unreliable:
+        return Build(failure=built.failure, gaps=tuple(gaps))
+    refusal = None if is_unreliable else next(_undecrypted(objects, kustomization), None)
+    return Build(_with_common_metadata(objects, kustomization), refusal, tuple(gaps))
+
+
+def _objects(resources: tuple[Resource, ...]) -> Iterator[Resource]:
+    """Flux drops in silence whatever has no name, as when a variable made it empty or a number."""
+    for resource in resources:
+        if isinstance(resource.data.get("items"), list):
+            for index, item in enumerate(sequence(resource.data, "items")):
+                if text(item, "metadata", "name"):
+                    yield Resource.of(item, resource.place_of("items", index))
+        elif (
+            resource.name
+            and isinstance(dig(resource.data, "metadata", "name"), str)
+            and (resource.group, resource.kind) != ("kustomize.config.k8s.io", "Kustomization")
+        ):
+            yield resource
+
+
+def _undecrypted(objects: list[Resource], kustomization: Resource | None) -> Iterator[Failure]:
+    """A root that Git does not declare may well have a key."""
+    if kustomization is None or dig(kustomization.data, "spec", "decryption"):
+        return
+    for resource in objects:
+        is_encrypted = "sops" in resource.data and resource.kind == "Secret" and not resource.group
+        if is_encrypted and text(resource.data, *_DECRYPT).lower() != "disabled":
+            message = (
+                f"{resource.origin.path}: {resource.label} is encrypted, "
+                f"but {kustomization.label} has no `spec.decryption`"
+            )
+            yield Failure("undecrypted-secret", message, resource.place_of("sops"))
+
+
+def _with_common_metadata(
+    objects: list[Resource], kustomization: Resource | None
+) -> tuple[Resource, ...]:
+    if kustomization is None:
+        return tuple(objects)
+    common = mapping(kustomization.data, "spec", "commonMetadata")
+    for part in ("labels", "annotations"):
+        for key in mapping(common, part):
+            value = text(common, part, key)
+            place = kustomization.place_of("spec", "commonMetadata", part, key)
+            objects = [each.setting(("metadata", part, key), value, place) for each in objects]
+    return tuple(objects)

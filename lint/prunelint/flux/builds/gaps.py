@@ -1,0 +1,105 @@
+"""The parts of a Kustomization that are not built, and the signs that one lost an object."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from prunelint.files import FileTooLarge, Tree, clean, files_under, matching_directories
+from prunelint.flux.roots.scan import FOUND_BY_ENDING
+from prunelint.kustomize.failures import Gap
+from prunelint.kustomize.file import NAMES
+from prunelint.manifests.fields import dig, mapping, sequence, text
+from prunelint.manifests.reader import parse
+from prunelint.model.kinds import OwnerSpec, spec_of
+from prunelint.model.objects import Declared
+from prunelint.model.unbuilt import Unbuilt
+from prunelint.urls import without_credentials
+
+_VERSION = r"\?.*|(?<![A-Za-z0-9])(v?\d+([._]\d+)+[\w.+-]*?(?=/|$|\.ya?ml)|v\d+|[0-9a-f]{7,64})\b"
+_PLACEHOLDER = r"\$\{[^}]*\}|<<[^>]*>>"
+_IDENTITY_LINE = rb"(?m)^(?:kind|  name|  namespace): *[^\s#]+(?: +[^\s#]+)*"
+_LISTED_PATH = rb"(?m)^ *- +[^\s:#]+(?=\s|$)"
+_RENAMING_FIELDS = ("targetNamespace", "namespace", "namePrefix", "nameSuffix")
+
+
+def without_version(reference: str) -> str:
+    return re.sub(_VERSION, "", reference)
+
+
+def of_gap(gap: Gap, tree: Tree, spec: OwnerSpec, is_empty: bool) -> Unbuilt | None:
+    if gap.code == "encrypted-input":
+        return None  # only a generated name's hash is unknown
+    signatures = renaming_signatures(spec_of(spec.declared))
+    if gap.affects_others:
+        signatures |= {gap.place.blob} if gap.place else set()
+        runs_commands = gap.subject.endswith(".flux.yaml")
+        files = files_under(tree, spec.path) if is_empty else ()
+        signatures |= {
+            blob for path, blob in files if runs_commands or path.endswith(FOUND_BY_ENDING)
+        }
+    elif gap.code == "limit" and gap.place:
+        signatures |= {gap.place.blob}  # any edit of that file may drop an object
+    elif gap.place:
+        listing = tree.derive(gap.place.blob, parse).documents
+        signatures |= renaming_signatures(listing[0] if listing else {})
+    subject = without_version(without_credentials(gap.subject))
+    message = without_credentials(gap.message)
+    return Unbuilt(gap.code, subject, message, gap.place, signatures, gap.affects_others)
+
+
+def renaming_signatures(settings: Any) -> frozenset[str]:
+    """What, in a Flux Kustomization's spec or a kustomization file, renames or drops objects."""
+    deletions = str(dig(settings, "patches")).count("$patch: delete")
+    return frozenset(
+        [f"{field}={text(settings, field)}" for field in _RENAMING_FIELDS]
+        + [f"component {entry}" for entry in sequence(settings, "components")]
+        + [f"{deletions} deletions"]
+    )
+
+
+def manifest_signatures(tree: Tree, path: str) -> frozenset[str]:
+    """The lines that name objects, under the directories that a path with variables may mean."""
+    pattern = clean(re.sub(_PLACEHOLDER, "*", path))
+    lines: Counter[bytes] = Counter()
+    for directory in matching_directories(tree, pattern) if pattern.strip("*/") else ():
+        for file, blob in files_under(tree, directory):
+            try:
+                if file.rpartition("/")[2] in NAMES:
+                    lines.update(re.findall(_LISTED_PATH, tree.read(blob)))
+                elif file.endswith((".yaml", ".yml")):
+                    lines.update(tree.derive(blob, _identity_lines))
+            except FileTooLarge:
+                lines[blob.encode()] += 1
+    return frozenset(f"{line!r} {n}" for line, times in lines.items() for n in range(times))
+
+
+def of_resource_set(declared: Declared, tree: Tree) -> Unbuilt:
+    spec = spec_of(declared)
+    template = text(spec, "resourcesTemplate")
+    templates = list(_templates(spec))
+    names = [
+        " ".join([text(each, "kind"), *(text(each, "metadata", f) for f in ("namespace", "name"))])
+        for each in templates
+    ] + [line.decode() for line in _identity_lines(template.encode(errors="replace"))]
+    used = sorted(set(re.findall(r"\.(\w+)", " ".join(names))))
+    inputs = [str([dig(each, name) for name in used]) for each in sequence(spec, "inputs")]
+    providers = [text(each, "name") or str(each) for each in sequence(spec, "inputsFrom")]
+    paths = [text(each, "spec", "path") for each in templates]
+    paths += re.findall(r"(?m)^  path: *[\"']?([^\"'\n]+)", template)
+    signatures = frozenset(names + inputs + providers).union(
+        *(manifest_signatures(tree, p) for p in paths)
+    )
+    message = f"the templates of {declared.id.label} are not built"
+    return Unbuilt("resource-set", str(declared.id), message, declared.place, signatures)
+
+
+def _templates(spec: dict[str, Any]) -> Iterator[Any]:
+    for holder in (spec, *sequence(spec, "steps")):
+        yield from (each for each in sequence(holder, "resources") if mapping(each, "metadata"))
+
+
+def _identity_lines(content: bytes) -> list[bytes]:
+    return re.findall(_IDENTITY_LINE, content)

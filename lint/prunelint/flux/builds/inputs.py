@@ -1,0 +1,79 @@
+"""What every builder is given, and what it gives back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from prunelint.files import Snapshot, Tree
+from prunelint.flux.builds.render import Options
+from prunelint.flux.postbuild.substitute import Variables
+from prunelint.flux.sources.resolve import UnbuiltSource
+from prunelint.kustomize.failures import REFUSED_SINCE_FLUX, Failure
+from prunelint.model import versions
+from prunelint.model.installation import Installation
+from prunelint.model.inventory import Inventory
+from prunelint.model.kinds import OwnerSpec
+from prunelint.model.objects import Key
+from prunelint.model.root import Root
+
+_STRICTEST = {
+    no_remote_bases: Options(
+        strict_substitution=True,
+        strict_operators=True,
+        empty_directory_fails=True,
+        empty_file_fails=True,
+        no_remote_bases=no_remote_bases,
+    )
+    for no_remote_bases in (False, True)
+}
+
+
+class BuildSettings(NamedTuple):
+    """All that a build takes from the Flux installation."""
+
+    options: Options
+    default_namespace: str
+    has_deletion_policy: bool
+
+    @classmethod
+    def of(cls, installation: Installation) -> BuildSettings:
+        flux, strict = installation.flux, installation.strict_substitution
+        return cls(
+            Options(
+                strict_substitution=(
+                    flux.has(versions.STRICT_SUBSTITUTION_BY_DEFAULT) if strict is None else strict
+                ),
+                empty_directory_fails=any(map(flux.has, versions.EMPTY_DIRECTORY_FAILS)),
+                empty_file_fails=any(map(flux.has, versions.EMPTY_FILE_FAILS)),
+                no_remote_bases=installation.no_remote_bases,
+                strict_operators=flux.has(versions.STRICT_SUBSTITUTION_BY_DEFAULT),
+                tolerated=frozenset(
+                    code for code, since in REFUSED_SINCE_FLUX.items() if flux.since < since
+                ),
+            ),
+            "" if flux.may_have(versions.INVENTORY) else "default",
+            flux.may_have(versions.DELETION_POLICY),
+        )
+
+    @property
+    def strictest(self) -> BuildSettings:
+        return BuildSettings(_STRICTEST[self.options.no_remote_bases], *self[1:])
+
+
+class OwnerBuild(NamedTuple):
+    inventory: Inventory | None
+    """None if the build fails. With a failure too, it is built but cannot be applied."""
+    failure: Failure | None = None
+
+
+class BuildInputs(NamedTuple):
+    """All that a builder may use besides the owner's spec."""
+
+    snapshot: Snapshot
+    root: Root
+    settings: BuildSettings
+    artifact: Callable[[Key], Tree | UnbuiltSource]
+    """The files of a source."""
+    variables: Callable[[OwnerSpec], Variables | None]
+    """An owner's post-build variables."""

@@ -1,0 +1,120 @@
+"""Builds one Kustomization into an inventory, or takes it from an earlier, identical build."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from functools import lru_cache, partial
+
+from prunelint.files import Tree, clean
+from prunelint.flux.builds import gaps
+from prunelint.flux.builds.admission import refusal
+from prunelint.flux.builds.inputs import BuildInputs, BuildSettings, OwnerBuild
+from prunelint.flux.builds.render import SPEC_FIELDS, render
+from prunelint.flux.postbuild.substitute import Variables
+from prunelint.flux.sources.resolve import UnbuiltSource
+from prunelint.manifests.identity import has_variable
+from prunelint.model.inventory import Inventory, declare, inventory_of
+from prunelint.model.kinds import HelmRelease, OwnerSpec, spec_of
+from prunelint.model.objects import RESOURCE_SET
+from prunelint.model.unbuilt import Unbuilt
+
+
+def build(spec: OwnerSpec, inputs: BuildInputs) -> OwnerBuild:
+    artifact = inputs.artifact(spec.source)
+    if isinstance(artifact, UnbuiltSource):
+        message = f"{spec.path or '.'} comes from {artifact.description}"
+        return _not_built(artifact, message, spec, inputs.snapshot)
+    return _build_local(artifact, spec, inputs.variables(spec), inputs.settings)
+
+
+def _build_local(
+    tree: Tree, spec: OwnerSpec, variables: Variables | None, build_settings: BuildSettings
+) -> OwnerBuild:
+    if has_variable(spec.path):
+        message = f"the path {spec.path} holds a variable that only the cluster knows"
+        return _not_built(
+            UnbuiltSource("unknown-variable", "", message, ("",)), message, spec, tree
+        )
+    known = variables and (tuple(variables.values.items()), variables.complete, variables.secret)
+    key = (_build_local, spec.path, spec.target, _spec_inputs(_Identical(spec)), known)
+
+    def build_with(used: BuildSettings) -> OwnerBuild:
+        return tree.remember((key, used), lambda: _build(tree, spec, variables, used))
+
+    # A release only ever refuses more or less. So what the strictest accepts serves for all, and
+    # need not be built again once the walk has found out which release runs.
+    built = build_with(build_settings.strictest)
+    is_accepted = built.inventory and not built.failure and not built.inventory.is_unreliable
+    return built if is_accepted else build_with(build_settings)
+
+
+def local_chart(tree: Tree, release: HelmRelease) -> Unbuilt:
+    templates = clean(f"{release.chart}/templates")
+    signatures = tree.remember(
+        (local_chart, templates), lambda: gaps.manifest_signatures(tree, templates)
+    )
+    message = f"the chart {clean(release.chart)} of {release.key.id.label} is not rendered"
+    place = release.at("chart", "spec", "chart")
+    return Unbuilt("helm-chart", str(release.key.id), message, place, signatures)
+
+
+def _not_built(source: UnbuiltSource, message: str, spec: OwnerSpec, tree: Tree) -> OwnerBuild:
+    signatures = gaps.renaming_signatures(spec_of(spec.declared))
+    # Where it may well be this repository, a removal under its path must not pass in silence.
+    for path in (clean(f"{folder}/{spec.path}") for folder in source.folders if spec.path):
+        signatures |= tree.remember(
+            (_not_built, path), partial(gaps.manifest_signatures, tree, path)
+        )
+    subject = f"{source.subject}:{gaps.without_version(spec.path)}"
+    place = spec.at("path" if source.kind == "unknown-variable" else "sourceRef")
+    return OwnerBuild(
+        Inventory(unbuilt=(Unbuilt(source.kind, subject, message, place, signatures),))
+    )
+
+
+class _Identical:
+    """A cache key for the very same record, whose data cannot be hashed."""
+
+    def __init__(self, spec: OwnerSpec) -> None:
+        self.spec = spec
+
+    def __hash__(self) -> int:
+        return id(self.spec)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Identical) and other.spec is self.spec
+
+
+@lru_cache(maxsize=1024)
+def _spec_inputs(of: _Identical) -> Hashable:
+    """The fields that a build reads, with their places, which end up in its result."""
+    spec = of.spec
+    if spec.declared is None or spec.declared.resource is None:
+        return None
+    fields = spec_of(spec.declared)
+    used = [name for name in SPEC_FIELDS if name in fields]
+    return repr([fields[name] for name in used]), tuple(map(spec.at, used)), spec.declared.place
+
+
+def _build(
+    tree: Tree, spec: OwnerSpec, variables: Variables | None, build_settings: BuildSettings
+) -> OwnerBuild:
+    resource = spec.declared.resource if spec.declared else None
+    build = render(tree, spec.path, resource, variables, build_settings.options)
+    if build.failure and not build.resources:
+        return OwnerBuild(None, build.failure)
+    objects = [
+        declare(each, spec.target, build_settings.default_namespace) for each in build.resources
+    ]
+
+    def parts() -> Iterator[Unbuilt | None]:
+        yield from (gaps.of_gap(gap, tree, spec, not objects) for gap in build.gaps)
+        for each in objects:
+            if each.key.kind == RESOURCE_SET:
+                yield gaps.of_resource_set(each, tree)
+
+    inventory = inventory_of(objects, filter(None, parts()))
+    refused = (
+        None if inventory.is_unreliable else refusal(inventory, build_settings.has_deletion_policy)
+    )
+    return OwnerBuild(inventory, build.failure or refused)

@@ -1,0 +1,272 @@
+"""Builds a cluster's desired state, from its root down through nested Kustomizations."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from prunelint import limits
+from prunelint.config.settings import ClusterSettings
+from prunelint.errors import InputError
+from prunelint.files import Snapshot
+from prunelint.flux.builds import flux1, kustomization
+from prunelint.flux.builds.builders import BUILDERS
+from prunelint.flux.builds.inputs import BuildInputs, BuildSettings, OwnerBuild
+from prunelint.flux.builds.removed_while_failing import withdrawn
+from prunelint.flux.installation import read_installation
+from prunelint.flux.postbuild import variables
+from prunelint.flux.postbuild.substitute import Variables
+from prunelint.flux.sources.resolve import Origin, Sources, UnbuiltSource
+from prunelint.kustomize.resource import Resource
+from prunelint.manifests.fields import dig
+from prunelint.manifests.identity import has_variable
+from prunelint.manifests.reader import parse
+from prunelint.model.installation import Installation
+from prunelint.model.inventory import Inventory, declare
+from prunelint.model.kinds import OwnerSpec, read_kustomization
+from prunelint.model.objects import Declared, Key
+from prunelint.model.root import Root
+from prunelint.model.state import LastGoodBuild, Owner, State
+from prunelint.model.unbuilt import Unbuilt
+from prunelint.model.versions import ANY_FLUX, ANY_KUBERNETES, FLUX1, parse_range
+
+_MOST_PASSES = 6
+
+
+class Cluster(NamedTuple):
+    """All that a desired state is built from, but the files."""
+
+    root: Root
+    settings: ClusterSettings
+    origin: Origin
+    live_objects: Mapping[Key, Declared] = {}
+    """Sources and ConfigMaps that only the cluster has."""
+
+
+def desired_state(
+    snapshot: Snapshot,
+    cluster: Cluster,
+    held: Mapping[Key, LastGoodBuild] | None = None,
+    before: State | None = None,
+) -> State:
+    """`held` stands in for builds that fail. `before` is the state that this one follows."""
+    root, settings = cluster.root, cluster.settings
+    given = parse_range(settings.flux_version or "")
+    kubernetes = parse_range(settings.kubernetes_version or "") or ANY_KUBERNETES
+    if root.runs_flux1(given):
+        root = flux1.with_daemon(root, settings.prune)
+        installation = Installation(given or root.flux or FLUX1)
+        walk = _Walk(
+            snapshot,
+            cluster._replace(root=root),
+            BuildSettings.of(installation),
+            held or {},
+            {},
+            before,
+        )
+        owner = walk.build(flux1.spec_of_daemon(root), None)
+        return State(root, {owner.key: owner}, installation, kubernetes, snapshot.files)
+
+    # A build may need what a later one declares: variables, its source, the Flux version, or the
+    # root's own manifest. So the walk is repeated, mostly from memory, until those settle.
+    installation = Installation(given or root.flux or ANY_FLUX)
+    build_settings = BuildSettings.of(before.installation if before else installation)
+    known = _root_manifests(snapshot, root)
+    if before and before.root.directory == root.directory:
+        spec = before.root_owner.spec
+        cluster = cluster._replace(root=root._replace(key=spec.key, source=spec.source))
+    elif root.key in known:
+        spec = read_kustomization(known[root.key])
+    else:
+        prune = root.is_declared or settings.prune is not False
+        spec = OwnerSpec(root.key, root.path, root.source, prune, declared_by=root.place)
+    for _ in range(_MOST_PASSES):
+        walk = _Walk(snapshot, cluster, build_settings, held or {}, known, before)
+        spec = walk.run(spec)
+        inventories = (owner.inventory for owner in walk.owners.values())
+        installation = read_installation(inventories, walk.found.get, snapshot, given, root.flux)
+        used, build_settings = (
+            build_settings,
+            build_settings if before else BuildSettings.of(installation),
+        )
+        cluster = walk.cluster
+        if used == build_settings and walk.has_settled():
+            break
+        known = walk.found
+    return State(cluster.root, walk.owners, installation, kubernetes, snapshot.files)
+
+
+class _Walk:
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        cluster: Cluster,
+        build_settings: BuildSettings,
+        held: Mapping[Key, LastGoodBuild],
+        known: Mapping[Key, Declared],
+        before: State | None,
+    ) -> None:
+        self.cluster = cluster
+        self.owners: dict[Key, Owner] = {}
+        self.found: dict[Key, Declared] = {}
+        self._snapshot = snapshot
+        self._build_settings = build_settings
+        self._held = held
+        self._known = known
+        self._before = before
+        self._answers: list[tuple[Key, Declared | None]] = []
+        self._left: set[Key] = set()
+        self._sources = self._sources_of_root()
+
+    def run(self, root_spec: OwnerSpec) -> OwnerSpec:
+        """Visits every Kustomization, and returns the root's spec as the root itself builds it."""
+        top = self._settle_root(root_spec)
+        self._add(top)
+        pending = deque([(top, 1)])
+        while pending:
+            parent, depth = pending.popleft()
+            for spec in parent.inventory.children:
+                if spec.key not in self.owners:
+                    self._add(owner := self._build_child(spec, parent.key))
+                    self._check_limits(spec, depth)
+                    pending.append((owner, depth + 1))
+        for key, owner in self.owners.items():
+            if charts := self._charts(owner.inventory):
+                self.owners[key] = owner._replace(charts=charts)
+        return top.spec
+
+    def has_settled(self) -> bool:
+        """Whether every answer that a build was given is the one that the whole state gives."""
+        return self._left.isdisjoint(self.found) and all(
+            _content(answer) == _content(self.found.get(key) or self._elsewhere(key))
+            for key, answer in self._answers
+        )
+
+    def _settle_root(self, spec: OwnerSpec) -> Owner:
+        """A root usually manages its own manifest, which may change how it is built."""
+        for _ in range(_MOST_PASSES):
+            answers = len(self._answers)
+            owner = self.build(spec, None)
+            own = self._own_manifest(owner.inventory)
+            if own is None or (own.declared and _content(own.declared) == _content(spec.declared)):
+                return owner._replace(spec=own or spec)
+            spec, self._known = own, {**self._known, **owner.objects}
+            del self._answers[answers:]
+            root = self.cluster.root._replace(key=own.key, source=own.source)
+            self.cluster = self.cluster._replace(root=root)
+            self._sources = self._sources_of_root()
+        return owner
+
+    def _own_manifest(self, inventory: Inventory) -> OwnerSpec | None:
+        root = self.cluster.root
+        for spec in inventory.children:
+            if spec.key == root.key:
+                follows_path = root.is_declared and not has_variable(spec.path)
+                return spec if follows_path else spec._replace(path=root.path)
+        if root.is_declared or not root.path:
+            return None
+        return next((spec for spec in inventory.children if spec.path == root.path), None)
+
+    def build(self, spec: OwnerSpec, parent: Key | None) -> Owner:
+        inputs = BuildInputs(
+            self._snapshot,
+            self.cluster.root,
+            self._build_settings,
+            self._sources.artifact,
+            self._variables,
+        )
+        built = BUILDERS[spec.kind](spec, inputs)
+        owner = _holding(spec, parent, built, self._held)
+        if self._before and built.inventory is None:
+            former = self._before.owners.get(spec.key)
+            # A file that moves in a build that already failed is not what holds it up.
+            with_moved = not (former and former.failure)
+            keys = withdrawn(owner.objects.values(), self._before.files, self._snapshot, with_moved)
+            return owner._replace(withdrawn=keys)
+        return owner
+
+    def _build_child(self, spec: OwnerSpec, parent: Key) -> Owner:
+        owner = self.build(spec, parent)
+        former = self._before.owners.get(spec.key) if self._before else None
+        if former and former.spec.path != spec.path and former.spec.source == spec.source:
+            stale = self.build(former.spec, parent)
+            if not stale.failure and not stale.inventory.unbuilt:
+                return owner._replace(at_former_path=stale.inventory)
+        return owner
+
+    def _variables(self, spec: OwnerSpec) -> Variables | None:
+        configured = self.cluster.settings.variables
+        return variables.gather(spec, self._look_up, configured, self._has_left)
+
+    def _add(self, owner: Owner) -> None:
+        self.owners[owner.key] = owner
+        for key, maker in owner.inventory.made.items():
+            self.found.setdefault(key, maker)
+        self.found.update(owner.objects)
+
+    def _charts(self, inventory: Inventory) -> tuple[Unbuilt, ...]:
+        return tuple(
+            kustomization.local_chart(artifact, release)
+            for release in inventory.helm_releases
+            if release.chart and release.chart_source.id.kind == "GitRepository"
+            if not isinstance(
+                artifact := self._sources.artifact(release.chart_source), UnbuiltSource
+            )
+        )
+
+    def _look_up(self, key: Key) -> Declared | None:
+        answer = self.found.get(key) or self._known.get(key) or self._elsewhere(key)
+        if key not in self.found:
+            self._answers.append((key, answer))
+        return answer
+
+    def _has_left(self, key: Key) -> bool:
+        has_left = key not in self.found and key not in self._known
+        if has_left and self._before and key in self._before.providers:
+            self._left.add(key)
+        return has_left and key in self._left
+
+    def _elsewhere(self, key: Key) -> Declared | None:
+        """What left Git is still used, so that its loss does not read as a change of names."""
+        earlier = self._before.providers.get(key) if self._before else None
+        return earlier or self.cluster.live_objects.get(key)
+
+    def _sources_of_root(self) -> Sources:
+        root, settings, origin, _ = self.cluster
+        return Sources(self._snapshot, root, origin, settings.sources, self._look_up)
+
+    def _check_limits(self, spec: OwnerSpec, depth: int) -> None:
+        if depth > limits.OWNER_DEPTH:
+            problem = f"is nested deeper than the limit of {limits.OWNER_DEPTH} Kustomizations"
+        elif len(self.found) > limits.OBJECTS_PER_CLUSTER:
+            problem = f"takes its cluster over the limit of {limits.OBJECTS_PER_CLUSTER} objects"
+        else:
+            return
+        place = spec.at()
+        raise InputError(
+            f"{spec.key.id.label} in {place.path if place else self.cluster.root.name} {problem}.",
+            "Check that it does not generate Kustomizations without end, or split the cluster.",
+        )
+
+
+def _root_manifests(snapshot: Snapshot, root: Root) -> Mapping[Key, Declared]:
+    found = []
+    for place in root.manifests:
+        document = dig(snapshot.derive(place.blob, parse).documents[place.document], *place.keys)
+        found.append(declare(Resource.of(document, place), "", root.key.id.namespace))
+    return {each.key: each for each in found}
+
+
+def _holding(
+    spec: OwnerSpec, parent: Key | None, built: OwnerBuild, held: Mapping[Key, LastGoodBuild]
+) -> Owner:
+    """A Kustomization that fails keeps what it last applied."""
+    if built.failure is None:
+        return Owner(spec, parent, built.inventory or Inventory())
+    inventory, commit = held.get(spec.key) or (built.inventory or Inventory(), None)
+    return Owner(spec, parent, inventory, built.failure, built.inventory, commit)
+
+
+def _content(declared: Declared | None) -> object:
+    return declared and declared.resource and declared.resource.data

@@ -1,0 +1,146 @@
+"""Post-build substitution, on parsed objects. What it does not change stays shared."""
+
+from __future__ import annotations
+
+import marshal
+import re
+from typing import Any
+
+from prunelint.flux.postbuild.envsubst import Invalid, OverLimit, Unclosed
+from prunelint.flux.postbuild.expand import PLACEHOLDER, Expander, Variables
+from prunelint.flux.postbuild.yaml_round_trip import Position
+from prunelint.kustomize.build import Build
+from prunelint.kustomize.failures import Failure, Gap
+from prunelint.kustomize.resource import Resource
+from prunelint.manifests.fields import dig
+from prunelint.manifests.place import FieldKey, Place
+
+__all__ = ["Sites", "Variables", "check_names", "find_sites", "substitute"]
+
+Sites = dict[Any, Any]
+"""The keys under which there is something to substitute, each with the sites below it."""
+
+_OPT_OUT = "kustomize.toolkit.fluxcd.io/substitute"
+_NAME = re.compile(r"[_A-Za-z][_A-Za-z0-9]*")
+_IDENTITY = {("metadata", "name"), ("metadata", "namespace")}
+
+
+def find_sites(built: Build) -> tuple[Sites | None, ...]:
+    """For each object; None for one that opts out. They do not depend on the variables."""
+    return tuple([_sites_of_object(resource.data) for resource in built.resources])
+
+
+def _sites_of_object(data: dict[str, Any]) -> Sites | None:
+    if "disabled" in [dig(data, "metadata", part, _OPT_OUT) for part in ("labels", "annotations")]:
+        return None
+    # Searching a dump is many times faster than a walk, and most objects end here.
+    dump = marshal.dumps(data)
+    return _sites(data) if b"${" in dump or b"$$" in dump else {}
+
+
+def _sites(node: Any) -> Sites:
+    found = {}
+    for key, value in node.items() if isinstance(node, dict) else enumerate(node):
+        below = _sites(value) if isinstance(value, (dict, list)) else {}
+        if below or _is_marked(value) or _is_marked(key):
+            found[key] = below
+    return found
+
+
+def _is_marked(node: Any) -> bool:
+    return isinstance(node, str) and ("${" in node or "$$" in node)
+
+
+def check_names(variables: Variables, place: Place | None) -> Failure | None:
+    for name in sorted({*variables.values, *variables.secret}):
+        if not _NAME.fullmatch(name):
+            rule = "may hold only letters, digits and `_`, and not start with a digit"
+            return Failure("substitution", f"the variable name {name} {rule}", place)
+    return None
+
+
+def substitute(built: Build, sites: tuple[Sites | None, ...], expander: Expander) -> Build:
+    """The objects come back even with a failure, which the caller may know to be uncertain."""
+    resources = list(built.resources)
+    failure, gaps = None, list(built.gaps)
+    for index, (resource, found) in enumerate(zip(built.resources, sites, strict=True)):
+        if not found:
+            continue
+        rewriter = _Rewriter(expander)
+        try:
+            resources[index] = resource.with_data(rewriter.rewrite(resource.data, found, ()))
+        except OverLimit as limit:
+            gap = _gap("limit", resource, f"{limit}, which is over a limit", rewriter.keys)
+            return Build(tuple(resources), None, (*gaps, gap._replace(affects_others=True)))
+        if rewriter.unclosed:
+            cause = "a `${` expression that runs on past the end of its value"
+            gaps.append(_gap("unsupported", resource, cause, rewriter.unclosed))
+        elif rewriter.invalid:
+            failure = failure or _failure(resource, *rewriter.invalid)
+    return Build(tuple(resources), failure or _collision(resources, built), tuple(gaps))
+
+
+class _Rewriter:
+    """Rewrites one object, and notes the first fault of each kind."""
+
+    def __init__(self, expander: Expander) -> None:
+        self._expander = expander
+        self.keys: tuple[FieldKey, ...] = ()
+        self.unclosed: tuple[FieldKey, ...] | None = None
+        self.invalid: tuple[str, tuple[FieldKey, ...]] | None = None
+
+    def rewrite(self, node: Any, sites: Sites, keys: tuple[FieldKey, ...]) -> Any:
+        copy = node.copy()
+        position: Position = "value" if isinstance(node, dict) else "item"
+        for key, below in sites.items():
+            if below:
+                copy[key] = self.rewrite(node[key], below, (*keys, key))
+            elif _is_marked(node[key]):
+                copy[key] = self._scalar(node[key], position, (*keys, key))
+        renamed = {key: self._scalar(key, "key", (*keys, key)) for key in sites if _is_marked(key)}
+        return {renamed.get(key, key): value for key, value in copy.items()} if renamed else copy
+
+    def _scalar(self, text: str, position: Position, keys: tuple[FieldKey, ...]) -> Any:
+        self.keys = keys
+        try:
+            return self._expander.scalar(text, position, keys in _IDENTITY)
+        except Unclosed:
+            self.unclosed = self.unclosed or keys
+        except Invalid as cause:
+            self.invalid = self.invalid or (str(cause), keys)
+        return text
+
+
+def _failure(resource: Resource, cause: str, keys: tuple[FieldKey, ...]) -> Failure:
+    if resource.kind == "Secret":
+        cause = "a `${` that Flux cannot substitute"  # a variable's name would be part of a value
+    return Failure("substitution", _describe(resource, cause), _place(resource, keys))
+
+
+def _gap(code: Any, resource: Resource, cause: str, keys: tuple[FieldKey, ...]) -> Gap:
+    subject = f"the variables in {resource.kind} {resource.name}"
+    return Gap(code, subject, _describe(resource, cause), _place(resource, keys))
+
+
+def _describe(resource: Resource, cause: str) -> str:
+    return f"{resource.origin.path}: {resource.label} has {cause}"
+
+
+def _place(resource: Resource, keys: tuple[FieldKey, ...]) -> Place:
+    return resource.place_of("kind") if resource.kind == "Secret" else resource.place_of(*keys)
+
+
+def _collision(resources: list[Resource], before: Build) -> Failure | None:
+    if all(
+        new is old or new.data.get("metadata") is old.data.get("metadata")
+        for new, old in zip(resources, before.resources, strict=True)
+    ):
+        return None
+    seen = set()
+    for resource in resources:
+        identity = (resource.api_version, resource.kind, resource.namespace, resource.name)
+        if identity in seen and not any(map(PLACEHOLDER.search, identity)):
+            message = _describe(resource, "the id of another object once variables are filled in")
+            return Failure("duplicate-id", message, resource.place_of("metadata", "name"))
+        seen.add(identity)
+    return None

@@ -1,0 +1,1 @@
+"""Finds where each cluster starts to follow the repository."""

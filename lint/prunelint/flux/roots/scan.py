@@ -1,0 +1,73 @@
+"""A first look at every YAML file, to parse only those that may say where a cluster starts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from enum import IntFlag, auto
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from prunelint.files import SUBMODULE, SYMLINK, FileTooLarge, Snapshot
+from prunelint.kustomize.file import NAMES
+from prunelint.manifests.documents import MANIFEST_ENDINGS, documents_of
+from prunelint.manifests.encoding import as_utf8
+from prunelint.manifests.place import Place
+
+FOUND_BY_ENDING = (*MANIFEST_ENDINGS, ".json", *NAMES)
+"""What a build may read although nothing that was understood names it."""
+
+
+class Topic(IntFlag):
+    KUSTOMIZATION = auto()
+    SOURCE = auto()
+    INSTANCE = auto()
+    FLUX1 = auto()
+
+
+class FluxFileIndex(NamedTuple):
+    files: tuple[tuple[str, str, int], ...]
+    """The path, blob and topics of each file that has any."""
+    kustomization_files: tuple[tuple[str, str], ...]
+
+    def documents(self, snapshot: Snapshot, topic: Topic) -> Iterator[tuple[Any, Place]]:
+        for path, blob, topics in self.files:
+            if topics & topic.value:
+                yield from documents_of(snapshot, path, blob)
+
+
+def index_flux_files(snapshot: Snapshot) -> FluxFileIndex:
+    manifests = [
+        (path, blob)
+        for path, blob in sorted(snapshot.files.items())
+        if path.endswith((*MANIFEST_ENDINGS, *NAMES)) and blob not in (SYMLINK, SUBMODULE)
+    ]
+    snapshot.prefetch((blob for _, blob in manifests), _topics)
+    found = []
+    for path, blob in manifests:
+        try:
+            if topics := snapshot.derive(blob, _topics):
+                found.append((path, blob, topics))
+        except FileTooLarge:
+            continue  # a build that needs it says so
+    listings = tuple(entry for entry in manifests if entry[0].rpartition("/")[2] in NAMES)
+    return FluxFileIndex(tuple(found), listings)
+
+
+@lru_cache(maxsize=4)
+def ignore_files(snapshot: Snapshot) -> tuple[str, ...]:
+    return tuple(path for path in snapshot.files if f"/{path}".endswith("/.sourceignore"))
+
+
+def _topics(content: bytes) -> int:
+    content = as_utf8(content)
+    topics = 0
+    if b"kustomize.toolkit.fluxcd.io/v" in content:
+        topics |= Topic.KUSTOMIZATION.value
+    if b"source.toolkit.fluxcd.io/v" in content or b"source.extensions.fluxcd.io/v" in content:
+        topics |= Topic.SOURCE.value
+    if b"sync:" in content and (b"FluxInstance" in content or b"instance:" in content):
+        topics |= Topic.INSTANCE.value
+    may_be_values = b"HelmRelease" in content or b"syncGarbageCollection" in content
+    if b"--git-url" in content or (may_be_values and b"git:" in content):
+        topics |= Topic.FLUX1.value
+    return topics

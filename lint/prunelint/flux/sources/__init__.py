@@ -1,0 +1,1 @@
+"""What source-controller hands to a build: the artifact of each source."""

@@ -1,0 +1,192 @@
+"""Decides whether a source is this repository, and if so gives its artifact."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from prunelint.files import Snapshot, Tree, is_under
+from prunelint.flux.roots.scan import ignore_files
+from prunelint.flux.sources import artifact
+from prunelint.manifests.fields import dig, sequence, text
+from prunelint.model.kinds import source_key, spec_of
+from prunelint.model.objects import Declared, Key
+from prunelint.model.root import BOOTSTRAP_SOURCE, Root
+from prunelint.model.unbuilt import UnbuiltKind
+from prunelint.names import USUAL_BRANCHES
+from prunelint.urls import repository_of, without_credentials
+
+
+class Origin(NamedTuple):
+    """What a build may know of the repository, beyond its files."""
+
+    urls: tuple[str, ...] = ()
+    at_ref: Callable[[str], Snapshot | None] = lambda ref: None
+
+
+class UnbuiltSource(NamedTuple):
+    kind: UnbuiltKind
+    subject: str
+    description: str
+    folders: tuple[str, ...] = ()
+    """Those of this repository that it may, for all that, be made from."""
+
+
+def branch_of(source_spec: Any) -> str:
+    """The branch that a GitRepository follows, or "" if it is pinned."""
+    if _pin_of(source_spec) or text(source_spec, "ref", "semver"):
+        return ""
+    name = text(source_spec, "ref", "name").removeprefix("refs/heads/")
+    return name or text(source_spec, "ref", "branch") or "master"
+
+
+def _pin_of(source_spec: Any) -> str:
+    commit, name, semver, tag = (
+        text(source_spec, "ref", field) for field in ("commit", "name", "semver", "tag")
+    )
+    if commit or name:
+        return commit or (name if name.startswith("refs/tags/") else "")
+    return f"refs/tags/{tag}" if tag and not semver else ""
+
+
+class Sources:
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        root: Root,
+        origin: Origin,
+        folders: Mapping[str, str],
+        look_up: Callable[[Key], Declared | None],
+    ) -> None:
+        self._snapshot = snapshot
+        self._root = root
+        self._origin = origin
+        self._folders = folders
+        self._look_up = look_up
+        self._resolved: dict[Key, tuple[Declared | None, Tree | UnbuiltSource]] = {}
+
+    def artifact(self, key: Key) -> Tree | UnbuiltSource:
+        declared = self._look_up(key)
+        if key not in self._resolved or self._resolved[key][0] is not declared:
+            # Stands in while the source is resolved, in case it includes itself.
+            self._resolved[key] = declared, _foreign(key, {})
+            self._resolved[key] = declared, self._resolve(key, declared)
+        return self._resolved[key][1]
+
+    def _resolve(self, key: Key, declared: Declared | None) -> Tree | UnbuiltSource:
+        spec, root = spec_of(declared), self._root
+        folder = self._folders.get(f"{key.id.kind}/{key.id.qualified_name}")
+        if folder is not None:
+            return self._filtered(self._snapshot, folder, key, spec)
+        if declared is not None and declared.key != key:
+            return self._generated(key, declared)
+        is_bootstrap = (
+            declared is None and key.id.namespaced_name == BOOTSTRAP_SOURCE.id.namespaced_name
+        )
+        if key == root.source or is_bootstrap:
+            return self._filtered(self._snapshot, root.folder, key, spec)
+        if declared is None:
+            description = f"{key.id.label}, which Git does not define"
+            return UnbuiltSource(
+                "undefined-source", str(key.id), description, self._folders_for(key)
+            )
+
+        root_spec = spec_of(self._look_up(root.source))
+        own_urls = [*self._origin.urls, text(root_spec, "url"), root.url]
+        known = {repository_of(url) for url in own_urls if url}
+        if repository_of(text(spec, "url")) not in known:
+            foreign = _foreign(key, spec)
+            # A fork or a renamed repository mostly keeps its name. An artifact may have any.
+            is_namesake = not known or any(url.endswith(f"/{foreign.subject}") for url in known)
+            if is_namesake or key.id.kind != "GitRepository":
+                return foreign._replace(folders=self._folders_for(key))
+            return foreign
+        if key.id.kind != "GitRepository":
+            same_ref = not root_spec or dig(spec, "ref") == dig(root_spec, "ref")
+            return (
+                self._filtered(self._snapshot, root.folder, key, spec)
+                if same_ref
+                else _foreign(key, spec)
+            )
+        return self._this_repository(key, spec, root_spec)
+
+    def _folders_for(self, key: Key) -> tuple[str, ...]:
+        """An artifact is often made from a folder above the root."""
+        parts = [] if key.id.kind == "GitRepository" else self._root.directory.split("/")
+        return tuple(dict.fromkeys("/".join(parts[:depth]) for depth in range(len(parts) + 1)))
+
+    def _this_repository(self, key: Key, spec: Any, root_spec: Any) -> Tree | UnbuiltSource:
+        root_is_git = root_spec and self._root.source.id.kind == "GitRepository"
+        followed = branch_of(root_spec) if root_is_git else self._root.branch
+        branch = branch_of(spec)
+        same_ref = root_is_git and dig(spec, "ref") == dig(root_spec, "ref")
+        if same_ref or branch in ([followed] if followed else USUAL_BRANCHES):
+            return self._filtered(self._snapshot, "", key, spec)
+        pin = _pin_of(spec)
+        if not pin:
+            ref = f"the branch {branch}" if branch else "a range of tags"
+            other = _foreign(key, spec)._replace(
+                description=f"{key.id.label}, which is this repository at {ref}"
+            )
+            # Where Git does not say which branch the root follows, this may be the one.
+            return other._replace(folders=("",)) if branch and not followed else other
+        if snapshot := self._origin.at_ref(pin):
+            return self._filtered(snapshot, "", key, spec)
+        description = f"this repository at {pin}, which this clone lacks"
+        return _foreign(key, spec)._replace(kind="unfetched-ref", description=description)
+
+    def _filtered(self, snapshot: Snapshot, folder: str, key: Key, spec: Any) -> Tree:
+        tree = artifact.subfolder(snapshot, folder)
+        directories = tuple(map(str, sequence(spec, "sparseCheckout")))
+        tree = artifact.sparse(tree, directories)
+        includes = [
+            (
+                self._local(key.beside(key.kind, name)),
+                text(entry, "fromPath"),
+                text(entry, "toPath") or name,
+            )
+            for entry in sequence(spec, "include")
+            for name in [text(entry, "repository", "name")]
+        ]
+        rules = tuple(
+            path.removeprefix(folder).lstrip("/")
+            for path in ignore_files(snapshot)
+            if is_under(path, folder)
+        )
+        return artifact.ignoring(
+            artifact.including(tree, includes), text(spec, "ignore") or None, rules
+        )
+
+    def _generated(self, key: Key, generator: Declared) -> Tree | UnbuiltSource:
+        spec = spec_of(generator)
+        trees = {
+            text(entry, "alias"): self._local(source_key(generator.key, entry))
+            for entry in sequence(spec, "sources")
+        }
+        copies = [
+            artifact.Copy(
+                trees.get(alias),
+                source,
+                text(entry, "to").partition("/")[2],
+                tuple(map(str, sequence(entry, "exclude"))),
+            )
+            for made in sequence(spec, "artifacts")
+            if text(made, "name") == key.id.name
+            for entry in sequence(made, "copy")
+            for alias, _, source in [text(entry, "from").removeprefix("@").partition("/")]
+        ]
+        return (
+            artifact.assembled(copies) if any(copy.tree for copy in copies) else _foreign(key, {})
+        )
+
+    def _local(self, key: Key) -> Tree | None:
+        found = self.artifact(key)
+        return None if isinstance(found, UnbuiltSource) else found
+
+
+def _foreign(key: Key, spec: Any) -> UnbuiltSource:
+    url = without_credentials(text(spec, "url"))
+    # Neither the host nor the ref counts: a mirror or another version is the same source.
+    subject = repository_of(url).rpartition("/")[2] if url else str(key.id)
+    where = f" ({url})" if url else ""
+    return UnbuiltSource("foreign-source", subject, f"{key.id.label}{where}, a foreign source")

@@ -1,0 +1,111 @@
+"""A build's resources as the typed objects that a Kustomization would apply."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from prunelint.kustomize.resource import Resource
+from prunelint.manifests.fields import sequence, text
+from prunelint.manifests.identity import ObjectId
+from prunelint.model import kinds
+from prunelint.model.objects import (
+    DEFINITION,
+    HELM_RELEASE,
+    KUSTOMIZATION,
+    SOURCE_GROUP,
+    Declared,
+    Key,
+)
+from prunelint.model.scopes import is_cluster_scoped
+from prunelint.model.unbuilt import Unbuilt
+
+_SECRET_MAKERS = frozenset({"ExternalSecret", "SealedSecret", "OnePasswordItem", "SopsSecret"})
+_INSTALLATION_KINDS = frozenset({"FluxInstance", "HelmRelease", "OCIRepository"})
+_INSTALLATION_NAMES = frozenset({"flux-system", "kustomize-controller"})
+
+
+class Inventory(NamedTuple):
+    objects: Mapping[Key, Declared] = {}
+    children: tuple[kinds.OwnerSpec, ...] = ()
+    """The objects that are owners in their turn."""
+    helm_releases: tuple[kinds.HelmRelease, ...] = ()
+    definitions: tuple[kinds.Definition, ...] = ()
+    made: Mapping[Key, Declared] = {}
+    """Secrets and artifacts that a controller makes from one of the objects."""
+    apis: frozenset[tuple[str, str]] = frozenset()
+    """Each API version and kind in use."""
+    installers: tuple[Declared, ...] = ()
+    """The objects that may show how Flux itself is installed."""
+    unbuilt: tuple[Unbuilt, ...] = ()
+
+    @property
+    def is_unreliable(self) -> bool:
+        return any(part.affects_others for part in self.unbuilt)
+
+    def scoped(self, scopes: Mapping[tuple[str, str], bool]) -> Inventory:
+        """With the identities corrected where a CRD says whether a kind is cluster-scoped."""
+        wrong = {
+            kind
+            for api_version, name in self.apis
+            if (kind := (name, api_version.rpartition("/")[0])) in scopes
+            and scopes[kind] != is_cluster_scoped(kind[1], name)
+        }
+        if not wrong:
+            return self
+
+        def corrected(declared: Declared) -> Declared:
+            if declared.key.kind not in wrong or declared.resource is None:
+                return declared
+            namespace = "" if scopes[declared.key.kind] else declared.resource.namespace
+            key = declared.key._replace(id=declared.id._replace(namespace=namespace))
+            return declared._replace(key=key)
+
+        objects = map(corrected, self.objects.values())
+        return self._replace(objects={declared.key: declared for declared in objects})
+
+
+def declare(resource: Resource, target: str, default_namespace: str = "") -> Declared:
+    kind, group = resource.kind, resource.group
+    namespace = "" if is_cluster_scoped(group, kind) else resource.namespace or default_namespace
+    key = Key(target, ObjectId(kind, group, namespace, resource.name))
+    return Declared(key, resource.api_version, resource)
+
+
+def inventory_of(declared: Iterable[Declared], unbuilt: Iterable[Unbuilt] = ()) -> Inventory:
+    objects = {each.key: each for each in declared}
+    by_kind: dict[tuple[str, str], list[Declared]] = {}
+    for key, each in objects.items():
+        if each.resource is not None:
+            by_kind.setdefault(key.id.group_kind, []).append(each)
+    return Inventory(
+        objects,
+        tuple(map(kinds.read_kustomization, by_kind.get(KUSTOMIZATION, ()))),
+        tuple(map(kinds.read_helm_release, by_kind.get(HELM_RELEASE, ()))),
+        tuple(map(kinds.read_definition, by_kind.get(DEFINITION, ()))),
+        {
+            key: maker
+            for (kind, _), makers in by_kind.items()
+            if kind in _SECRET_MAKERS or kind == "ArtifactGenerator"
+            for maker in makers
+            for key in _made_by(maker)
+        },
+        frozenset((each.api_version, key.id.kind) for key, each in objects.items()),
+        tuple(filter(_may_install_flux, objects.values())),
+        tuple(unbuilt),
+    )
+
+
+def _made_by(maker: Declared) -> list[Key]:
+    spec = kinds.spec_of(maker)
+    if maker.id.kind == "ArtifactGenerator":
+        names = [text(artifact, "name") for artifact in sequence(spec, "artifacts")]
+        return [maker.key.beside(("ExternalArtifact", SOURCE_GROUP), name) for name in names]
+    return [maker.key.beside(("Secret", ""), text(spec, "target", "name") or maker.id.name)]
+
+
+def _may_install_flux(declared: Declared) -> bool:
+    kind, _, _, name = declared.id
+    return name in _INSTALLATION_NAMES or (
+        kind in _INSTALLATION_KINDS and ("flux" in name or kind == "FluxInstance")
+    )

@@ -1,0 +1,249 @@
+"""Typed records of the kinds whose fields decide a fate."""
+
+from __future__ import annotations
+
+import re
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+from prunelint.files import clean
+from prunelint.manifests.fields import dig, mapping, sequence, text
+from prunelint.manifests.identity import has_variable
+from prunelint.manifests.place import Place
+from prunelint.model.objects import (
+    KUSTOMIZATION,
+    OPERATOR_GROUP,
+    OWNER_NAME_LABEL,
+    OWNER_NAMESPACE_LABEL,
+    SOURCE_GROUP,
+    Declared,
+    Key,
+)
+
+SERVICE_ACCOUNT = ("ServiceAccount", "")
+
+
+class OwnerKind(Enum):
+    """What applies objects and deletes them again. Each has a builder and a controller."""
+
+    KUSTOMIZATION = auto()
+    FLUX1 = auto()
+
+
+class Credentials(NamedTuple):
+    service_account: str = ""
+    kubeconfig: Key | None = None
+
+    @property
+    def target(self) -> str:
+        """The kubeconfig's name, without the hash that a generator changes at every edit."""
+        name = self.kubeconfig.id.qualified_name if self.kubeconfig else ""
+        return name and re.sub(r"-[245-9bcdfghkmt]{10}$", "", name)
+
+
+class VariableSource(NamedTuple):
+    key: Key
+    optional: bool
+
+
+class OwnerSpec(NamedTuple):
+    """What an owner builds, and the switches that decide what it deletes.
+
+    The fields are named as in a Flux Kustomization. Another kind of owner fills those that it has.
+    """
+
+    key: Key
+    path: str
+    source: Key
+    prune: bool | None
+    """None where a variable that only the cluster knows decides it."""
+    declared: Declared | None = None
+    declared_by: Place | None = None
+    """What stands for the manifest, where there is none."""
+    suspend: bool = False
+    deletion_policy: str = ""
+    depends_on: tuple[Key, ...] = ()
+    credentials: Credentials = Credentials()
+    variable_sources: tuple[VariableSource, ...] = ()
+    observed: frozenset[str] = frozenset()
+    """The fields that the cluster has otherwise than Git, and `inventory` if that was used."""
+    source_is_suspended: bool = False
+    """In the cluster, although not in Git."""
+    overwritten_owner_label: str = ""
+    """The one that `commonMetadata` gives another value."""
+    kind: OwnerKind = OwnerKind.KUSTOMIZATION
+
+    @property
+    def target(self) -> str:
+        """Where its objects are applied."""
+        return self.credentials.target or self.key.target
+
+    def at(self, *keys: str | int) -> Place | None:
+        return self.declared.at("spec", *keys) if self.declared else self.declared_by
+
+
+class ReleaseId(NamedTuple):
+    """What identifies a Helm release."""
+
+    cluster: str
+    name: str
+    target_namespace: str
+    storage_namespace: str
+
+
+class HelmRelease(NamedTuple):
+    declared: Declared
+    release: ReleaseId
+    chart: str
+    """As written: a name or a path. Empty where `chart_source` is the chart itself."""
+    chart_source: Key
+    suspend: bool
+    credentials: Credentials
+    upgrades_renamed_chart_in_place: bool
+    values: Any
+    observed: frozenset[str] = frozenset()
+
+    @property
+    def key(self) -> Key:
+        return self.declared.key
+
+    @property
+    def is_named(self) -> bool:
+        """Whether `releaseName` is spelt out."""
+        return bool(text(spec_of(self.declared), "releaseName"))
+
+    def at(self, *keys: str | int) -> Place | None:
+        return self.declared.at("spec", *keys)
+
+
+class Definition(NamedTuple):
+    """A CustomResourceDefinition."""
+
+    declared: Declared
+    kind: tuple[str, str]
+    is_cluster_scoped: bool
+    served: tuple[str, ...]
+
+
+def spec_of(declared: Declared | None) -> dict[str, Any]:
+    return mapping(declared.resource.data, "spec") if declared and declared.resource else {}
+
+
+def source_key(key: Key, reference: Any) -> Key:
+    kind = (text(reference, "kind"), SOURCE_GROUP)
+    return key.beside(kind, text(reference, "name"), text(reference, "namespace"))
+
+
+def read_kustomization(declared: Declared) -> OwnerSpec:
+    key, spec = declared.key, spec_of(declared)
+    return OwnerSpec(
+        key=key,
+        path=clean(text(spec, "path")),
+        source=source_key(key, spec.get("sourceRef")),
+        prune=None if has_variable(text(spec, "prune")) else spec.get("prune") is True,
+        declared=declared,
+        suspend=spec.get("suspend") is True,
+        deletion_policy=text(spec, "deletionPolicy"),
+        depends_on=tuple(
+            key.beside(KUSTOMIZATION, text(entry, "name"), text(entry, "namespace"))
+            for entry in sequence(spec, "dependsOn")
+        ),
+        credentials=_credentials(key, spec),
+        variable_sources=tuple(
+            VariableSource(
+                key.beside((text(entry, "kind"), ""), text(entry, "name")),
+                dig(entry, "optional") is True,
+            )
+            for entry in sequence(spec, "postBuild", "substituteFrom")
+        ),
+        overwritten_owner_label=_overwritten_owner_label(key, spec),
+    )
+
+
+def changed_fields(before: OwnerSpec, after: OwnerSpec) -> set[str]:
+    old, new = spec_of(before.declared), spec_of(after.declared)
+    return {field for field in {*old, *new} if old.get(field) != new.get(field)}
+
+
+def read_helm_release(declared: Declared) -> HelmRelease:
+    key, spec = declared.key, spec_of(declared)
+    credentials = _credentials(key, spec)
+    target_namespace = text(spec, "targetNamespace")
+    default_name = f"{target_namespace}-{key.id.name}" if target_namespace else key.id.name
+    return HelmRelease(
+        declared=declared,
+        release=ReleaseId(
+            credentials.target or key.target,
+            text(spec, "releaseName") or default_name,
+            target_namespace or key.id.namespace,
+            text(spec, "storageNamespace") or key.id.namespace,
+        ),
+        chart=text(spec, "chart", "spec", "chart"),
+        chart_source=source_key(
+            key, spec.get("chartRef") or dig(spec, "chart", "spec", "sourceRef")
+        ),
+        suspend=spec.get("suspend") is True,
+        credentials=credentials,
+        upgrades_renamed_chart_in_place=(
+            text(spec, "upgrade", "chartNameChangeStrategy") == "InPlaceUpdate"
+        ),
+        values=spec.get("values"),
+    )
+
+
+def read_definition(declared: Declared) -> Definition:
+    spec = spec_of(declared)
+    versions = sequence(spec, "versions")
+    served = [text(version, "name") for version in versions if dig(version, "served") is not False]
+    return Definition(
+        declared,
+        (text(spec, "names", "kind"), text(spec, "group")),
+        text(spec, "scope") == "Cluster",
+        tuple(filter(None, served if versions else [text(spec, "version")])),
+    )
+
+
+def bound_accounts(binding: Declared) -> set[Key]:
+    """The service accounts that a RoleBinding or ClusterRoleBinding names."""
+    accounts = set()
+    for subject in sequence(binding.resource.data, "subjects") if binding.resource else ():
+        name, namespace = text(subject, "name"), text(subject, "namespace")
+        if name.startswith("system:serviceaccount:"):
+            namespace, _, name = name.removeprefix("system:serviceaccount:").partition(":")
+        elif text(subject, "kind") != "ServiceAccount":
+            continue
+        accounts.add(binding.key.beside(SERVICE_ACCOUNT, name, namespace))
+    return accounts
+
+
+def chart_of_source(source: Declared) -> str:
+    """The chart that an OCIRepository or a HelmChart stands for."""
+    return text(spec_of(source), "chart") or text(spec_of(source), "url")
+
+
+def is_paused(resource_set: Declared) -> bool:
+    """Such a ResourceSet deletes nothing when it goes."""
+    return any(
+        marker.value == "disabled" for marker in resource_set.markers(f"{OPERATOR_GROUP}/reconcile")
+    )
+
+
+def is_suspended(source: Declared) -> bool:
+    return spec_of(source).get("suspend") is True
+
+
+def _overwritten_owner_label(key: Key, spec: dict[str, Any]) -> str:
+    for label, own in ((OWNER_NAME_LABEL, key.id.name), (OWNER_NAMESPACE_LABEL, key.id.namespace)):
+        value = text(spec, "commonMetadata", "labels", label)
+        if value and value != own and not has_variable(value + own):
+            return label
+    return ""
+
+
+def _credentials(key: Key, spec: dict[str, Any]) -> Credentials:
+    kubeconfig = None
+    if name := text(spec, "kubeConfig", "secretRef", "name"):
+        kubeconfig = key.beside(("Secret", ""), name)
+    elif name := text(spec, "kubeConfig", "configMapRef", "name"):
+        kubeconfig = key.beside(("ConfigMap", ""), name)
+    return Credentials(text(spec, "serviceAccountName"), kubeconfig)

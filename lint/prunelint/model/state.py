@@ -1,0 +1,171 @@
+"""A cluster's desired state: its Kustomizations, and what each one holds."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from prunelint.kustomize.failures import Failure
+from prunelint.model.installation import Installation
+from prunelint.model.inventory import Inventory
+from prunelint.model.kinds import Definition, HelmRelease, OwnerKind, OwnerSpec, ReleaseId
+from prunelint.model.objects import Declared, Key
+from prunelint.model.root import Root
+from prunelint.model.unbuilt import Unbuilt
+from prunelint.model.versions import VersionRange
+
+
+class LastGoodBuild(NamedTuple):
+    """The inventory of an earlier, good build."""
+
+    inventory: Inventory
+    commit: str | None
+
+
+class Owner(NamedTuple):
+    spec: OwnerSpec
+    parent: Key | None
+    inventory: Inventory
+    """What it holds. If its build fails, that is its last good build."""
+    failure: Failure | None = None
+    rejected: Inventory | None = None
+    """A build that the API server refuses."""
+    built_at: str | None = None
+    """The commit of the last good build."""
+    charts: tuple[Unbuilt, ...] = ()
+    at_former_path: Inventory | None = None
+    """What its former path now builds, which it may apply before it learns of the new one."""
+    withdrawn: frozenset[Key] = frozenset()
+    """Of what it holds while its build fails, that which the change takes out of the files."""
+
+    @property
+    def key(self) -> Key:
+        return self.spec.key
+
+    @property
+    def kind(self) -> OwnerKind:
+        return self.spec.kind
+
+    @property
+    def objects(self) -> Mapping[Key, Declared]:
+        return self.inventory.objects
+
+    @property
+    def unbuilt(self) -> tuple[Unbuilt, ...]:
+        return self.inventory.unbuilt + self.charts
+
+
+class State:
+    def __init__(
+        self,
+        root: Root,
+        owners: Mapping[Key, Owner],
+        installation: Installation,
+        kubernetes: VersionRange,
+        files: Mapping[str, str],
+        served: Mapping[str, frozenset[str]] | None = None,
+    ) -> None:
+        self.root = root
+        self.owners = owners
+        """The root first, and every parent before its children."""
+        self.installation = installation
+        self.kubernetes = kubernetes
+        self.files = files
+        self.served = served or {}
+        """The kinds that the cluster itself says it serves, by API version."""
+
+    def with_owners(self, owners: Iterable[Owner]) -> State:
+        by_key = {owner.key: owner for owner in owners}
+        return State(self.root, by_key, self.installation, self.kubernetes, self.files, self.served)
+
+    @property
+    def flux(self) -> VersionRange:
+        return self.installation.flux
+
+    @property
+    def root_owner(self) -> Owner:
+        return next(iter(self.owners.values()))
+
+    @cached_property
+    def objects(self) -> Mapping[Key, Declared]:
+        return _merged(owner.objects for owner in self.owners.values())
+
+    @cached_property
+    def providers(self) -> Mapping[Key, Declared]:
+        """Each object, and each that a controller makes, with what declares it."""
+        made = _merged(owner.inventory.made for owner in self.owners.values())
+        return {**made, **self.objects}
+
+    @cached_property
+    def owners_of(self) -> Mapping[Key, list[Owner]]:
+        holders: dict[Key, list[Owner]] = {}
+        for owner in self.owners.values():
+            for key in owner.objects:
+                holders.setdefault(key, []).append(owner)
+        return holders
+
+    @cached_property
+    def owners_of_unbuilt(self) -> Mapping[tuple[str, str], list[Owner]]:
+        """Who has each part that is not built, by its kind and subject."""
+        builders: dict[tuple[str, str], list[Owner]] = {}
+        for owner in self.owners.values():
+            for part in owner.unbuilt:
+                builders.setdefault(part.identity, []).append(owner)
+        return builders
+
+    @cached_property
+    def helm_releases(self) -> Mapping[Key, HelmRelease]:
+        inventories = (owner.inventory for owner in self.owners.values())
+        return {found.key: found for each in inventories for found in each.helm_releases}
+
+    @cached_property
+    def release_ids(self) -> frozenset[ReleaseId]:
+        """As Helm knows them."""
+        return frozenset(each.release for each in self.helm_releases.values())
+
+    @cached_property
+    def generators(self) -> frozenset[Hashable]:
+        return frozenset(filter(None, (item.generator for item in self.objects.values())))
+
+    @cached_property
+    def definitions(self) -> Mapping[tuple[str, tuple[str, str]], Definition]:
+        """By target and the kind that they define."""
+        return {
+            (found.declared.key.target, found.kind): found
+            for owner in self.owners.values()
+            for found in owner.inventory.definitions
+        }
+
+    def lineage(self, owner: Owner) -> Iterator[Owner]:
+        """An owner, its parent, and so on up to the root."""
+        yield owner
+        while owner.parent is not None:
+            owner = self.owners[owner.parent]
+            yield owner
+
+
+def with_common_scopes(*states: State) -> list[State]:
+    """The states, with each custom kind scoped as a CRD in any of them says."""
+    scopes = {
+        kind: definition.is_cluster_scoped
+        for state in reversed(states)
+        for (_, kind), definition in state.definitions.items()
+    }
+    return [
+        state.with_owners(
+            owner if inventory is owner.inventory else owner._replace(inventory=inventory)
+            for owner in state.owners.values()
+            for inventory in [owner.inventory.scoped(scopes)]
+        )
+        if scopes
+        else state
+        for state in states
+    ]
+
+
+def _merged(mappings: Iterable[Mapping[Key, Declared]]) -> dict[Key, Declared]:
+    merged: dict[Key, Declared] = {}
+    for each in mappings:
+        merged.update(each)
+    return merged

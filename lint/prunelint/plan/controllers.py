@@ -1,0 +1,62 @@
+"""The controller of each kind of owner: what it does on prune, finalize and delete.
+
+The rest of the plan is the same for every kind, and asks here for what differs.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Mapping
+from typing import Protocol
+
+from prunelint.model.kinds import OwnerKind
+from prunelint.model.objects import Declared, Key, Marker
+from prunelint.model.state import Owner, State
+from prunelint.model.versions import VersionRange
+from prunelint.plan import flux1, kustomize_controller
+from prunelint.plan.records import Cause, Change, Reason, Verdict
+
+
+class Controller(Protocol):
+    """A module that says how one kind of owner treats its objects."""
+
+    def identity(self, key: Key) -> Hashable:
+        """What makes two objects the same one to this owner."""
+
+    def obstacles(self, owner: Owner, change: Change) -> Iterator[Reason]:
+        """What stops its apply at the head, beyond what stops any owner's."""
+
+    def on_prune(
+        self, before: Owner, after: Owner, change: Change, obstacle: Reason | None
+    ) -> Verdict:
+        """The verdict on objects that leave the build of an owner that stays."""
+
+    def on_finalize(self, owner: Owner, change: Change, by_cascade: bool) -> Verdict:
+        """The verdict on the objects of an owner that is deleted."""
+
+    def on_delete(self, item: Declared, owner: Owner, change: Change, why: Reason) -> Verdict:
+        """The verdict on one object that its owner sets out to delete."""
+
+    def yields_to(self, item: Declared, owner: Owner, heir: Owner, change: Change) -> bool:
+        """Whether `heir` has certainly labelled the object as its own before `owner` prunes."""
+
+    def guard(self, flux: VersionRange) -> str | None:
+        """The annotation that keeps an object from being deleted, if this release has one."""
+
+    def failed_guard(self, item: Declared, flux: VersionRange) -> Marker | None:
+        """A marker that reads like a guard, on an object that is deleted all the same."""
+
+    def collects_later(self, cause: Cause, state: State) -> bool:
+        """Whether the owner, as it is in `state`, deletes what it once left for this cause."""
+
+    def is_vital(self, key: Key, change: Change) -> bool:
+        """Whether a root of this kind stops working without the object."""
+
+
+_CONTROLLERS: Mapping[OwnerKind, Controller] = {
+    OwnerKind.KUSTOMIZATION: kustomize_controller,
+    OwnerKind.FLUX1: flux1,
+}
+
+
+def controller_of(owner: Owner) -> Controller:
+    return _CONTROLLERS[owner.kind]

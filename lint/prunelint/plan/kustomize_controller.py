@@ -1,0 +1,288 @@
+"""What kustomize-controller does with an object. In each function, the first match wins."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from posixpath import basename
+
+from prunelint.files import is_under
+from prunelint.kustomize.file import NAMES
+from prunelint.model import versions
+from prunelint.model.apis import is_built_in
+from prunelint.model.kinds import OwnerSpec, changed_fields
+from prunelint.model.objects import (
+    DEFINITION,
+    FLUX_INSTANCE,
+    HELM_RELEASE,
+    KUSTOMIZE_GROUP,
+    NAMESPACE,
+    PRUNE_MARKER,
+    Declared,
+    Key,
+    Marker,
+)
+from prunelint.model.state import Owner, State
+from prunelint.model.unbuilt import Unbuilt
+from prunelint.model.versions import VersionRange
+from prunelint.plan import credentials, markers
+from prunelint.plan.helm_controller import chart_name
+from prunelint.plan.ordering import starts_with_new_spec, waits_for
+from prunelint.plan.reasons import marked, switch
+from prunelint.plan.records import Cause, Change, Fate, Reason, Verdict
+from prunelint.plan.served import unserved
+
+_FLUX_CONTROLLERS = ("kustomize-controller", "source-controller")
+_FLUX_CHARTS = ("flux-instance", "flux2")
+_UNDELETABLE_NAMESPACES = ("default", "kube-system", "kube-public")
+_NOT_IN_THE_CHECKSUM = ("targetNamespace", "patches", "patchesJson6902", "patchesStrategicMerge")
+
+
+def identity(key: Key) -> Hashable:
+    return key
+
+
+def on_prune(before: Owner, after: Owner, change: Change, obstacle: Reason | None) -> Verdict:
+    """For objects that leave the build of a Kustomization that stays."""
+    flux, old, new = change.base.flux, before.spec, after.spec
+    if old.target != new.target:
+        # Two kubeconfigs may reach the same cluster.
+        certain = not (old.credentials.kubeconfig and new.credentials.kubeconfig)
+        at = (new if new.credentials.kubeconfig else old).at("kubeConfig")
+        return _orphaned(Reason(Cause.TARGET_CHANGED, old.key, at, certain))
+    if obstacle:
+        return Verdict(Fate.BLOCKED, obstacle)
+    spec, certain = _spec_in_force(before, after, change)
+    if spec.prune is None:
+        return _undecided(spec)
+    if not spec.prune:
+        return _orphaned(switch(Cause.PRUNE_DISABLED, spec, "prune", certain))
+    if flux.until <= versions.INVENTORY.since <= change.head.flux.since:
+        return _orphaned(Reason(Cause.SNAPSHOT_NOT_MIGRATED, old.key, certain=False))
+    if flux.until <= versions.INVENTORY.since and (field := _unchecksummed(before, after, change)):
+        return _orphaned(Reason(Cause.CHECKSUM_UNCHANGED, old.key, new.at(field), note=field))
+    is_reapplied = old.path != new.path or old.suspend
+    if is_reapplied and is_v1beta1(new) and flux.has(versions.INVENTORY_LOST_THROUGH_V1BETA1):
+        return _orphaned(_inventory_lost(new, certain=False))
+    return Verdict(Fate.DELETED, Reason(Cause.PRUNED, old.key, certain=certain))
+
+
+def on_finalize(owner: Owner, change: Change, by_cascade: bool) -> Verdict:
+    """For the objects of a Kustomization that is deleted."""
+    spec = owner.spec
+    if reason := next(finalizer_blockers(spec, change.base.flux, by_cascade), None):
+        is_undecided = reason.cause is Cause.PRUNE_DISABLED and spec.prune is None
+        return _undecided(spec) if is_undecided else _orphaned(reason)
+    return credentials.at_deletion(spec, change) or Verdict(
+        Fate.DELETED, Reason(Cause.OWNER_DELETED, spec.key)
+    )
+
+
+def on_delete(item: Declared, owner: Owner, change: Change, why: Reason) -> Verdict:
+    """For an object that its Kustomization sets out to delete."""
+    base, flux, live = change.base, change.base.flux, item.live
+    skipped = markers.skip(item, flux)
+    if marker := markers.guard(item, flux):
+        # Git cannot tell whether the guard was applied before the object began to be skipped.
+        certain = bool(live) or skipped in (None, marker)
+        return _orphaned(marked(Cause.PRUNE_MARKER, item, owner.key, marker, certain))
+    if label := owner.spec.overwritten_owner_label:
+        at = owner.spec.at("commonMetadata", "labels", label)
+        return _orphaned(Reason(Cause.OWNER_LABEL_OVERWRITTEN, owner.key, at, note=label))
+    if live and live.owner != owner.key.id.namespaced_name and any(live.owner):
+        other = owner.key.beside(owner.key.kind, live.owner[1], live.owner[0])
+        return Verdict(Fate.MOVED, Reason(Cause.HANDED_OVER, owner.key, other=other, observed=True))
+    if base.installation.has_operator and _belongs_to_operator(item, change):
+        return Verdict(Fate.MOVED, Reason(Cause.HANDED_OVER, owner.key, certain=False))
+    defect = versions.SKIPPED_OBJECTS_FORGOTTEN
+    if skipped and flux.may_have(defect) and not (live and live.in_inventory):
+        # The Flux Operator runs the newest release of a range such as `2.x`, its default.
+        has_fix = base.installation.has_operator and defect.until < flux.until
+        if live or not has_fix:
+            certain = flux.has(defect) or bool(live)
+            return _orphaned(marked(Cause.SKIPPED_AT_APPLY, item, owner.key, skipped, certain))
+        why = why._replace(certain=False)
+    if live and not (live.in_inventory and any(live.owner)):
+        return _orphaned(Reason(Cause.NOT_IN_INVENTORY, owner.key, item.place, observed=True))
+    defect = versions.CUSTOM_RESOURCES_NOT_LISTED
+    if flux.stated and flux.may_have(defect) and not is_built_in(item.id.group):
+        cause = Cause.CUSTOM_RESOURCES_NOT_LISTED
+        return _orphaned(Reason(cause, owner.key, owner.spec.at("prune"), flux.has(defect)))
+    if reason := _not_served(item, change):
+        return _orphaned(reason)
+    if item.key.kind == NAMESPACE and item.id.name in _UNDELETABLE_NAMESPACES:
+        return _refused(item, owner, flux, in_finalizer=why.cause is Cause.OWNER_DELETED)
+    return Verdict(Fate.DELETED, why)
+
+
+def finalizer_blockers(
+    spec: OwnerSpec, flux: VersionRange, by_cascade: bool = False
+) -> Iterator[Reason]:
+    """Each setting that makes the finalizer leave its objects, the one that decides first."""
+    policy = spec.deletion_policy if flux.may_have(versions.DELETION_POLICY) else ""
+    if spec.suspend:
+        yield switch(Cause.DELETED_WHILE_SUSPENDED, spec, "suspend")
+    if policy == "Orphan":
+        yield switch(Cause.ORPHAN_POLICY, spec, "deletionPolicy")
+    if policy not in ("Delete", "WaitForTermination") and not spec.prune:
+        yield switch(Cause.PRUNE_DISABLED, spec, "prune")
+    # A cascade deletes through the preferred version, whatever the manifest's.
+    loses_inventory = versions.INVENTORY_LOST_THROUGH_V1BETA1
+    if is_v1beta1(spec) and flux.may_have(loses_inventory) and not by_cascade:
+        yield _inventory_lost(spec, flux.has(loses_inventory))
+
+
+def is_set_to_clean_up(spec: OwnerSpec, flux: VersionRange) -> bool:
+    """Whether `prune` and `deletionPolicy` may let the finalizer delete its objects."""
+    causes = {reason.cause for reason in finalizer_blockers(spec, flux)}
+    is_off = Cause.PRUNE_DISABLED in causes and spec.prune is False
+    return not (is_off or Cause.ORPHAN_POLICY in causes)
+
+
+def orphaning_switch(spec: OwnerSpec, flux: VersionRange) -> tuple[str, str]:
+    """The field and value that make this Kustomization's finalizer leave its objects."""
+    has_policy = flux.has(versions.DELETION_POLICY) or spec.deletion_policy
+    is_v1 = spec.declared and spec.declared.api_version.endswith("/v1")
+    return ("deletionPolicy", "Orphan") if has_policy and is_v1 else ("prune", "false")
+
+
+def prunes_an_empty_path(flux: VersionRange) -> bool:
+    """Whether a directory without manifests builds, and so prunes everything."""
+    return not any(map(flux.has, versions.EMPTY_DIRECTORY_FAILS))
+
+
+def forgets_on_resume(spec: OwnerSpec) -> bool:
+    """Whether resuming it drops from the inventory what was removed meanwhile."""
+    return spec.prune is False
+
+
+def yields_to(item: Declared, owner: Owner, heir: Owner, change: Change) -> bool:
+    has_taken_over = owner.spec.suspend and any(
+        each.key == heir.key and not each.spec.suspend for each in change.base.owners_of[item.key]
+    )
+    # An object that is skipped at apply never gets its new owner's labels.
+    is_relabelled = not markers.skip(item, change.base.flux)
+    return is_relabelled and (has_taken_over or waits_for(owner, heir, change))
+
+
+def guard(flux: VersionRange) -> str | None:
+    return f"{PRUNE_MARKER}: disabled" if flux.may_have(versions.PRUNE_MARKER) else None
+
+
+def failed_guard(item: Declared, flux: VersionRange) -> Marker | None:
+    written = item.written_markers(PRUNE_MARKER)
+    misspelt = (each for each in written if each.value.lower() not in ("enabled", "true"))
+    return markers.never_applied(item, flux) or next(misspelt, None)
+
+
+def collects_later(cause: Cause, state: State) -> bool:
+    """Never: what has left the inventory is forgotten."""
+    return False
+
+
+def is_vital(key: Key, change: Change) -> bool:
+    base = change.base
+    if key.kind == HELM_RELEASE and key in base.helm_releases:
+        return chart_name(base.helm_releases[key], base) in _FLUX_CHARTS
+    if key.kind == DEFINITION:
+        return key.id.name == f"kustomizations.{KUSTOMIZE_GROUP}"
+    if key.kind == ("Deployment", "apps"):
+        return key.id.name in _FLUX_CONTROLLERS and key.id.namespace == base.root.key.id.namespace
+    is_needed = key in (base.root.key, change.head.root.source, base.root.key.namespace_key)
+    return is_needed or key.kind == FLUX_INSTANCE
+
+
+def _spec_in_force(before: Owner, after: Owner, change: Change) -> tuple[OwnerSpec, bool]:
+    old, new = before.spec, after.spec
+    if old.suspend:
+        return new, True
+    if old.prune == new.prune and not new.suspend:
+        return old, True
+    if before.parent is None or "prune" in old.observed:
+        return old, True
+    return (new, True) if starts_with_new_spec(before, change) else (old, False)
+
+
+def _unchecksummed(before: Owner, after: Owner, change: Change) -> str:
+    """The field that changes the build, if nothing that is in its checksum changes too."""
+    path, old, new = before.spec.path, change.base.files, change.head.files
+    fields = changed_fields(before.spec, after.spec)
+    outside = sorted(fields.intersection(_NOT_IN_THE_CHECKSUM))
+    if not outside or fields & {"path", "postBuild", "sourceRef"}:
+        return ""
+    used = {item.place.path for item in before.objects.values() if item.place}
+    changed = (each for each in {*old, *new} if old.get(each) != new.get(each))
+    if any(each in used or is_under(each, path) or basename(each) in NAMES for each in changed):
+        return ""
+    return outside[-1]
+
+
+def _not_served(item: Declared, change: Change) -> Reason | None:
+    api = (item.key.target, item.api_version, item.id.kind)
+    missing = unserved(change.base, *api)
+    if missing is None and (withdrawn := unserved(change.head, *api)) and withdrawn.certain:
+        missing = withdrawn._replace(certain=False)  # it races with the upgrade
+    if missing is None:
+        return None
+    # Two groups served one stored object, and Git declares it in the newer.
+    group = (missing.replacement or "").rpartition("/")[0]
+    twin = item.key._replace(id=item.id._replace(group=group))
+    if group != item.id.group and twin in change.head.objects:
+        return None
+    at, note = item.at("apiVersion"), missing.replacement or ""
+    return Reason(Cause.API_NOT_SERVED, item.key, at, missing.certain, None, missing.observed, note)
+
+
+def _refused(item: Declared, owner: Owner, flux: VersionRange, in_finalizer: bool) -> Verdict:
+    reason = Reason(
+        Cause.UNDELETABLE_NAMESPACE, item.key, item.at("metadata", "name"), other=owner.key
+    )
+    if in_finalizer or flux.has(versions.FAILED_PRUNE_IS_RETRIED):
+        return Verdict(Fate.BLOCKED, reason)
+    return _orphaned(reason._replace(certain=not flux.may_have(versions.FAILED_PRUNE_IS_RETRIED)))
+
+
+def _belongs_to_operator(item: Declared, change: Change) -> bool:
+    """The Flux Operator takes over what `flux bootstrap` installed, and guards it."""
+    root = change.base.root
+    is_root = change.head.root.kind == "flux-instance" and item.key in (root.key, root.source)
+    return is_root or (item.is_part_of_flux and not item.key.target)
+
+
+def is_v1beta1(spec: OwnerSpec) -> bool:
+    return spec.declared is not None and spec.declared.api_version.endswith("/v1beta1")
+
+
+def _inventory_lost(spec: OwnerSpec, certain: bool) -> Reason:
+    at = spec.declared.at("apiVersion") if spec.declared else None
+    return Reason(Cause.INVENTORY_LOST, spec.key, at, certain)
+
+
+def _undecided(spec: OwnerSpec) -> Verdict:
+    message = "`prune` is set by a variable that only the cluster knows"
+    part = Unbuilt("unknown-variable", "prune", message, spec.at("prune"))
+    return Verdict(Fate.UNKNOWN, Reason(Cause.NOT_BUILT, spec.key, part.place, False, part=part))
+
+
+def _orphaned(reason: Reason) -> Verdict:
+    return Verdict(Fate.ORPHANED, reason)
+
+
+def obstacles(owner: Owner, change: Change) -> Iterator[Reason]:
+    """Objects whose API version is not served. One of them fails the whole apply."""
+    target = owner.spec.target
+    for api in sorted(owner.inventory.apis):
+        missing = unserved(change.head, target, *api)
+        if missing is None or not missing.certain:
+            continue
+        for item in owner.objects.values():
+            if (item.api_version, item.id.kind) == api and not markers.never_applied(
+                item, change.head.flux
+            ):
+                # An upgrade in the same change may come after the prune.
+                certain = item.key not in change.base.objects or bool(
+                    unserved(change.base, target, *api)
+                )
+                at, note = item.at("apiVersion"), missing.replacement or ""
+                yield Reason(
+                    Cause.API_STOPS_APPLY, item.key, at, certain, owner.key, missing.observed, note
+                )

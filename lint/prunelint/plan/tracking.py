@@ -1,0 +1,37 @@
+"""Whether Flux still tracks a live object, from its labels and the inventories."""
+
+from __future__ import annotations
+
+from enum import Enum, auto
+
+
+class Tracking(Enum):
+    IN_INVENTORY = auto()
+    OTHER_MAKER = auto()
+    INHERITED_LABELS = auto()
+    NO_INVENTORY = auto()
+    """It is labelled by a Kustomization that records none."""
+    UNTRACKED = auto()
+    FLUX1_MARK = auto()
+    UNLABELLED = auto()
+
+
+def tracking_of(
+    *,
+    is_in_inventory: bool,
+    has_other_maker: bool,
+    is_labelled: bool,
+    has_flux1_mark: bool,
+    only_inherits: bool,
+    owner_keeps_no_inventory: bool,
+) -> Tracking:
+    """How an object is tracked, from what the cluster shows of it. The first match wins."""
+    if is_in_inventory:
+        return Tracking.IN_INVENTORY
+    if has_other_maker:
+        return Tracking.OTHER_MAKER
+    if not is_labelled:
+        return Tracking.FLUX1_MARK if has_flux1_mark else Tracking.UNLABELLED
+    if only_inherits:
+        return Tracking.INHERITED_LABELS
+    return Tracking.NO_INVENTORY if owner_keeps_no_inventory else Tracking.UNTRACKED
