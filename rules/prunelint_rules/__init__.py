@@ -1,4 +1,4 @@
-"""A module and a page for each rule. Adding those two is all that it takes to add one."""
+"""The rules. Each is a module and a Markdown page; adding those two files adds a rule."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ def names() -> list[str]:
 
 
 def page(name: str) -> str:
+    """The Markdown documentation of a rule."""
     return (_FOLDER / f"{name.replace('-', '_')}.md").read_text(encoding="utf-8")
 
 

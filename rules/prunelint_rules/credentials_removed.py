@@ -1,3 +1,5 @@
+"""Reports a Kustomization or HelmRelease that lacks the credentials it needs to clean up."""
+
 from __future__ import annotations
 
 from collections.abc import Iterator

@@ -1,3 +1,5 @@
+"""Reports what stays behind when a suspended Kustomization or HelmRelease is deleted."""
+
 from __future__ import annotations
 
 from collections.abc import Iterator

@@ -1,3 +1,5 @@
+"""Reports deletions of data, of objects still in Git, of guarded objects, or of Flux itself."""
+
 from __future__ import annotations
 
 from collections.abc import Iterator
@@ -120,7 +122,10 @@ def _too_late(case: Case, look: list[Step]) -> Finding:
 
 
 def _ineffective(case: Case, plan: Plan, look: list[Step]) -> Finding:
-    """Without data at stake this is only a note: the marker may have had another purpose."""
+    """The finding for a marker that fails to prevent a deletion.
+
+    Without data at stake it is only a note: the marker may have had another purpose.
+    """
     where = in_file(case.reason.at)
     if plan.base.flux.may_have(versions.PRUNE_MARKER):
         detail = (

@@ -1,3 +1,5 @@
+"""Reports objects that stay because a defect or limit of Flux makes it lose track of them."""
+
 from __future__ import annotations
 
 from collections.abc import Iterator

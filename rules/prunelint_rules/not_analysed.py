@@ -1,3 +1,5 @@
+"""Reports where the plan is incomplete, because something could not be built or read."""
+
 from __future__ import annotations
 
 from collections.abc import Iterator

@@ -1,3 +1,5 @@
+"""Reports objects that stay because a marker or `deletionPolicy: Orphan` asks for it."""
+
 from __future__ import annotations
 
 from collections.abc import Iterator

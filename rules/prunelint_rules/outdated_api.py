@@ -1,3 +1,5 @@
+"""Reports deletions that fail or are blocked because of an outdated API version."""
+
 from __future__ import annotations
 
 from collections.abc import Iterator

@@ -1,3 +1,5 @@
+"""Reports a failed build or apply, or a broken dependency or source, that stops pruning."""
+
 from __future__ import annotations
 
 from collections.abc import Iterator

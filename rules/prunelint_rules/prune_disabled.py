@@ -1,3 +1,5 @@
+"""Reports objects that stay because pruning is off, or their owner labels are overwritten."""
+
 from __future__ import annotations
 
 from collections.abc import Iterator

@@ -1,3 +1,5 @@
+"""Reports deletions that wait for a suspended Kustomization or source to be resumed."""
+
 from __future__ import annotations
 
 from collections.abc import Iterator

@@ -1,3 +1,5 @@
+"""Reports objects and Helm releases that a move or rename may delete and create again."""
+
 from __future__ import annotations
 
 from collections.abc import Iterator

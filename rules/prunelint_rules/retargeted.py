@@ -1,3 +1,5 @@
+"""Reports what stays behind when an owner is pointed at another cluster, path or release."""
+
 from __future__ import annotations
 
 from collections.abc import Iterator

@@ -1,3 +1,5 @@
+"""Reports deletions that may hang: the operator goes too, or the Namespace is undeletable."""
+
 from __future__ import annotations
 
 from collections.abc import Iterator

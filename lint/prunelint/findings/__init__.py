@@ -1,1 +1,1 @@
-"""Turns a plan and a set of rules into the report record."""
+"""Turns a plan and a set of rules into the records of a report."""

@@ -1,4 +1,4 @@
-"""Which findings have been declared as meant."""
+"""Allowances: the user's statements that certain findings are intended."""
 
 from __future__ import annotations
 
@@ -12,11 +12,13 @@ from prunelint.plan.records import Case
 
 
 class Allowances(NamedTuple):
+    """The allowances in force, and notices about those that are expired or invalid."""
+
     in_force: tuple[Allowance, ...] = ()
     notices: tuple[str, ...] = ()
 
     def split(self, rule: str, cluster: str, case: Case) -> Iterator[tuple[Case, str | None]]:
-        """The parts of a case, each with the reason that allows it, if one does."""
+        """Splits a case by allowance. Each part comes with its allowance's reason, or None."""
         mine = [each for each in self.in_force if each.rule == rule]
 
         def reason_for(object_id: object) -> str | None:
@@ -36,6 +38,7 @@ class Allowances(NamedTuple):
 def gather(
     settings: Settings, once: Iterable[Allowance], rule_names: Collection[str], today: date
 ) -> Allowances:
+    """The valid allowances from the settings and from `once`, those given for this run only."""
     in_force, notices = [], []
     for each in settings.allow:
         if each.expires and each.expires < today:

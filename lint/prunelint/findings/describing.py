@@ -1,4 +1,4 @@
-"""Writes the records of what a desired state holds."""
+"""Makes the report records that describe a desired state: clusters, owners and objects."""
 
 from __future__ import annotations
 
@@ -50,7 +50,7 @@ def owner_record(owner: Owner, ends: Ends, with_objects: bool = False) -> OwnerR
 
 
 def tracking(owner: Owner, state: State) -> str:
-    """How this cluster's Flux knows that an object is this owner's."""
+    """Prose that says how this cluster's Flux records that an object belongs to this owner."""
     flux, name = state.flux, owner.key.id
     if owner.kind is OwnerKind.FLUX1:
         return (

@@ -1,4 +1,4 @@
-"""Each cause of a fate as a clause, for the reports that look back."""
+"""Words each cause as a "because" clause, for the reports of `audit` and `why`."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ _CLAUSES = {
 
 
 def because(reason: Reason) -> str:
-    """Such as `because Kustomization flux-system/web has prune off`."""
+    """A reason as a clause, such as `because Kustomization flux-system/web has prune off`."""
     if reason.cause is Cause.NOT_IN_INVENTORY and reason.note:
         return f"because {reason.culprit.id.label} {reason.note}"
     clause = _CLAUSES.get(reason.cause, "of {culprit} ({code})").format(
@@ -59,6 +59,7 @@ def because(reason: Reason) -> str:
 
 
 def explanation(outcome: Outcome) -> str:
+    """The "because" clause for an outcome. For a cascade, it names the Namespace or CRD."""
     if outcome.cascade and outcome.via:
         return f"because it goes with {outcome.via.id.label}"
     return because(outcome.reason)

@@ -1,4 +1,4 @@
-"""Joins the cases that have one origin, although each has a culprit of its own."""
+"""Joins cases that have different culprits but one origin, so that they make one finding."""
 
 from __future__ import annotations
 
@@ -13,10 +13,11 @@ _AT_ONE_LINE = (
 )
 
 Part = tuple[Case, str | None]
-"""A case, and the reason that allows it."""
+"""A case, and the reason given by the allowance that covers it, if one does."""
 
 
 def joined(parts: Iterable[Part]) -> Iterator[Part]:
+    """The parts, with those that share an origin and an allowance merged into one."""
     groups: dict[tuple[Hashable, str | None], list[Case]] = {}
     for case, allowed in parts:
         groups.setdefault((_origin(case.reason), allowed), []).append(case)
@@ -33,7 +34,7 @@ def joined(parts: Iterable[Part]) -> Iterator[Part]:
 
 
 def _origin(reason: Reason) -> Hashable:
-    """One object that many Kustomizations need, or one line that many of them build."""
+    """The value to group by: an object that many Kustomizations need, or a line that many build."""
     target = reason.culprit.target
     if reason.cause in _LOSSES:
         return target, reason.cause, reason.other, reason.certain

@@ -1,4 +1,4 @@
-"""Applies the rules to a cluster's plan, and writes the records."""
+"""Applies the rules to a cluster's plan, and makes the finding and object records."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from prunelint.model.objects import Key
 from prunelint.plan.records import Case, Cause, Plan
 from prunelint.records.check import FindingRecord, ObjectRecord, Revision, Severity
 
-# Where a file is the same at both ends, these are shown at the head, which is what they are about.
+# Causes that concern the head, and are located there if the file is the same in both revisions.
 _ABOUT_THE_HEAD = frozenset(
     {
         *(Cause.BUILD_FAILED, Cause.APPLY_FAILED, Cause.API_STOPS_APPLY, Cause.DEPENDENCY_CYCLE),
@@ -27,6 +27,8 @@ _ABOUT_THE_HEAD = frozenset(
 
 
 class Judgement(NamedTuple):
+    """A rule's finding on one case, with its final severity and any allowance's reason."""
+
     cluster: str
     rule: str
     severity: Severity
@@ -36,6 +38,7 @@ class Judgement(NamedTuple):
 
     @property
     def keys(self) -> list[Key]:
+        """The objects that the finding is about, or its culprits if it lists no objects."""
         objects = self.case.objects if self.finding.objects is None else self.finding.objects
         return [item.key for item in objects] or [each.culprit for each in self.case.reasons]
 
@@ -47,6 +50,7 @@ def judge(
     levels: Mapping[str, RuleLevel],
     allowances: Allowances,
 ) -> Iterator[Judgement]:
+    """Runs each case of the plan through its rule, applying rule levels and allowances."""
     by_cause = {cause: rule for rule in rules for cause in rule.causes}
     parts = (
         part
@@ -60,7 +64,7 @@ def judge(
             continue
         for finding in rule.check(case, plan):
             own = finding.severity or rule.severity
-            # A setting moves a rule's warnings and errors, not what it only notes.
+            # A configured level overrides a rule's warnings and errors, but not its notes.
             severity = own if own == "note" else level or own
             yield Judgement(cluster, rule.name, severity, case, finding, allowed)
 
@@ -71,7 +75,10 @@ def finding_records(
     contexts: Mapping[str, str | None],
     how_to_allow: Callable[[str, str], str],
 ) -> Iterator[FindingRecord]:
-    """`how_to_allow` words the step for a rule and a purpose."""
+    """The report record of each judgement, with its location, fingerprint and fix.
+
+    `how_to_allow` takes a rule and a purpose, and returns the step that allows the finding.
+    """
     seen: Counter[str] = Counter()
     # What still fails keeps the plain fingerprint when a part of it is allowed.
     for each in sorted(
@@ -115,6 +122,7 @@ def finding_records(
 
 
 def object_records(plan: Plan, cluster: str, ends: Ends) -> Iterator[ObjectRecord]:
+    """The report record of each outcome in the plan, sorted by key."""
     for key, outcome in sorted(plan.outcomes.items()):
         location = ends.locate(outcome.object.place)
         yield ObjectRecord(

@@ -1,4 +1,4 @@
-"""Leftovers as findings whose fix comes after the merge."""
+"""Makes findings for objects that were already left behind, with steps to clean them up."""
 
 from __future__ import annotations
 
@@ -21,7 +21,10 @@ from prunelint.words import count
 
 
 class Leftover(NamedTuple):
-    """It holds nothing of a state, so that a long history can be walked in little memory."""
+    """Something left in the cluster, with the commit, rule and location to report it under.
+
+    It refers to no `State`, so that a long history can be walked in little memory.
+    """
 
     left: LeftBehind
     commit: CommitRecord | None
@@ -33,7 +36,7 @@ class Leftover(NamedTuple):
 
 
 class Site(NamedTuple):
-    """The cluster as it is today."""
+    """The cluster as it is today: its name, kubeconfig context and declared Helm releases."""
 
     name: str
     context: str | None = None
@@ -43,6 +46,7 @@ class Site(NamedTuple):
 def leftovers_of(
     judgements: Iterable[Judgement], plan: Plan, commit: CommitRecord, ends: Ends
 ) -> Iterator[Leftover]:
+    """The leftovers that one commit's judgements report."""
     for each in judgements:
         named = set(each.keys)
         found = [left for left in left_by(each.case, plan) if left.key in named or left.part]
@@ -55,7 +59,7 @@ def leftovers_of(
 
 
 def leftovers_record(found: Sequence[tuple[Site, Leftover]]) -> LeftoversRecord:
-    """For the leftovers of one commit, with a finding for each cause."""
+    """The record of one commit's leftovers, with a finding for each cause."""
     groups: dict[object, tuple[Site, list[Leftover]]] = {}
     for site, each in found:
         cause = (site.name, each.rule, each.severity, each.allowed, each.left.reason.identity)
@@ -82,7 +86,7 @@ def _finding(site: Site, group: Sequence[Leftover]) -> FindingRecord:
         fingerprint=fingerprint(identity),
         objects=tuple(str(left.key.id) for left in lefts),
         message=f"{_what_happens(lefts, certain)}, {because(reason)}",
-        fix=tuple(step.text(site.context) for step in _cure(lefts, site, first.rule)),
+        fix=tuple(step.text(site.context) for step in _fix_steps(lefts, site, first.rule)),
         path=first.at.path,
         line=first.at.line,
         revision=first.at.revision,
@@ -105,7 +109,7 @@ def _what_happens(lefts: Sequence[LeftBehind], certain: bool) -> str:
     return f"{subject or left.key.id.label} {verb} {state}"
 
 
-def _cure(lefts: Sequence[LeftBehind], site: Site, rule: str) -> Iterator[Step]:
+def _fix_steps(lefts: Sequence[LeftBehind], site: Site, rule: str) -> Iterator[Step]:
     keys = [left.key for left in lefts if not left.part]
     them = "it" if len(lefts) == 1 and lefts[0].part != "unnamed" else "them"
     if lefts[0].fate is Fate.BLOCKED:
@@ -114,10 +118,10 @@ def _cure(lefts: Sequence[LeftBehind], site: Site, rule: str) -> Iterator[Step]:
     keep = Step(
         f"To keep {them}: restore {them} in Git, or allow `{rule}` for {them} in .prunelint."
     )
-    is_weighty = any(holds_data(key.id) for key in keys)
-    yield from [keep, *show_contents(keys)] if is_weighty else ()
+    has_data = any(holds_data(key.id) for key in keys)
+    yield from [keep, *show_contents(keys)] if has_data else ()
     shared = {left.key for left in lefts if left.release in site.release_ids}
-    yield from clean_up("To delete the others" if is_weighty else f"To delete {them}", keys, shared)
+    yield from clean_up("To delete the others" if has_data else f"To delete {them}", keys, shared)
     for left in lefts:
         if left.part == "release" and left.release:
             target, name, _, storage = left.release
@@ -128,9 +132,10 @@ def _cure(lefts: Sequence[LeftBehind], site: Site, rule: str) -> Iterator[Step]:
             labels = f"{OWNER_NAME_LABEL}={name},{OWNER_NAMESPACE_LABEL}={namespace}"
             command = Command(left.key.target, ("kubectl", "get", "all,crd", "-A", "-l", labels))
             yield Step("Git does not name them. To find the common kinds:", [command])
-    yield from () if is_weighty else [keep]
+    yield from () if has_data else [keep]
 
 
 def by_commit(found: Sequence[tuple[Site, Leftover]]) -> tuple[LeftoversRecord, ...]:
+    """A record for each commit's leftovers, which must be adjacent in `found`."""
     groups = groupby(found, lambda entry: entry[1].commit)
     return tuple(leftovers_record(list(group)) for _, group in groups)

@@ -19,6 +19,8 @@ _LISTS_OF_NAMES = frozenset(
 
 
 class Location(NamedTuple):
+    """A place as a report shows it: file, line, revision and the line's text."""
+
     path: str | None = None
     line: int | None = None
     revision: Revision = "base"
@@ -26,10 +28,13 @@ class Location(NamedTuple):
 
 
 class Ends(NamedTuple):
+    """The repository's files at the base and at the head."""
+
     base: Snapshot
     head: Snapshot
 
     def locate(self, place: Place | None, prefer: Revision = "base") -> Location:
+        """The location of a place in whichever revision has its file, trying `prefer` first."""
         if place is None:
             return Location()
         ends: list[tuple[Revision, Snapshot]] = [("base", self.base), ("head", self.head)]
@@ -44,7 +49,10 @@ class Ends(NamedTuple):
 
 
 def _excerpt(line: str, place: Place) -> str | None:
-    """Only a line that holds the one key or entry meant: any other may hold a secret."""
+    """The line, if it is safe to show: it must hold only the key or entry that is meant.
+
+    Any other line may hold a secret.
+    """
     if place.line is not None or len(line) > _LONGEST_EXCERPT:
         return None
     content = re.sub(r"\$\{\w*\}", "", line).split(" #")[0]

@@ -1,4 +1,4 @@
-"""What a rule is, and what it says."""
+"""The types that a rule is written with: `Rule`, `Finding` and the `rule` decorator."""
 
 from __future__ import annotations
 
@@ -12,19 +12,23 @@ from prunelint.records.check import Severity
 
 
 class Finding(NamedTuple):
+    """What a rule says about a case: a message, an explanation and the steps of a fix."""
+
     message: str
     detail: str
     fix: Sequence[Step]
     severity: Severity | None = None
-    """Where it is not the rule's own."""
+    """Overrides the rule's default severity."""
     objects: Sequence[Declared] | None = None
-    """Where it is about only some of the case's."""
+    """The objects that it is about, if they are only some of the case's."""
 
 
 Check = Callable[[Case, Plan], Iterator[Finding]]
 
 
 class Rule(NamedTuple):
+    """A named check, with its default severity and the causes that it reports."""
+
     name: str
     severity: Severity
     causes: tuple[Cause, ...]

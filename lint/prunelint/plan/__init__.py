@@ -1,1 +1,1 @@
-"""Two desired states in, a fate and a cause for each object out."""
+"""Works out what Flux does with each object between two desired states, and why."""

@@ -20,10 +20,10 @@ class Controller(Protocol):
     """A module that says how one kind of owner treats its objects."""
 
     def identity(self, key: Key) -> Hashable:
-        """What makes two objects the same one to this owner."""
+        """The value by which this kind of owner tells whether two objects are the same."""
 
     def obstacles(self, owner: Owner, change: Change) -> Iterator[Reason]:
-        """What stops its apply at the head, beyond what stops any owner's."""
+        """The reasons, specific to this kind of owner, why its apply fails at the head."""
 
     def on_prune(
         self, before: Owner, after: Owner, change: Change, obstacle: Reason | None
@@ -34,19 +34,19 @@ class Controller(Protocol):
         """The verdict on the objects of an owner that is deleted."""
 
     def on_delete(self, item: Declared, owner: Owner, change: Change, why: Reason) -> Verdict:
-        """The verdict on one object that its owner sets out to delete."""
+        """The verdict on one object that its owner tries to delete."""
 
     def yields_to(self, item: Declared, owner: Owner, heir: Owner, change: Change) -> bool:
         """Whether `heir` has certainly labelled the object as its own before `owner` prunes."""
 
     def guard(self, flux: VersionRange) -> str | None:
-        """The annotation that keeps an object from being deleted, if this release has one."""
+        """The annotation that keeps an object from being deleted, if this Flux version has one."""
 
     def failed_guard(self, item: Declared, flux: VersionRange) -> Marker | None:
-        """A marker that reads like a guard, on an object that is deleted all the same."""
+        """A marker on the object that looks as if it prevents deletion, but does not."""
 
     def collects_later(self, cause: Cause, state: State) -> bool:
-        """Whether the owner, as it is in `state`, deletes what it once left for this cause."""
+        """Whether the owner in `state` deletes objects that were left behind for this cause."""
 
     def is_vital(self, key: Key, change: Change) -> bool:
         """Whether a root of this kind stops working without the object."""

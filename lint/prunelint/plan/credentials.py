@@ -25,7 +25,10 @@ _GIVES_UP = {
 
 
 def at_deletion(user: User, change: Change) -> Verdict | None:
-    """For what a deleted Kustomization or HelmRelease made, if its credentials fail it."""
+    """The verdict on the objects of a deleted Kustomization or HelmRelease that lacks credentials.
+
+    None if its credentials are intact.
+    """
     reason = lost(user, change) or _absent(user, change.base)
     if reason is None:
         return None
@@ -35,7 +38,7 @@ def at_deletion(user: User, change: Change) -> Verdict | None:
 
 
 def lost(user: User, change: Change) -> Reason | None:
-    """The credential that the change deletes."""
+    """The reason, if the change deletes the kubeconfig, service account or all its bindings."""
     kubeconfig, account = user.credentials.kubeconfig, _account(user, change.base)
     if kubeconfig and (taker := taken_by(kubeconfig, change)):
         return Reason(Cause.KUBECONFIG_REMOVED, user.key, user.at("kubeConfig"), other=taker)
@@ -56,7 +59,7 @@ def lost(user: User, change: Change) -> Reason | None:
 
 
 def races_with_its_user(reason: Reason, plan: Plan) -> bool:
-    """Whether a lost credential goes in the same change as the owner that needs it."""
+    """Whether the Kustomization or HelmRelease is removed in the same change as its credential."""
     return reason.culprit not in plan.head.objects
 
 
@@ -72,7 +75,10 @@ def _account(user: User, state: State) -> Key | None:
 
 
 def _absent(user: User, state: State) -> Reason | None:
-    """Impersonation needs only a name. The finalizer needs the account, and on this cluster."""
+    """The reason, if a Kustomization's service account was never declared on Flux's cluster.
+
+    Impersonation needs only a name, but the finalizer looks the account up.
+    """
     account = _account(user, state)
     if account is None or not isinstance(user, OwnerSpec) or account.id.name == "default":
         return None
@@ -91,6 +97,7 @@ def _absent(user: User, state: State) -> Reason | None:
 
 @lru_cache(maxsize=2)
 def _bindings(state: State) -> dict[Key, set[Key]]:
+    """The RoleBindings and ClusterRoleBindings of each service account."""
     bindings: dict[Key, set[Key]] = {}
     for key, declared in state.objects.items():
         if key.id.kind in ("RoleBinding", "ClusterRoleBinding"):

@@ -1,4 +1,4 @@
-"""Deletions that take more than may have been meant."""
+"""Destructive deletions: of data, of objects still in Git, of guarded objects, or of Flux."""
 
 from __future__ import annotations
 
@@ -20,7 +20,10 @@ from prunelint.plan.records import Case, Cause, Change, Fate, Outcome, Reason
 def cases(
     change: Change, outcomes: Mapping[Key, Outcome], interim: Sequence[State]
 ) -> Iterator[Case]:
-    """`interim` holds the states between the two ends, which Flux never sees."""
+    """A case for each destructive deletion among the outcomes.
+
+    `interim` holds the states between the base and the head, which Flux never sees.
+    """
     deleted = {key: each for key, each in outcomes.items() if each.fate is Fate.DELETED}
     root = controller_of(change.base.root_owner)
     if vital := [deleted[key] for key in deleted if not key.target and root.is_vital(key, change)]:
@@ -47,7 +50,7 @@ def cases(
 
 
 class _SharedReasons:
-    """One reason for what goes with one app, or with one manifest that many apps build."""
+    """Gives one reason to deletions that come from one app, or from one shared manifest."""
 
     def __init__(self, cause: Cause, deleted: Mapping[Key, Outcome], change: Change) -> None:
         self._cause = cause
@@ -88,7 +91,7 @@ def _chain(outcome: Outcome, deleted: Mapping[Key, Outcome]) -> list[Outcome]:
 
 
 def _still_declared(deleted: Mapping[Key, Outcome], change: Change) -> dict[Key, list[Declared]]:
-    """By Namespace or CRD, what it takes that the head declares."""
+    """For each deleted Namespace or CRD, the objects it deletes that the head still declares."""
     taken: dict[Key, list[Declared]] = {}
     for key, outcome in deleted.items():
         if key in change.head.objects:
@@ -111,7 +114,7 @@ def _still_declared(deleted: Mapping[Key, Outcome], change: Change) -> dict[Key,
 
 
 def _late_guard(outcome: Outcome, change: Change, interim: Sequence[State]) -> Reason | None:
-    """A guard that the author set, but that is not on the cluster when the object goes."""
+    """The reason, if the author guarded the object but the guard is not in force at deletion."""
     item, flux = outcome.object, change.base.flux
     if outcome.cascade:
         return None

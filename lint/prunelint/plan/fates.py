@@ -1,4 +1,4 @@
-"""Follows each removal down through deleted Kustomizations and Kubernetes' own cascades."""
+"""Decides each object's fate, following deleted Kustomizations, Namespaces and CRDs down."""
 
 from __future__ import annotations
 
@@ -17,6 +17,8 @@ _DESTROYED = (Fate.DELETED, Fate.RECREATED)
 
 
 class Fates:
+    """The outcome of every object that a change removes or moves, computed on construction."""
+
     def __init__(self, change: Change, obstacles: Mapping[Key, Reason]) -> None:
         self.outcomes: dict[Key, Outcome] = {}
         self.finalized: dict[Key, Verdict] = {}
@@ -47,6 +49,7 @@ class Fates:
                     self._leave(item, before, self._applied(pruning, item, before), race=reason)
 
     def _applied(self, verdict: Verdict, item: Declared, owner: Owner) -> Verdict:
+        """The verdict on one object, given the verdict on all that its owner drops."""
         if verdict.fate is not Fate.DELETED:
             return verdict
         return controller_of(owner).on_delete(item, owner, self._change, verdict.reason)
@@ -75,6 +78,7 @@ class Fates:
     def _handed_over(
         self, item: Declared, owner: Owner, heir: Owner, verdict: Verdict, race: Reason | None
     ) -> Verdict:
+        """The verdict on an object that `heir` declares at the head: moved, or recreated."""
         base = self._change.base
         heir_applies_first = owner.key not in self.finalized and controller_of(owner).yields_to(
             item, owner, heir, self._change
@@ -93,6 +97,7 @@ class Fates:
         )
 
     def _record(self, outcome: Outcome) -> None:
+        """Stores an outcome unless an earlier one prevails, then follows its consequences."""
         key, earlier = outcome.key, self.outcomes.get(outcome.key)
         if earlier and _is_anothers(outcome):
             return
@@ -140,6 +145,7 @@ class Fates:
                 self.outcomes[owner.key] = outcome._replace(fate=Fate.BLOCKED, reason=result.reason)
 
     def _cascade(self, holder: Outcome) -> None:
+        """Records what Kubernetes deletes with a Namespace or CRD."""
         base, head, _ = self._change
         if holder.key.kind == NAMESPACE:
             cause, contents = Cause.NAMESPACE_DELETED, self._by_namespace.get(holder.key, [])
@@ -174,12 +180,12 @@ class Fates:
 
 
 def _is_anothers(outcome: Outcome) -> bool:
-    """The live labels name another owner, whose verdict is the one that counts."""
+    """Whether the live labels name another owner, whose verdict is the one that counts."""
     return outcome.fate is Fate.MOVED and outcome.reason.observed
 
 
 def pairs(change: Change) -> Iterator[tuple[Owner, Owner]]:
-    """Each Kustomization that is at both ends, parents first."""
+    """The base and head versions of each owner that exists in both, parents first."""
     base, head, _ = change
     for before in base.owners.values():
         if after := head.root_owner if before is base.root_owner else head.owners.get(before.key):
@@ -187,6 +193,7 @@ def pairs(change: Change) -> Iterator[tuple[Owner, Owner]]:
 
 
 def _dropped(before: Owner, after: Owner, change: Change) -> Iterator[Declared]:
+    """The objects that leave an owner's build between the base and the head."""
     if after.failure and not after.rejected:
         is_emptied = after.failure.code == "empty-build" and not before.failure
         yield from (

@@ -1,4 +1,7 @@
-"""What Flux v1's mark and sweep does with an object. The first match wins."""
+"""What Flux v1's mark-and-sweep garbage collection does with an object.
+
+Implements `controllers.Controller`. In each function, the first match wins.
+"""
 
 from __future__ import annotations
 
@@ -18,15 +21,17 @@ _IGNORE_ANNOTATIONS = ("fluxcd.io/ignore", "flux.weave.works/ignore")
 
 
 def identity(key: Key) -> Hashable:
+    """The object's id without its API group, which Flux v1 ignores."""
     return key.id.without_group
 
 
 def obstacles(owner: Owner, change: Change) -> Iterator[Reason]:
-    """None: an apply that fails does not stop the sweep."""
+    """Yields no obstacles: an apply that fails does not stop garbage collection."""
     yield from ()
 
 
 def on_prune(before: Owner, after: Owner, change: Change, obstacle: Reason | None) -> Verdict:
+    """The verdict on objects that leave the daemon's build."""
     if obstacle:
         return Verdict(Fate.BLOCKED, obstacle)
     # The mark is set with collection off too, so turning it on sweeps up earlier leftovers.
@@ -36,12 +41,14 @@ def on_prune(before: Owner, after: Owner, change: Change, obstacle: Reason | Non
 
 
 def on_finalize(owner: Owner, change: Change, by_cascade: bool) -> Verdict:
+    """The verdict on the daemon's objects when the daemon itself is deleted."""
     if not owner.spec.prune:
         return Verdict(Fate.ORPHANED, switch(Cause.PRUNE_DISABLED, owner.spec, "prune"))
     return Verdict(Fate.DELETED, Reason(Cause.OWNER_DELETED, owner.key))
 
 
 def on_delete(item: Declared, owner: Owner, change: Change, why: Reason) -> Verdict:
+    """The verdict on one object that garbage collection would delete."""
     base, head = change.base, change.head
     daemon, flux = owner.spec, base.flux
     if _mark_inputs(base.root) != _mark_inputs(head.root) and head.root.daemon:
@@ -73,21 +80,26 @@ def on_delete(item: Declared, owner: Owner, change: Change, why: Reason) -> Verd
 
 
 def yields_to(item: Declared, owner: Owner, heir: Owner, change: Change) -> bool:
-    """Never: the daemon is its cluster's only owner."""
+    """Always false: the daemon is its cluster's only owner, so there is no handover."""
     return False
 
 
 def guard(flux: VersionRange) -> str | None:
+    """The annotation that exempts an object from garbage collection, if this version has one."""
     is_honoured = flux.may_have(versions.FLUX1_IGNORE_BLOCKS_COLLECTION)
     return f"{_IGNORE_ANNOTATIONS[0]}: sync_only" if is_honoured else None
 
 
 def failed_guard(item: Declared, flux: VersionRange) -> Marker | None:
+    """Always None: ineffective markers are not looked for under Flux v1."""
     return None
 
 
 def collects_later(cause: Cause, state: State) -> bool:
-    """It marks all that it applies, so a later sweep finds what an earlier one did not."""
+    """Whether the daemon in `state` collects objects that were left behind for this cause.
+
+    It marks all that it applies, so a later sweep finds what an earlier one did not.
+    """
     is_mended = not state.flux.may_have(versions.FLUX1_LISTS_ONLY_PREFERRED_VERSIONS)
     is_found = cause is Cause.PRUNE_DISABLED or (
         cause is Cause.PREFERRED_VERSION_ONLY and is_mended
@@ -96,6 +108,7 @@ def collects_later(cause: Cause, state: State) -> bool:
 
 
 def is_vital(key: Key, change: Change) -> bool:
+    """Whether the object is the daemon itself."""
     return key == change.base.root.key
 
 
@@ -107,6 +120,7 @@ def collection_switch(state: State) -> Literal["dry-run", "chart", "flag"]:
 
 
 def _is_out_of_sight(item: Declared, daemon: Flux1Settings) -> bool:
+    """Whether the daemon's flags exclude the object's namespace or kind."""
     allowed, namespace = daemon.allowed_namespaces, item.id.namespace
     kind = f"{item.api_version}/{item.id.kind}"
     return bool(any(allowed) and namespace and namespace not in allowed) or any(
@@ -115,6 +129,7 @@ def _is_out_of_sight(item: Declared, daemon: Flux1Settings) -> bool:
 
 
 def _mark_inputs(root: Root) -> object:
+    """The settings that Flux v1 hashes into its `sync-gc-mark` label."""
     return root.url, root.branch, root.daemon and root.daemon.paths
 
 
@@ -148,5 +163,5 @@ def _outside_preferred_version(item: Declared, change: Change) -> Reason | None:
 
 
 def _priority(version: str) -> tuple[bool, bool, str]:
-    """Kubernetes prefers a stable version to a beta, and that to an alpha."""
+    """A sort key for API versions: Kubernetes prefers stable to beta, and beta to alpha."""
     return "alpha" not in version, "beta" not in version, version

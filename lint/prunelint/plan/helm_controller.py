@@ -14,7 +14,10 @@ from prunelint.plan.records import Case, Cause, Change, Fate, Outcome, Reason
 
 
 def effects(change: Change, outcomes: Mapping[Key, Outcome]) -> Iterator[Outcome | Case]:
-    """An Outcome replaces that of the HelmRelease. A Case is about its release alone."""
+    """What happens to the release of each HelmRelease that is deleted or changed.
+
+    An Outcome replaces that of the HelmRelease. A Case is about its release alone.
+    """
     base, head, _ = change
     added = [after for key, after in head.helm_releases.items() if key not in base.helm_releases]
     for key, before in base.helm_releases.items():
@@ -37,7 +40,7 @@ def uninstall_blockers(release: HelmRelease) -> Iterator[Reason]:
 
 
 def chart_name(release: HelmRelease, state: State) -> str:
-    """Empty if the source that names it is not in Git."""
+    """The name of a HelmRelease's chart, or "" if the source that names it is not in Git."""
     source = state.objects.get(release.chart_source)
     chart = release.chart or (chart_of_source(source) if source else "")
     return chart.rstrip("/").rpartition("/")[2].strip(".")
@@ -65,7 +68,7 @@ def _deleted(
 
 
 def _successor(before: HelmRelease, added: list[HelmRelease], change: Change) -> HelmRelease | None:
-    """A new HelmRelease of the same chart that is, to all appearances, this one renamed."""
+    """A new HelmRelease of the same chart that looks like this one renamed."""
     chart, place = chart_name(before, change.base), before.declared.place
     for after in added:
         if after.key.target == before.key.target and chart_name(after, change.head) == chart:
@@ -77,6 +80,7 @@ def _successor(before: HelmRelease, added: list[HelmRelease], change: Change) ->
 
 
 def _changed(before: HelmRelease, after: HelmRelease, change: Change) -> Reason | None:
+    """The reason, if an edit of the HelmRelease reinstalls or abandons its release."""
     key, flux, old, new = before.key, change.base.flux, before.release, after.release
     reinstalls = versions.CHANGED_RELEASE_IS_REINSTALLED
     if old.cluster != new.cluster:

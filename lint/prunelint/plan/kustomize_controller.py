@@ -1,4 +1,7 @@
-"""What kustomize-controller does with an object. In each function, the first match wins."""
+"""What kustomize-controller does with an object on prune, finalize and delete.
+
+Implements `controllers.Controller`. In each function, the first match wins.
+"""
 
 from __future__ import annotations
 
@@ -42,7 +45,7 @@ def identity(key: Key) -> Hashable:
 
 
 def on_prune(before: Owner, after: Owner, change: Change, obstacle: Reason | None) -> Verdict:
-    """For objects that leave the build of a Kustomization that stays."""
+    """The verdict on objects that leave the build of a Kustomization that stays."""
     flux, old, new = change.base.flux, before.spec, after.spec
     if old.target != new.target:
         # Two kubeconfigs may reach the same cluster.
@@ -67,7 +70,7 @@ def on_prune(before: Owner, after: Owner, change: Change, obstacle: Reason | Non
 
 
 def on_finalize(owner: Owner, change: Change, by_cascade: bool) -> Verdict:
-    """For the objects of a Kustomization that is deleted."""
+    """The verdict on the objects of a Kustomization that is deleted."""
     spec = owner.spec
     if reason := next(finalizer_blockers(spec, change.base.flux, by_cascade), None):
         is_undecided = reason.cause is Cause.PRUNE_DISABLED and spec.prune is None
@@ -78,7 +81,7 @@ def on_finalize(owner: Owner, change: Change, by_cascade: bool) -> Verdict:
 
 
 def on_delete(item: Declared, owner: Owner, change: Change, why: Reason) -> Verdict:
-    """For an object that its Kustomization sets out to delete."""
+    """The verdict on one object that its Kustomization tries to delete."""
     base, flux, live = change.base, change.base.flux, item.live
     skipped = markers.skip(item, flux)
     if marker := markers.guard(item, flux):
@@ -117,7 +120,7 @@ def on_delete(item: Declared, owner: Owner, change: Change, why: Reason) -> Verd
 def finalizer_blockers(
     spec: OwnerSpec, flux: VersionRange, by_cascade: bool = False
 ) -> Iterator[Reason]:
-    """Each setting that makes the finalizer leave its objects, the one that decides first."""
+    """A reason for each setting that makes the finalizer orphan its objects, in order of effect."""
     policy = spec.deletion_policy if flux.may_have(versions.DELETION_POLICY) else ""
     if spec.suspend:
         yield switch(Cause.DELETED_WHILE_SUSPENDED, spec, "suspend")
@@ -156,6 +159,7 @@ def forgets_on_resume(spec: OwnerSpec) -> bool:
 
 
 def yields_to(item: Declared, owner: Owner, heir: Owner, change: Change) -> bool:
+    """Whether `heir` has certainly labelled the object as its own before `owner` prunes."""
     has_taken_over = owner.spec.suspend and any(
         each.key == heir.key and not each.spec.suspend for each in change.base.owners_of[item.key]
     )
@@ -165,21 +169,24 @@ def yields_to(item: Declared, owner: Owner, heir: Owner, change: Change) -> bool
 
 
 def guard(flux: VersionRange) -> str | None:
+    """The annotation that exempts an object from pruning, if this Flux version has one."""
     return f"{PRUNE_MARKER}: disabled" if flux.may_have(versions.PRUNE_MARKER) else None
 
 
 def failed_guard(item: Declared, flux: VersionRange) -> Marker | None:
+    """A marker that looks as if it prevents deletion, but is misspelt or never applied."""
     written = item.written_markers(PRUNE_MARKER)
     misspelt = (each for each in written if each.value.lower() not in ("enabled", "true"))
     return markers.never_applied(item, flux) or next(misspelt, None)
 
 
 def collects_later(cause: Cause, state: State) -> bool:
-    """Never: what has left the inventory is forgotten."""
+    """Always false: Flux never prunes an object that has left the inventory."""
     return False
 
 
 def is_vital(key: Key, change: Change) -> bool:
+    """Whether Flux needs the object to run: its controllers, CRD, root, source or namespace."""
     base = change.base
     if key.kind == HELM_RELEASE and key in base.helm_releases:
         return chart_name(base.helm_releases[key], base) in _FLUX_CHARTS
@@ -192,6 +199,7 @@ def is_vital(key: Key, change: Change) -> bool:
 
 
 def _spec_in_force(before: Owner, after: Owner, change: Change) -> tuple[OwnerSpec, bool]:
+    """The spec, old or new, with which the Kustomization prunes, and whether that is certain."""
     old, new = before.spec, after.spec
     if old.suspend:
         return new, True
@@ -233,6 +241,7 @@ def _not_served(item: Declared, change: Change) -> Reason | None:
 
 
 def _refused(item: Declared, owner: Owner, flux: VersionRange, in_finalizer: bool) -> Verdict:
+    """The verdict on a Namespace that the API server refuses to delete."""
     reason = Reason(
         Cause.UNDELETABLE_NAMESPACE, item.key, item.at("metadata", "name"), other=owner.key
     )
@@ -242,7 +251,7 @@ def _refused(item: Declared, owner: Owner, flux: VersionRange, in_finalizer: boo
 
 
 def _belongs_to_operator(item: Declared, change: Change) -> bool:
-    """The Flux Operator takes over what `flux bootstrap` installed, and guards it."""
+    """Whether the Flux Operator takes the object over, as it does what `flux bootstrap` made."""
     root = change.base.root
     is_root = change.head.root.kind == "flux-instance" and item.key in (root.key, root.source)
     return is_root or (item.is_part_of_flux and not item.key.target)
@@ -268,7 +277,7 @@ def _orphaned(reason: Reason) -> Verdict:
 
 
 def obstacles(owner: Owner, change: Change) -> Iterator[Reason]:
-    """Objects whose API version is not served. One of them fails the whole apply."""
+    """A reason for each object whose API version is not served. One fails the whole apply."""
     target = owner.spec.target
     for api in sorted(owner.inventory.apis):
         missing = unserved(change.head, target, *api)

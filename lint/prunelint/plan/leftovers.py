@@ -1,4 +1,4 @@
-"""What a plan leaves in the cluster, and what a later plan takes up or clears away."""
+"""What a plan leaves behind in the cluster, and whether a later plan adopts or deletes it."""
 
 from __future__ import annotations
 
@@ -24,15 +24,18 @@ _LEAVES_UNNAMED = (*_LEAVES_A_RELEASE, Cause.PRUNE_DISABLED, Cause.ORPHAN_POLICY
 
 
 class LeftBehind(NamedTuple):
-    """An object; or, with `part`, what that Kustomization or HelmRelease had made."""
+    """Something that stays in the cluster after its removal from Git.
+
+    It is the object `key` or, if `part` is set, what that Kustomization or HelmRelease had made.
+    """
 
     key: Key
     fate: Fate
     reason: Reason
     release: ReleaseId | None = None
-    """That of a HelmRelease."""
+    """The Helm release, if `key` is a HelmRelease."""
     part: str = ""
-    """`release` or `unnamed`."""
+    """`release` for its Helm release, `unnamed` for its unbuilt objects, "" for the object."""
 
 
 def abandoned_release(reason: Reason, plan: Plan) -> ReleaseId | None:
@@ -48,7 +51,7 @@ def untracked_reason(
 
     `spec` is that Kustomization as the cluster has it, or None if it is gone.
     """
-    # Some releases leave out of the inventory what they skip, although it is still declared.
+    # Some Flux versions omit from the inventory what they skip, although it is still declared.
     certain = spec is None or markers.skip(item, flux) is None
     note = "has no inventory entry to prune by" if spec else "is not in this cluster"
     reason = Reason(Cause.NOT_IN_INVENTORY, owner, None, certain, observed=True, note=note)
@@ -58,11 +61,12 @@ def untracked_reason(
 
 
 def is_still_left(left: LeftBehind, is_adopted: bool) -> bool:
-    """Whether a leftover that exists in the cluster is one, given who has taken it up since."""
+    """Whether a live object is still a leftover: its deletion is blocked, or nothing adopted it."""
     return left.fate is Fate.BLOCKED or not is_adopted
 
 
 def left_by(case: Case, plan: Plan) -> list[LeftBehind]:
+    """The objects and Helm releases that a case leaves in the cluster."""
     reason, found = case.reason, []
     reasons = {each.identity: each for each in case.reasons}
     for item in case.objects:
@@ -79,7 +83,10 @@ def left_by(case: Case, plan: Plan) -> list[LeftBehind]:
 
 
 def is_declared(left: LeftBehind, state: State) -> bool:
-    """Whether a desired state has it again. A build that fails holds only what it had before."""
+    """Whether a desired state declares the leftover again.
+
+    An owner whose build fails does not count: it holds only what it had before.
+    """
     if left.part == "release":
         return left.release in state.release_ids
     if left.part:
@@ -88,7 +95,7 @@ def is_declared(left: LeftBehind, state: State) -> bool:
 
 
 def cleared_by(plan: Plan) -> Callable[[LeftBehind], bool]:
-    """Says of an earlier leftover whether it ceases to be one."""
+    """A predicate for whether this plan adopts or deletes an earlier leftover."""
     gone = {
         key for key, each in plan.outcomes.items() if each.fate in (Fate.DELETED, Fate.RECREATED)
     }
@@ -111,7 +118,7 @@ def cleared_by(plan: Plan) -> Callable[[LeftBehind], bool]:
 
 
 def with_blocked(state: State, earlier: Plan) -> State:
-    """A state whose owners still hold what the plan that led to it could not delete."""
+    """The state, with the objects that suspended owners could not prune in `earlier` put back."""
     owners = dict(state.owners)
     waiting = [
         each

@@ -1,4 +1,4 @@
-"""Whether something that another object needs is taken away, or was never there."""
+"""Whether an object that another needs is deleted by the change, or is missing from Git."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ def taken_by(needed: Key, change: Change) -> Key | None:
 
 
 def is_missing(needed: Key, state: State) -> bool:
-    """Whether Git lacks it, although all that the cluster follows was built."""
+    """Whether Git certainly does not declare the object. False if any build is incomplete."""
     if needed in state.providers or needed == state.root.key or not state.root.is_declared:
         return False
     if needed.target or needed.id.has_variable:

@@ -1,4 +1,4 @@
-"""What the markers on an object do, in a given Flux release."""
+"""What Flux's `prune`, `reconcile` and `ssa` markers on an object do, by Flux version."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ def skip(item: Declared, flux: VersionRange) -> Marker | None:
 
 
 def never_applied(item: Declared, flux: VersionRange) -> Marker | None:
-    """The marker that makes Flux skip it without so much as looking for it."""
+    """The marker that makes Flux skip the object at apply, whether or not it exists."""
     return _live_or_written(item, flux, [_NO_RECONCILE, _IGNORE])
 
 

@@ -17,7 +17,10 @@ from prunelint.plan.records import Case, Cause, Change, Plan, Reason
 
 
 def find(change: Change) -> dict[Key, Reason]:
-    """One that waits for a blocked dependency has the dependency's reason."""
+    """The reason why each blocked owner cannot reconcile at the head.
+
+    One that waits for a blocked dependency has the dependency's reason.
+    """
     owners = change.head.owners
     found = {
         key: reason for key, owner in owners.items() if (reason := next(_own(owner, change), None))
@@ -48,7 +51,7 @@ def find(change: Change) -> dict[Key, Reason]:
 
 
 def introduced(obstacles: Mapping[Key, Reason], change: Change) -> Iterator[Reason]:
-    """Those that matter although no removal is known to wait for them."""
+    """The obstacles that this change introduces, even if they block no deletion."""
     for key, reason in obstacles.items():
         before = change.base.owners.get(key)
         if reason.culprit != key or key in change.deleted_keys:
@@ -66,8 +69,8 @@ def introduced(obstacles: Mapping[Key, Reason], change: Change) -> Iterator[Reas
     for owner in change.head.owners.values() if change.deleted_keys else ():
         for loss in _losses(owner, change):
             # Credentials have a finding of their own, and so has the source of Flux itself.
-            is_told = loss.cause in credentials.CAUSES or loss.other == change.head.root.source
-            if not is_told and _causes(owner, loss, change):
+            is_reported = loss.cause in credentials.CAUSES or loss.other == change.head.root.source
+            if not is_reported and _causes(owner, loss, change):
                 yield loss
 
 
@@ -78,7 +81,7 @@ def failed_before(case: Case, plan: Plan) -> bool:
 
 
 def blocks_only_generated_objects(case: Case, plan: Plan) -> bool:
-    """Whether all that waits is generated objects which an edit of their content supersedes."""
+    """Whether the only blocked deletions are of old versions of generated ConfigMaps or Secrets."""
     refused = plan.head.owners[case.reason.culprit].rejected
     current = {item.generator for item in refused.objects.values()} - {None} if refused else set()
     return bool(case.objects) and all(item.generator in current for item in case.objects)
@@ -93,6 +96,7 @@ def _failing_parent_of_stale(owner: Owner, change: Change) -> Key | None:
 
 
 def _own(owner: Owner, change: Change) -> Iterator[Reason]:
+    """The owner's own obstacles, without those inherited from a dependency."""
     spec, before = owner.spec, change.base.owners.get(owner.key)
     if spec.suspend and (before is None or starts_with_new_spec(before, change)):
         yield switch(Cause.OWNER_SUSPENDED, spec, "suspend")
@@ -114,6 +118,7 @@ def _own(owner: Owner, change: Change) -> Iterator[Reason]:
 
 
 def _losses(owner: Owner, change: Change) -> Iterator[Reason]:
+    """A reason for each dependency, source, variable source or credential that the owner loses."""
     spec = owner.spec
     if owner.key in change.deleted_keys:
         return
@@ -133,7 +138,10 @@ def _losses(owner: Owner, change: Change) -> Iterator[Reason]:
 
 
 def _causes(owner: Owner, loss: Reason, change: Change) -> bool:
-    """The Kustomization that deletes what it needs has pruned by the time that it notices."""
+    """Whether the owner, or a descendant, itself deletes the object that it needs.
+
+    Such a loss blocks nothing: the owner has pruned by the time that it notices.
+    """
     base = change.base
     holders = base.owners_of.get(loss.other, ()) if loss.other else ()
     return any(each.key == owner.key for holder in holders for each in base.lineage(holder))
@@ -145,7 +153,7 @@ def _depending(cause: Cause, owner: Owner, dependency: Key) -> Reason:
 
 
 def cycles(state: State) -> Iterator[list[Key]]:
-    """In each, every Kustomization depends on the next, and the last is the first again."""
+    """The `dependsOn` cycles. Each key depends on the next, and the last repeats the first."""
     graph = {
         key: needs for key in sorted(state.owners) if (needs := state.owners[key].spec.depends_on)
     }

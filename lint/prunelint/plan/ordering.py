@@ -1,4 +1,4 @@
-"""Which of two Kustomizations gets to a new revision first."""
+"""Which of two Kustomizations reconciles a new revision first."""
 
 from __future__ import annotations
 
@@ -17,6 +17,9 @@ def waits_for(owner: Owner, other: Owner, change: Change) -> bool:
 
 
 def starts_with_new_spec(before: Owner, change: Change) -> bool:
-    """A new revision starts parent and child together, so the child mostly has its old spec."""
+    """Whether a Kustomization is sure to have its new spec when it builds the new revision.
+
+    Usually it is not: a new revision starts parent and child together.
+    """
     parent = change.base.owners[before.parent] if before.parent else None
     return before.spec.suspend or bool(parent and waits_for(before, parent, change))

@@ -12,7 +12,7 @@ from prunelint.plan.kustomize_controller import is_set_to_clean_up
 from prunelint.plan.records import Case, Cause, Change, Fate, Outcome, Plan, Reason
 
 Interim = Callable[[], Sequence[State]]
-"""The states between the two ends. They are built only if something is deleted."""
+"""Builds the states between the base and the head. Called only if something is deleted."""
 
 # When Flux deletes itself, these follow from that one cause.
 _MOOT_WITHOUT_FLUX = (
@@ -23,6 +23,7 @@ _MOOT_WITHOUT_FLUX = (
 
 
 def make_plan(base: State, head: State, interim: Interim = tuple) -> Plan:
+    """What Flux does to a cluster when its desired state goes from `base` to `head`."""
     hides = (unknowns.hides_a_removal(owner, Change(base, head)) for owner in base.owners.values())
     if base.owners == head.owners and not any(hides):
         return Plan(base, head)
@@ -66,7 +67,7 @@ def make_plan(base: State, head: State, interim: Interim = tuple) -> Plan:
 
 
 def without(plan: Plan, earlier: Plan) -> Plan:
-    """What a plan has that an earlier one, from the same base, lacks."""
+    """The plan, less the outcomes and cases of an earlier plan from the same base."""
     old = {(key, each.fate, each.cause) for key, each in earlier.outcomes.items()}
     outcomes = {
         k: each for k, each in plan.outcomes.items() if (k, each.fate, each.cause) not in old
@@ -107,7 +108,7 @@ def _assumed_not_suspended(
 
 
 def _credentials_lost_early(change: Change) -> Iterator[Reason]:
-    """For what stays in Git, and will need them when its turn comes."""
+    """Credentials that the change deletes while their Kustomization or HelmRelease remains."""
     head = change.head
     users: list[credentials.User] = [
         *(owner.spec for owner in head.owners.values()),
@@ -133,7 +134,7 @@ def _unknowns(fates: Fates, change: Change) -> Iterator[Case]:
 
 
 def _merged(cases: Iterable[Case]) -> tuple[Case, ...]:
-    """One case for each cause, certain only if all its parts are."""
+    """One case for each reason, certain only if all its parts are."""
     groups: dict[Reason, list[Case]] = {}
     for case in cases:
         groups.setdefault(case.reason._replace(certain=True), []).append(case)

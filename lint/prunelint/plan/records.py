@@ -1,4 +1,4 @@
-"""What a plan is made of."""
+"""The records of a plan: fates, their causes, and the objects that they affect."""
 
 from __future__ import annotations
 
@@ -14,6 +14,8 @@ from prunelint.model.unbuilt import Unbuilt
 
 
 class Fate(Enum):
+    """What happens in the cluster to an object that a change affects."""
+
     DELETED = "deleted"
     ORPHANED = "orphaned"
     BLOCKED = "blocked"
@@ -23,7 +25,10 @@ class Fate(Enum):
 
 
 class Cause(Enum):
-    """The values are the codes of the JSON report. docs/report.md explains each."""
+    """Why an object has its fate, or why a finding is raised.
+
+    The values are the codes of the JSON report. docs/report.md explains each.
+    """
 
     PRUNED = "pruned"
     OWNER_DELETED = "owner-deleted"
@@ -89,18 +94,22 @@ class Cause(Enum):
 
 
 class Reason(NamedTuple):
+    """A cause, with the object responsible for it and the place that shows it."""
+
     cause: Cause
     culprit: Key
+    """The object responsible, often a Kustomization or HelmRelease."""
     at: Place | None = None
     certain: bool = True
     other: Key | None = None
-    """The second party: what the culprit needs, or what replaces it."""
+    """A second object involved: what the culprit needs, or what replaces it."""
     observed: bool = False
-    """Its evidence is from the cluster, not from Git."""
+    """Whether the evidence is from the cluster, not from Git."""
     note: str = ""
-    """A fact that the cause needs: an API version, a marker, what changed."""
+    """A detail for the message: an API version, a marker, or the field that changed."""
     failure: Failure | None = None
     part: Unbuilt | None = None
+    """The part that was not built, where that is the cause."""
 
     @property
     def identity(self) -> tuple[Cause, Key]:
@@ -109,19 +118,24 @@ class Reason(NamedTuple):
 
 
 class Verdict(NamedTuple):
+    """A controller's decision: a fate and its reason, not yet tied to an object."""
+
     fate: Fate
     reason: Reason
 
 
 class Outcome(NamedTuple):
+    """The fate of one object, with its owner and the reason."""
+
     object: Declared
     owner: Key
     fate: Fate
     reason: Reason
     via: Key | None = None
+    """The Kustomization, Namespace or CRD whose own fate brings this one about."""
     new_owner: Key | None = None
     cascade: Cause | None = None
-    """Set where Kubernetes takes it, along with `via`. The reason is then that of `via`."""
+    """Set if Kubernetes deletes it with the Namespace or CRD in `via`, whose reason it shares."""
 
     @property
     def key(self) -> Key:
@@ -133,14 +147,14 @@ class Outcome(NamedTuple):
 
 
 class Case(NamedTuple):
-    """One cause, with all the objects that it affects."""
+    """One reason, with all the objects that it affects. A rule turns it into findings."""
 
     reason: Reason
     objects: tuple[Declared, ...] = ()
     unnamed: bool = False
-    """It also affects objects that were not built, and so have no names here."""
+    """Whether it also affects objects that were not built, and so cannot be listed."""
     alike: tuple[Reason, ...] = ()
-    """The same thing, as it befalls other culprits."""
+    """The reasons of other culprits that share this finding."""
 
     @property
     def reasons(self) -> tuple[Reason, ...]:
@@ -148,16 +162,21 @@ class Case(NamedTuple):
 
 
 class Change(NamedTuple):
+    """The desired states of one cluster before and after a change."""
+
     base: State
     head: State
     deleted_keys: frozenset[Key] = frozenset()
-    """What the change deletes if nothing stands in its way."""
+    """The objects that the planner's first round found to be deleted. Empty in that round."""
 
 
 class Plan(NamedTuple):
+    """What Flux does with a change in one cluster: an outcome per object, and cases for rules."""
+
     base: State
     head: State
     outcomes: Mapping[Key, Outcome] = {}
     cases: tuple[Case, ...] = ()
     assumed_not_suspended: tuple[Key, ...] = ()
-    """What must not be suspended in the cluster, for it to clean up after itself."""
+    """Deleted Kustomizations and HelmReleases that clean up only if not suspended in the cluster.
+    """

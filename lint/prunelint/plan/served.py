@@ -9,13 +9,15 @@ from prunelint.model.state import State
 
 
 class Unserved(NamedTuple):
+    """Evidence that a cluster does not serve an API version, with the version to use instead."""
+
     certain: bool
     replacement: str | None
     observed: bool = False
 
 
 def unserved(state: State, target: str, api_version: str, kind: str) -> Unserved | None:
-    """None if it is served, or if nothing suggests otherwise."""
+    """Evidence that the cluster does not serve this API version of the kind, or None."""
     if not target and api_version in state.served:
         if kind in state.served[api_version]:
             return None

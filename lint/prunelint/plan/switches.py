@@ -1,4 +1,4 @@
-"""A Kustomization's switches as they are in the cluster, and as they will be after the change."""
+"""A Kustomization's live `suspend`, `prune` and `deletionPolicy`, before and after the change."""
 
 from __future__ import annotations
 
@@ -11,7 +11,10 @@ ALL_OBSERVED = frozenset(_FIELDS)
 
 
 def as_observed(written: OwnerSpec, live: OwnerSpec) -> OwnerSpec:
-    """A switch on which Git agrees keeps Git as its evidence: that is where to change it."""
+    """The spec from Git, with the cluster's `suspend`, `prune` and `deletionPolicy`.
+
+    Only fields that differ are marked as observed: for the others, Git is where to change them.
+    """
     differing = {
         field for field, name in _FIELDS.items() if getattr(written, name) != getattr(live, name)
     }
@@ -24,7 +27,10 @@ def as_observed(written: OwnerSpec, live: OwnerSpec) -> OwnerSpec:
 
 
 def after_apply(old: OwnerSpec, new: OwnerSpec, live: OwnerSpec, root: bool) -> OwnerSpec:
-    """An apply resets only the fields that the manifest has, or had."""
+    """The spec that the cluster will have once the new manifest is applied.
+
+    An apply resets only the fields that the manifest has, or had.
+    """
     stated = {*spec_of(old.declared), *spec_of(new.declared)}
     if new.prune is None:
         stated.discard("prune")
@@ -35,5 +41,5 @@ def after_apply(old: OwnerSpec, new: OwnerSpec, live: OwnerSpec, root: bool) -> 
 
 
 def is_resumed_by_git(old: Declared | None, new: Declared | None) -> bool:
-    """For a source that is suspended in the cluster."""
+    """Whether applying the manifest resets `spec.suspend` on a source suspended in the cluster."""
     return any("suspend" in spec_of(each) for each in (old, new))

@@ -34,6 +34,7 @@ _OPERATOR_NAMES = {
 
 
 def cases(change: Change, outcomes: Mapping[Key, Outcome]) -> Iterator[Case]:
+    """A case for each custom resource that is deleted together with its likely operator."""
     deleted = [each for each in outcomes.values() if each.fate is Fate.DELETED]
     workloads = [each for each in deleted if each.key.kind in _WORKLOADS]
     operators: dict[tuple[str, tuple[str, str]], Outcome | None] = {}
@@ -52,7 +53,10 @@ def cases(change: Change, outcomes: Mapping[Key, Outcome]) -> Iterator[Case]:
 
 
 def _operator_of(key: Key, workloads: list[Outcome], change: Change) -> Outcome | None:
-    """Git does not say which workload serves a kind: its name suggests it, or its CRD's owner."""
+    """The deleted workload that is probably the operator of this object's kind.
+
+    Git does not say which it is, so this guesses from its name, or from who owns the CRD.
+    """
     base, head, _ = change
     labels = key.id.group.split(".")
     domain = labels[-1] if labels[-1] in _OPERATOR_NAMES else labels[-2:][0]

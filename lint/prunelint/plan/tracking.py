@@ -6,11 +6,13 @@ from enum import Enum, auto
 
 
 class Tracking(Enum):
+    """How Flux tracks a live object, or why it does not."""
+
     IN_INVENTORY = auto()
     OTHER_MAKER = auto()
     INHERITED_LABELS = auto()
     NO_INVENTORY = auto()
-    """It is labelled by a Kustomization that records none."""
+    """Labelled by a Kustomization that keeps no inventory."""
     UNTRACKED = auto()
     FLUX1_MARK = auto()
     UNLABELLED = auto()

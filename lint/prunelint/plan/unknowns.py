@@ -1,4 +1,4 @@
-"""Where the change touches something that was not built."""
+"""Finds where a change touches something that was not built, so that a fate is unknown."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from prunelint.plan.records import Case, Cause, Change, Fate, Outcome, Reason, V
 
 
 def doubts(before: Owner, after: Owner, change: Change) -> dict[Key, Verdict]:
-    """The objects that only seem to leave a Kustomization, or may."""
+    """An unknown verdict for each dropped object that the Kustomization may in fact still build."""
     if after.failure or before.spec.target != after.spec.target:
         return {}
     dropped = before.objects.keys() - after.objects.keys()
@@ -42,6 +42,7 @@ def doubts(before: Owner, after: Owner, change: Change) -> dict[Key, Verdict]:
 
 
 def in_staying(before: Owner, after: Owner, change: Change) -> Iterator[Case]:
+    """Cases for the unbuilt objects that a remaining Kustomization may lose."""
     if after.failure:
         if hides_a_removal(before, change):
             yield Case(_no_good_build(before))
@@ -65,7 +66,7 @@ def in_staying(before: Owner, after: Owner, change: Change) -> Iterator[Case]:
 
 
 def in_deleted(owner: Owner, verdict: Verdict, change: Change) -> Iterator[Case]:
-    """The objects without names of a Kustomization that is deleted."""
+    """Cases for the unbuilt objects of a deleted Kustomization."""
     deleted = verdict.fate is Fate.DELETED
     if _holds_something_unknown(owner):
         yield Case(_no_good_build(owner)) if deleted else Case(verdict.reason, unnamed=True)
@@ -79,7 +80,7 @@ def in_deleted(owner: Owner, verdict: Verdict, change: Change) -> Iterator[Case]
 
 
 def _one_of_each_kind(parts: Iterable[Unbuilt]) -> Iterator[Unbuilt]:
-    """Such as a Kustomization's remote bases, which have one remedy."""
+    """One unbuilt part of each kind, with a count of the others, since they share a remedy."""
     kinds: dict[str, list[Unbuilt]] = {}
     for part in parts:
         kinds.setdefault(part.kind, []).append(part)
@@ -89,7 +90,7 @@ def _one_of_each_kind(parts: Iterable[Unbuilt]) -> Iterator[Unbuilt]:
 
 
 def in_templates(change: Change, outcomes: Mapping[Key, Outcome]) -> Iterator[Case]:
-    """ResourceSets, and charts that are kept in this repository."""
+    """Cases for deleted or changed ResourceSets, and for changed charts in this repository."""
     base, head, _ = change
     after = {
         (owner.spec.target, part.subject): part for owner, part in _templates(head.owners.values())
@@ -111,9 +112,9 @@ def _templates(owners: Iterable[Owner]) -> Iterator[tuple[Owner, Unbuilt]]:
 
 
 def keeps_unnamed(before: Owner, after: Owner, change: Change) -> bool:
-    """Whether, for all that Git shows, it still holds the objects that only the cluster names.
+    """Whether a Kustomization keeps its unbuilt objects, as far as Git shows.
 
-    Where one part replaces another it does not, and the plan calls their fate unknown.
+    False where one unbuilt part replaces another: the plan then calls their fate unknown.
     """
     if after.failure or after.key not in change.head.owners:
         return True
@@ -136,12 +137,13 @@ def heir_of(part: Unbuilt, owner: Owner, change: Change) -> Owner | None:
 
 
 def _holds_something_unknown(owner: Owner) -> bool:
+    """Whether the owner's build fails and nothing shows what it last applied."""
     is_known = owner.built_at or owner.rejected or "inventory" in owner.spec.observed
     return bool(owner.failure) and not is_known
 
 
 def hides_a_removal(owner: Owner, change: Change) -> bool:
-    """Whether one with no good build loses a manifest, or has a kustomization file edited."""
+    """Whether an owner with no good build loses a manifest, or has a kustomization file edited."""
     if not _holds_something_unknown(owner):
         return False
     files, kept = change.head.files, set(change.head.files.values())
@@ -162,6 +164,8 @@ def _not_built(culprit: Key, part: Unbuilt) -> Reason:
 
 
 def may_be_the_same(one: Key, other: Key) -> bool:
+    """Whether two keys could name one object once their `${...}` variables are substituted."""
+
     def fits(name: str, template: str) -> bool:
         return fnmatchcase(name, re.sub(r"\$\{[^}]*\}", "*", template))
 

@@ -1,4 +1,4 @@
-"""The state that would follow if one object left Git."""
+"""The desired state that would follow if one object were removed from Git."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from prunelint.model.state import Owner, State
 
 
 def without_object(state: State, key: Key) -> State:
+    """The state without this object and, if it is a Kustomization, without its descendants."""
     owners: dict[Key, Owner] = {}
     for owner in state.owners.values():
         if owner.parent and (owner.key == key or owner.parent not in owners):

@@ -1,1 +1,1 @@
-"""The reports as data. Each record is a JSON report, and every other format is made from it."""
+"""The reports as data. Each module defines one JSON report; other formats are made from it."""

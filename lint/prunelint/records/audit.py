@@ -9,6 +9,8 @@ from prunelint.records.check import FAILING, ClusterRecord, FailOn, FindingRecor
 
 
 class CommitRecord(NamedTuple):
+    """A Git commit, as a report shows it."""
+
     id: str
     parent: str | None
     date: str
@@ -16,20 +18,27 @@ class CommitRecord(NamedTuple):
 
 
 class LeftoversRecord(NamedTuple):
-    """What one commit left behind. Its `base` is the commit's parent."""
+    """The objects that one commit left in the cluster, with their findings.
+
+    In these records, the revision `base` means the commit's parent.
+    """
 
     commit: CommitRecord | None
-    """None for what only the cluster shows."""
+    """None for leftovers that were found in the cluster, not in the history."""
     objects: tuple[ObjectRecord, ...]
     findings: tuple[FindingRecord, ...]
 
 
 class UnjudgedRecord(NamedTuple):
+    """A commit that the audit could not analyse, and why."""
+
     commit: str
     cause: str
 
 
 class AuditReport(NamedTuple):
+    """The result of `audit`: what a range of commits left behind, grouped by commit."""
+
     compared: str
     base: str | None
     head: str
@@ -48,5 +57,6 @@ class AuditReport(NamedTuple):
 
     @property
     def fails(self) -> bool:
+        """Whether a finding that is not allowed reaches the `fail_on` severity."""
         failing = FAILING[self.fail_on]
         return any(each.allowed is None and each.severity in failing for each in self.findings)

@@ -23,12 +23,16 @@ FATES = ("deleted", "orphaned", "blocked", "moved", "recreated", "unknown")
 
 
 class ClusterRecord(NamedTuple):
+    """A cluster, with its Flux and Kubernetes versions where they are known."""
+
     name: str
     flux_version: str | None
     kubernetes_version: str | None
 
 
 class ObjectRecord(NamedTuple):
+    """One object's fate and its cause, with the place of its manifest."""
+
     cluster: str
     id: str
     fate: str
@@ -44,6 +48,8 @@ class ObjectRecord(NamedTuple):
 
 
 class FindingRecord(NamedTuple):
+    """One finding of a rule: its message, objects, location and fix."""
+
     rule: str
     severity: Severity
     cluster: str
@@ -55,30 +61,33 @@ class FindingRecord(NamedTuple):
     objects: tuple[str, ...]
     message: str
     fix: tuple[str, ...]
-    """Steps. The first line of each is prose, with `code` in backticks; the rest are commands."""
+    """The steps of the fix. Each is a line of prose, with `code` in backticks, then commands."""
     path: str | None
     line: int | None
     revision: Revision
     excerpt: str | None
     allowed: str | None
+    """The reason given by the allowance that covers it, if one does."""
     detail: str | None = None
-    """Why Flux behaves so, as prose."""
+    """An explanation of the Flux behaviour behind the finding."""
 
 
 class Report(NamedTuple):
+    """The result of `check`: the fates and findings of one change, in all clusters."""
+
     compared: str
     base: str | None
     head: str | None
     fail_on: FailOn
     notices: tuple[str, ...]
-    """Each is laid out like a step of a fix."""
+    """Remarks on the run itself. Each is a line of prose, then any commands."""
     clusters: tuple[ClusterRecord, ...]
     objects: tuple[ObjectRecord, ...]
     findings: tuple[FindingRecord, ...]
     version: str = __version__
 
     def total(self, severity: Severity) -> int:
-        """The findings of a severity that nothing allows."""
+        """The number of findings of this severity that no allowance covers."""
         return sum(item.severity == severity and item.allowed is None for item in self.findings)
 
     def fate_total(self, fate: str) -> int:
@@ -86,11 +95,12 @@ class Report(NamedTuple):
 
     @property
     def fails(self) -> bool:
+        """Whether a finding that is not allowed reaches the `fail_on` severity."""
         return any(map(self.total, FAILING[self.fail_on]))
 
     @property
     def summary(self) -> str:
-        """Such as `1 deleted, 2 orphaned. 1 error.`"""
+        """The totals on one line, such as `1 deleted, 2 orphaned. 1 error.`"""
         fates = [f"{number} {fate}" for fate in FATES if (number := self.fate_total(fate))]
         findings = [count(number, name) for name in SEVERITIES if (number := self.total(name))]
         if allowed := sum(item.allowed is not None for item in self.findings):

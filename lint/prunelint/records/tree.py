@@ -8,12 +8,14 @@ from prunelint import __version__
 
 
 class DeclaredRecord(NamedTuple):
+    """An object that an owner builds, with the place of its manifest."""
+
     id: str
     target: str | None
     path: str | None
     line: int | None
     markers: tuple[str, ...]
-    """Those that change what Flux applies or deletes, as `name: value`."""
+    """The markers that change what Flux applies or deletes, as `name: value`."""
 
 
 class OwnerRecord(NamedTuple):
@@ -26,7 +28,7 @@ class OwnerRecord(NamedTuple):
     builds: str
     source: str
     prune: bool | None
-    """None where a variable that only the cluster knows decides it."""
+    """None if it is set by a variable that only the cluster knows."""
     suspend: bool
     deletion_policy: str | None
     service_account: str | None
@@ -36,15 +38,17 @@ class OwnerRecord(NamedTuple):
     failure: str | None
     not_built: tuple[str, ...]
     objects: tuple[DeclaredRecord, ...] | None = None
-    """Only where they were asked for."""
+    """The objects that it builds, or None if they were not asked for."""
 
 
 class RootRecord(NamedTuple):
+    """One cluster: how its root was found, and all its Kustomizations."""
+
     name: str
     flux_version: str | None
     kubernetes_version: str | None
     found_by: str
-    """`kustomization`, `flux-instance`, `flux-v1`, `named` or `assumed`."""
+    """How the root was found: `kustomization`, `flux-instance`, `flux-v1`, `named` or `assumed`."""
     path: str | None
     line: int | None
     kustomizations: tuple[OwnerRecord, ...]
@@ -52,6 +56,8 @@ class RootRecord(NamedTuple):
 
 
 class TreeReport(NamedTuple):
+    """The result of `tree`: each cluster's Kustomizations at one revision."""
+
     head: str | None
     clusters: tuple[RootRecord, ...]
     version: str = __version__

@@ -11,7 +11,10 @@ from prunelint.records.tree import OwnerRecord
 
 
 class AnswerRecord(NamedTuple):
-    """One object in one cluster. Where it has left Git, this is how things stood just before."""
+    """Who owns one object in one cluster, and what its removal did or would do.
+
+    For an object that has left Git, it describes the state just before the removal.
+    """
 
     cluster: str
     id: str
@@ -20,24 +23,26 @@ class AnswerRecord(NamedTuple):
     path: str | None
     line: int | None
     owners: tuple[OwnerRecord, ...]
-    """Its own first, the root last."""
+    """The chain of owners, from the object's own up to the root."""
     tracking: str
     removed_by: CommitRecord | None
     fate: str | None
-    """What its removal did, or would do. None for one that no Kustomization applied."""
+    """What its removal did, or would do. None if no Kustomization applied it."""
     cause: str | None
     certain: bool
     explanation: str | None
     objects: tuple[ObjectRecord, ...] = ()
-    """It, and all that goes with it."""
+    """The object itself, and all others that its removal affects."""
     findings: tuple[FindingRecord, ...] = ()
     in_cluster: bool | None = None
-    """None, like the next two, where the cluster was not read."""
+    """Whether it exists in the cluster. None, like the next two, if the cluster was not read."""
     in_inventory: bool | None = None
     cluster_shows: str | None = None
 
 
 class WhyReport(NamedTuple):
+    """The result of `why`: an answer for each matching object in each cluster."""
+
     head: str
     notices: tuple[str, ...]
     clusters: tuple[ClusterRecord, ...]

@@ -1,4 +1,4 @@
-"""Words the step that says "I mean it", for the place where the check runs."""
+"""Words the step that allows a finding, to suit a commit hook, a push hook or any other run."""
 
 from __future__ import annotations
 
@@ -17,7 +17,10 @@ def advice(
     environment: Mapping[str, str],
     committed_paths: Callable[[], Sequence[str]] | None,
 ) -> Callable[[str, str], str]:
-    """`committed_paths` is given in a commit hook."""
+    """A function that takes a rule and a purpose, and returns the step that allows the finding.
+
+    `committed_paths` is given only in a commit hook.
+    """
     failing = [j for j in judgements if j.allowed is None and j.severity in FAILING[fail_on]]
     already = {each.rule for each in from_environment(environment)}
     # One command must get past every finding, not only its own.
@@ -44,7 +47,10 @@ def advice(
 def _commit_options(
     environment: Mapping[str, str], paths: Callable[[], Sequence[str]]
 ) -> list[str]:
-    """For `commit -a` and `commit PATH`, Git gives the hook an index that it then drops."""
+    """The `git commit` arguments that select the same files as the commit being checked.
+
+    For `commit -a` and `commit PATH`, Git gives the hook an index that it then drops.
+    """
     index = basename(environment.get("GIT_INDEX_FILE", ""))
     if index.startswith("next-index"):
         return ["--", *(f":(top,literal){path}" for path in paths() if path.isprintable())]

@@ -1,4 +1,4 @@
-"""The switches that would stop a deletion next, once the reported one is out of the way."""
+"""Advice on the settings that would still stop a deletion once the reported one is fixed."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from prunelint.words import listing
 
 
 def other_blockers(case: Case, plan: Plan) -> list[Step]:
-    """So that one round of advice is enough."""
+    """Extra edits for other settings that would also stop the deletion."""
     going = dict.fromkeys([case.reason.culprit, *(item.key for item in case.objects)])
     edits = dict.fromkeys(
         f"{edit} in {place.path}"
@@ -28,6 +28,7 @@ def other_blockers(case: Case, plan: Plan) -> list[Step]:
 
 
 def newer_kustomization_api(plan: Plan) -> str:
+    """The Kustomization API version to use in place of v1beta1, for this cluster's Flux."""
     has_v1 = plan.base.flux.has(FLUX_APIS[f"{KUSTOMIZE_GROUP}/v1", "Kustomization"])
     return f"{KUSTOMIZE_GROUP}/{'v1' if has_v1 else 'v1beta2'}"
 

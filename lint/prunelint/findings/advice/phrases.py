@@ -30,6 +30,7 @@ def them(case: Case) -> str:
 
 
 def deletions(case: Case, singular: str, plural: str) -> str:
+    """The case's deletions and a verb that agrees, such as `3 deletions wait`."""
     if is_single(case):
         return f"The deletion of {case.objects[0].id.label} {singular}"
     return f"{count(len(case.objects), 'deletion')} {plural}"
@@ -44,7 +45,7 @@ def beside(place: Place | None) -> str:
 
 
 def first(action: str, then: str = "this removal") -> str:
-    """Two merges, with a reconciliation between them."""
+    """Advice to merge `action` alone, and `then` only after Flux has reconciled."""
     return f"{action}, merge that alone, let Flux reconcile, then merge {then}."
 
 
@@ -53,7 +54,10 @@ def keys(objects: Sequence[Declared]) -> list[Key]:
 
 
 def leftover_fix(case: Case, plan: Plan, *to_delete: Step, to_keep: str = "") -> list[Step]:
-    """For objects that stay behind. Keeping comes first if any holds more than Git shows."""
+    """The steps to delete or keep objects that stay in the cluster.
+
+    Keeping comes first if any of them holds data.
+    """
     left, keep = keys(case.objects), allow(to_keep or f"To keep {them(case)}")
     shared = _shared_releases(left, plan)
     if to_delete:
@@ -67,6 +71,6 @@ def leftover_fix(case: Case, plan: Plan, *to_delete: Step, to_keep: str = "") ->
 
 
 def _shared_releases(left: Sequence[Key], plan: Plan) -> set[Key]:
-    """The HelmReleases whose release one at the head manages too."""
+    """The leftover HelmReleases whose Helm release is also managed by a HelmRelease at the head."""
     found = filter(None, map(plan.base.helm_releases.get, left))
     return {each.key for each in found if each.release in plan.head.release_ids}

@@ -21,7 +21,10 @@ _NAMES_PER_COMMAND = 8
 
 
 class Command(NamedTuple):
+    """A `kubectl`, `flux` or `helm` command, and the cluster to run it against."""
+
     target: str
+    """The remote cluster, or "" for the one that Flux runs in."""
     words: tuple[str, ...]
 
     def text(self, context: str | None) -> str:
@@ -32,6 +35,8 @@ class Command(NamedTuple):
 
 
 class Step(NamedTuple):
+    """One step of a fix: a line of prose, and any commands to run."""
+
     prose: str
     commands: Sequence[Command] = ()
     is_allowance: bool = False
@@ -42,11 +47,12 @@ class Step(NamedTuple):
 
 
 def allow(purpose: str = "If this is meant") -> Step:
-    """Stands for the way to say "I mean it", which depends on where the check runs."""
+    """A placeholder for the step that allows the finding, which `how_to_allow` words later."""
     return Step(purpose, is_allowance=True)
 
 
 def flux(verb: str, key: Key) -> Command:
+    """The `flux` command that applies a verb, such as `resume`, to an object."""
     name, kind = _positional(key.id.name), key.id.kind.lower()
     noun = ("source", kind.removesuffix("repository")) if key.id.group == SOURCE_GROUP else (kind,)
     return Command(key.target, ("flux", verb, *noun, name, "-n", key.id.namespace))
@@ -57,6 +63,7 @@ def helm_uninstall(target: str, name: str, namespace: str) -> Command:
 
 
 def kubectl(verb: str, keys: Iterable[Key], *options: str) -> list[Command]:
+    """The `kubectl` commands that apply a verb to the objects, batched by cluster and namespace."""
     commands = []
     by_place = sorted(keys, key=lambda key: (key.target, key.id.namespace, key))
     for (target, namespace), group in groupby(by_place, lambda k: (k.target, k.id.namespace)):
@@ -69,7 +76,10 @@ def kubectl(verb: str, keys: Iterable[Key], *options: str) -> list[Command]:
 
 
 def show_contents(keys: Iterable[Key]) -> list[Step]:
-    """For those that hold more than Git shows. No command here ever deletes one of them."""
+    """A step that lists what the Namespaces, CRDs and volumes among the keys hold.
+
+    No command in this module ever deletes one of them.
+    """
     holders = sorted(key for key in keys if holds_data(key.id))
     commands = [
         Command(key.target, ("kubectl", "get", _positional(key.id.name), "--all-namespaces"))
@@ -85,7 +95,10 @@ def show_contents(keys: Iterable[Key]) -> list[Step]:
 
 
 def clean_up(lead: str, keys: Iterable[Key], shared_releases: Collection[Key] = ()) -> list[Step]:
-    """Deletes leftovers by hand, and nothing else with them."""
+    """A step that deletes leftovers by hand, except those that hold data.
+
+    Kustomizations and `shared_releases` are suspended first, so that nothing goes with them.
+    """
     keys = [key for key in keys if not holds_data(key.id)]
     # Suspended, these go without deleting a volume, or what another owner now relies on.
     owners = [key for key in keys if key.kind == KUSTOMIZATION or key in shared_releases]
@@ -107,5 +120,5 @@ def _resource(key: Key) -> str:
 
 
 def _positional(word: str) -> str:
-    """No valid name starts with a dash, and none may be taken for an option."""
+    """The word, changed if it starts with a dash so that it is not taken for an option."""
     return f"_{word}" if word.startswith("-") else word
