@@ -1,1 +1,1 @@
-"""Typed settings."""
+"""Reads the `.prunelint` configuration file, and allowances from commit messages."""

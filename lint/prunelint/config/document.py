@@ -26,11 +26,14 @@ _PLAIN_TAGS = {"map", "seq", "str", "int", "float", "bool", "null", "timestamp",
 
 
 class Value(NamedTuple):
+    """A YAML node of the configuration file. Reading it as the wrong type raises InputError."""
+
     file: str
     name: str
     """What to call it in an error."""
     node: Any
     visits: Iterator[int]
+    """Counts the values read from the whole file, to limit alias expansion."""
 
     @property
     def line(self) -> int:
@@ -53,6 +56,7 @@ class Value(NamedTuple):
         return "" if self.is_empty else str(self.node.value)
 
     def filled(self) -> str:
+        """The scalar without surrounding space. An empty one is an error."""
         if text := self.text().strip():
             return text
         raise self.error(f"{self.name} is empty.", "Give it a value.")
@@ -94,6 +98,7 @@ class Value(NamedTuple):
         return list((merged | own).values())
 
     def fields(self, known: Collection[str], required: Collection[str] = ()) -> dict[str, Value]:
+        """A mapping's values by key. An unknown key, or a missing required one, is an error."""
         fields = {key.one_of(known, "key"): value for key, value in self.pairs()}
         for key in required:
             if key not in fields:

@@ -13,7 +13,7 @@ MOST_BYTES = 256 * 2**10
 
 
 def load_settings(tree: Tree, rule_names: Collection[str]) -> Settings:
-    """The defaults if there is no file."""
+    """The settings in the tree's configuration file, or the defaults if there is none."""
     files = [name for name in FILE_NAMES if name in tree.entries("")]
     files = [name for name in files if not tree.is_directory(name)]
     if not files:

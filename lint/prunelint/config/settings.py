@@ -14,6 +14,8 @@ RuleLevel = Literal["error", "warning", "note", "off"]
 
 
 class ClusterSettings(NamedTuple):
+    """The settings for the clusters that `path` matches, or the defaults for all clusters."""
+
     path: str = ""
     flux_version: str | None = None
     kubernetes_version: str | None = None
@@ -24,7 +26,7 @@ class ClusterSettings(NamedTuple):
     prune: bool | None = None
 
     def over(self, other: ClusterSettings) -> ClusterSettings:
-        """These settings, with the other's for all that they leave open."""
+        """These settings, with `other` filling in whatever they leave unset."""
         return ClusterSettings(
             self.path or other.path,
             self.flux_version or other.flux_version,
@@ -37,6 +39,8 @@ class ClusterSettings(NamedTuple):
 
 
 class Allowance(NamedTuple):
+    """Permission for a rule's findings to pass, perhaps limited to objects, clusters or a date."""
+
     rule: str
     reason: str
     object: str | None = None
@@ -57,6 +61,8 @@ class Allowance(NamedTuple):
 
 
 class Settings(NamedTuple):
+    """The content of the configuration file."""
+
     file: str | None = None
     fail_on: FailOn | None = None
     defaults: ClusterSettings = ClusterSettings()
@@ -65,7 +71,10 @@ class Settings(NamedTuple):
     allow: tuple[Allowance, ...] = ()
 
     def for_cluster(self, name: str) -> ClusterSettings:
-        """An entry that names the cluster wins over a pattern, and a later over an earlier."""
+        """One cluster's settings: the defaults, overridden by the entries that match it.
+
+        An entry that names the cluster wins over a pattern, and a later entry over an earlier one.
+        """
         path = clean(name)
         matching = [entry for entry in self.clusters if _path_matches(path, clean(entry.path))]
         settings = self.defaults

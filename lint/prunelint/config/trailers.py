@@ -13,11 +13,13 @@ _LINE = re.compile(rf"[ \t*+-]*{TRAILER}:[ \t]*([^\s:,]+)[:,]?(.*)", re.IGNORECA
 
 
 def from_messages(messages: Iterable[str]) -> list[Allowance]:
+    """The allowances in the `Prunelint-Allow:` lines of commit messages."""
     lines = (line for message in messages for line in message.split("\n"))
     matches = filter(None, map(_LINE.match, lines))
     return list(dict.fromkeys(Allowance(found[1], found[2].strip()) for found in matches))
 
 
 def from_environment(environment: Mapping[str, str]) -> list[Allowance]:
+    """An allowance for each rule that PRUNELINT_ALLOW lists."""
     rules = dict.fromkeys(environment.get(VARIABLE, "").replace(",", " ").split())
     return [Allowance(rule, f"{VARIABLE} is set") for rule in rules]

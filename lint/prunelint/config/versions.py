@@ -1,4 +1,4 @@
-"""Version numbers as people and programs write them."""
+"""Parses Flux and Kubernetes version numbers."""
 
 import re
 

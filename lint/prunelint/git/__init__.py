@@ -1,1 +1,1 @@
-"""What to compare, and a commit, the index or the working tree as a Tree."""
+"""Chooses what to compare, and reads commits, the index and the working tree as Snapshots."""

@@ -10,6 +10,8 @@ from prunelint.names import USUAL_BRANCHES
 
 
 class Branch(NamedTuple):
+    """A local or remote-tracking branch, and the commit at its tip."""
+
     name: str
     remote: str | None
     commit: str
@@ -20,6 +22,8 @@ class Branch(NamedTuple):
 
 
 class Branches:
+    """A clone's branches, and which of them are the current and the default one."""
+
     def __init__(self, git: Git, default: str | None = None) -> None:
         """`default` is the default branch's name, where a forge has said it."""
         self._settings = git.settings
@@ -57,11 +61,12 @@ class Branches:
         )
 
     def tracking(self, name: str | None) -> Branch | None:
+        """The remote-tracking branch of that name, if there is one."""
         branch = self.find(name)
         return branch if branch and branch.remote else None
 
     def followed(self, names: Collection[str], on: str | None) -> str | None:
-        """Which of the branches that Flux follows a change on the branch `on` will reach first.
+        """The branch that a change on `on` reaches first, among the `names` that Flux follows.
 
         If the clone has none of them, the default branch stands in.
         """

@@ -1,4 +1,4 @@
-"""Git's listings of files and of changes, in the terms of a Snapshot."""
+"""Parses the output of Git's diff commands and of `ls-tree`."""
 
 from __future__ import annotations
 
@@ -15,7 +15,10 @@ _NOT_A_FILE = {"000000": None, "120000": SYMLINK, "160000": SUBMODULE}
 
 
 class Change(NamedTuple):
-    """`old` and `new` are each a blob id, SYMLINK, SUBMODULE, or None where there is nothing."""
+    """One changed path in a diff.
+
+    `old` and `new` are each a blob id, SYMLINK, SUBMODULE, or None where there is nothing.
+    """
 
     path: str
     old: str | None

@@ -31,6 +31,8 @@ OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 
 
 class GitFailed(InputError):
+    """The error for a Git command that failed. `complaint` is its standard error."""
+
     def __init__(self, command: str, complaint: bytes) -> None:
         self.complaint = " ".join(decode(complaint).split()).removeprefix("fatal: ")
         super().__init__(
@@ -47,7 +49,7 @@ class Stream:
         self._handle = handle  # GitPython ends the process when this is dropped
         self.stdin: IO[bytes] = handle.proc.stdin
         self.stdout: IO[bytes] = handle.proc.stdout
-        # LeftBehind unread, standard error would fill up and stall Git.
+        # Left unread, standard error would fill up and stall Git.
         self._last_words: deque[bytes] = deque(maxlen=5)
         self._listener = threading.Thread(target=self._listen, daemon=True)
         self._listener.start()
@@ -65,6 +67,7 @@ class Stream:
             raise self.failure()
 
     def failure(self) -> GitFailed:
+        """Stops the process, and returns an error with the last lines of its standard error."""
         self.stop()
         return GitFailed(self._command, b"".join(self._last_words))
 
@@ -83,7 +86,7 @@ class Stream:
 
 
 class Git:
-    """Git's commands in one directory. `isolated` ignores GIT_* variables and user settings."""
+    """Runs Git commands in one directory. `isolated` ignores GIT_* variables and user settings."""
 
     def __init__(self, directory: Path, isolated: bool = False) -> None:
         try:
@@ -108,7 +111,7 @@ class Git:
         return decode(output)
 
     def ask(self, *args: str) -> str | None:
-        """The output of a command whose exit status 1 means "there is none"."""
+        """A command's output, or None if it exits with 1 to say that there is no answer."""
         status, output, complaint = self._complete(args, b"", {})
         if status not in (0, 1):
             raise GitFailed(args[0], complaint)
@@ -151,6 +154,7 @@ class Git:
         return {"GIT_CONFIG_PARAMETERS": " ".join([inherited, *quoted]).strip()}
 
     def is_on(self, setting: str) -> bool:
+        """Whether a Git setting is set to anything but false."""
         return self.settings.get(setting, "").lower() not in ("", "false", "no", "off", "0")
 
     def _complete(

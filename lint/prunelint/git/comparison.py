@@ -11,27 +11,33 @@ from prunelint.git.repository import DEEPEN, Repository
 
 
 class Side(NamedTuple):
+    """One end of a comparison: its files, and its commit if it has one."""
+
     commit: str | None
     """None for the index, the working tree, and the base before a first commit."""
     snapshot: Snapshot
 
 
 class Comparison(NamedTuple):
+    """The base and the head that a check compares, and what to tell the user about them."""
+
     base: Side
     head: Side
     description: str
     notices: tuple[str, ...] = ()
     committed: Side | None = None
-    """HEAD, where the index is compared with another commit, the last that Flux has seen."""
+    """HEAD, when the index is compared not with it but with the last commit that Flux has seen."""
     in_commit_hook: bool = False
     messages: tuple[str, ...] = ()
+    """The commit messages of the range, which may hold allowances."""
 
     def noting(self, notice: str) -> Comparison:
+        """A copy with one more notice."""
         return self._replace(notices=(*self.notices, notice))
 
 
 def between(repository: Repository, base: str | None, head: str, label: str = "") -> Comparison:
-    """Two commits, by id. `label` says what the base is."""
+    """Compares two commits, given by id. `label` says what the base is."""
     start = side(repository, base)
     return _compare(repository, start, label, side(repository, head), short(head), [head])
 
@@ -44,7 +50,7 @@ def to_files(
     name: str,
     parents: Sequence[str],
 ) -> Comparison:
-    """A commit, and files that would be committed on top of `parents`."""
+    """Compares a commit with uncommitted files, which would be committed on top of `parents`."""
     return _compare(repository, side(repository, base), label, Side(None, files), name, parents)
 
 
@@ -54,7 +60,7 @@ def from_first_parent(repository: Repository, commit: str, label: str = "") -> C
 
 
 def from_merge_base(repository: Repository, target: str, head: str, name: str = "") -> Comparison:
-    """`target...head`. `name` is what to call the target."""
+    """Compares `target...head`. `name` is what to call the target."""
     name = name or short(target)
     base = merge_base(repository, target, head, name)
     return between(repository, base, repository.resolve(head), f"merge base with {name}")
@@ -76,6 +82,7 @@ def side(repository: Repository, commit: str | None) -> Side:
 
 
 def short(revision: str) -> str:
+    """A commit id cut to seven characters. Any other revision is returned as it is."""
     is_id = len(revision) in (40, 64) and not revision.strip("0123456789abcdef")
     return revision[:7] if is_id else revision
 

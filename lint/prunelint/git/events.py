@@ -1,4 +1,4 @@
-"""What a CI system or pre-commit says has happened. This reads no repository."""
+"""The pull request or push that CI or pre-commit reports. This reads no repository."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ _CI_MARKS = ("CI", "GITHUB_ACTIONS", "GITLAB_CI", "JENKINS_URL", "TEAMCITY_VERSI
 
 
 class Proposal(NamedTuple):
-    """`head` is to be merged into `target`. `merge` may be the forge's trial of that."""
+    """A pull request to merge `head` into `target`. `merge` may be the forge's test merge."""
 
     target: str | None
     head: str | None
@@ -22,7 +22,7 @@ class Proposal(NamedTuple):
 
 
 class ResolvedRange(NamedTuple):
-    """The forge has worked out both ends."""
+    """A range whose base and head the forge supplies, as for a merge queue or a merge request."""
 
     base: str
     head: str
@@ -30,6 +30,8 @@ class ResolvedRange(NamedTuple):
 
 
 class Push(NamedTuple):
+    """A push that moves a branch or a tag from `before` to `after`."""
+
     ref: str
     before: str | None
     """None for a new branch, or where it is not known."""
@@ -38,7 +40,7 @@ class Push(NamedTuple):
     default_branch: str | None = None
     knows_before: bool = True
     is_local: bool = False
-    """Whether it is still to be made, from a clone that has all the branches its owner uses."""
+    """Whether this is a pre-push hook, run in a clone that has all the branches its user needs."""
 
 
 Event = Proposal | ResolvedRange | Push
@@ -49,6 +51,7 @@ def in_ci(environment: Mapping[str, str]) -> bool:
 
 
 def pre_commit_event(environment: Mapping[str, str]) -> Event | None:
+    """The push or range in pre-commit's PRE_COMMIT_* variables, if any."""
     start, end, local, remote = (
         environment.get(f"PRE_COMMIT_{name}") or None
         for name in ("FROM_REF", "TO_REF", "LOCAL_BRANCH", "REMOTE_BRANCH")
@@ -61,7 +64,7 @@ def pre_commit_event(environment: Mapping[str, str]) -> Event | None:
 
 
 def ci_event(environment: Mapping[str, str]) -> Event | None:
-    """None outside CI, and for an event that has no range, such as a schedule."""
+    """The event of this CI run. None outside CI, or if it has no range, as for a schedule."""
     for prefix in ("GITHUB_", "FORGEJO_"):  # Gitea uses GitHub's names
         if environment.get(f"{prefix}EVENT_NAME"):
             return _actions_event(_without_prefix(environment, prefix))

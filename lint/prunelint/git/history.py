@@ -15,6 +15,8 @@ _FIRST_PARENT_CHANGES = ("--first-parent", "-m", "--root", f"-O{os.devnull}", *R
 
 
 class Commit(NamedTuple):
+    """A commit of the first-parent history, with the files before and after it."""
+
     id: str
     parent: str | None
     date: str
@@ -28,11 +30,13 @@ class Commit(NamedTuple):
 
     @property
     def message(self) -> str:
-        """For a merge, also the messages of what it brings in. Asking for those runs Git."""
+        """The commit message. For a merge, it runs Git to add those of the merged commits."""
         return self.read_message()
 
 
 class LogEntry(NamedTuple):
+    """A commit as `git log` prints it."""
+
     id: str
     parents: list[str]
     date: str
@@ -48,6 +52,7 @@ def span(tip: str, since: str | None) -> list[str]:
 
 
 def first_parent_log(git: Git, *selection: str) -> Iterator[LogEntry]:
+    """The selected first-parent commits, each with the paths that it changed."""
     return log(git, *_FIRST_PARENT_CHANGES, *selection)
 
 
@@ -68,5 +73,5 @@ def log(git: Git, *selection: str) -> Iterator[LogEntry]:
 
 
 def _printable(text: str) -> str:
-    """A path must keep bytes that are not UTF-8; prose need not."""
+    """The text with bytes that are not UTF-8 replaced. Only paths need to keep those."""
     return text if text.isascii() else encode(text).decode("utf-8", "replace")

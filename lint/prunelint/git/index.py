@@ -1,4 +1,4 @@
-"""Reads the index. LeftBehind to itself, Git would run filters and write objects while it does."""
+"""Reads the index, and keeps Git from running filters or writing objects while it does."""
 
 from __future__ import annotations
 
@@ -34,13 +34,17 @@ def ask_index(git: Git, *args: str, stdin: bytes = b"") -> Iterator[str]:
 
 
 def object_id(algorithm: str, kind: bytes, content: bytes) -> str:
+    """The id that Git gives to an object of this kind and content."""
     digest = hashlib.new(algorithm, b"%s %d\0" % (kind, len(content)), usedforsecurity=False)
     digest.update(content)
     return digest.hexdigest()
 
 
 def _without_filters(git: Git) -> dict[str, str]:
-    """Git passes a file through its filter when its timestamp is too close to the index's."""
+    """The environment that turns off Git's clean filters.
+
+    Git passes a file through its filter when its timestamp is too close to the index's.
+    """
     drivers = {key.rpartition(".")[0] for key in git.settings if key.startswith("filter.")}
     keys = [f"{name}.{key}" for name in drivers for key in ("clean", "process", "required")]
     return git.overriding(dict.fromkeys(keys, ""))
@@ -48,7 +52,10 @@ def _without_filters(git: Git) -> dict[str, str]:
 
 @contextmanager
 def _writes_set_aside(git: Git) -> Iterator[dict[str, str]]:
-    """To expand a sparse index, Git writes its trees. These variables send them elsewhere."""
+    """The environment that sends Git's object writes to a temporary directory.
+
+    Git writes trees when it expands a sparse index.
+    """
     if not git.is_on("core.sparsecheckout"):
         yield {}
         return

@@ -18,13 +18,15 @@ _BYTES_AHEAD = 8 * 2**20
 
 
 class GitObject(NamedTuple):
+    """An object in Git's database: its id and its content."""
+
     id: str
     content: bytes | None
     """None if it is over the size limit."""
 
 
 class Objects:
-    """The Blobs of a repository. It holds only what was prefetched and is not read yet."""
+    """Reads a repository's blobs. It keeps in memory only those prefetched and not yet read."""
 
     def __init__(self, git: Git) -> None:
         self._git = git

@@ -13,7 +13,7 @@ _MOST_REMEMBERED = 50_000
 
 
 class Promisor:
-    """The remotes that have promised what the clone left out. A full clone has none."""
+    """Fetches missing blobs from a partial clone's promisor remotes. A full clone has none."""
 
     def __init__(self, git: Git) -> None:
         self._git = git
@@ -29,7 +29,7 @@ class Promisor:
         self._expected: set[str] = set()
 
     def expect(self, files: Iterable[tuple[str, str | None]]) -> None:
-        """Let those of these files that builds usually read come along with the next fetch."""
+        """Adds to the next fetch those of these files that builds usually read."""
         if self.remotes:
             self._expected.update(
                 blob
@@ -38,6 +38,7 @@ class Promisor:
             )
 
     def ensure(self, blobs: Collection[str]) -> None:
+        """Fetches any of these blobs that the clone lacks, along with the expected ones."""
         if not self.remotes or self._present.issuperset(blobs):
             return
         if len(self._present) > _MOST_REMEMBERED:
@@ -48,7 +49,7 @@ class Promisor:
             self._fetch()
 
     def _sort(self, blobs: set[str]) -> None:
-        """Find out which are here. Asking `cat-file` would fetch them."""
+        """Sorts blobs into present and absent. Asking `cat-file` would fetch them."""
         options = ("--objects", "--no-object-names", "--missing=allow-any", "--ignore-missing")
         found = self._git.run("rev-list", *options, "--stdin", stdin=_lines(blobs)).split()
         self._present.update(found)

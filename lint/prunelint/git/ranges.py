@@ -1,4 +1,4 @@
-"""Decides what to compare: from the arguments, or else from where prunelint finds itself."""
+"""Decides what to compare: from the arguments, or else from the hook, CI event or checkout."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ from prunelint.words import listing
 __all__ = ["Comparison", "Side", "choose", "history_range"]
 
 Followed = Callable[[Snapshot], Collection[str]]
-"""The names of the branches that a revision's Flux roots follow. It is costly to ask."""
+"""Gives the branches that a revision's Flux roots follow. It is costly to call."""
 
 
 def choose(
@@ -48,6 +48,7 @@ def choose(
     environment: Mapping[str, str],
     followed_branches: Followed,
 ) -> Comparison:
+    """The comparison that the arguments ask for, or else the one that the environment implies."""
     given = {"a range": revisions is not None, "--base": base is not None, "--staged": staged}
     if len(named := [name for name, is_given in given.items() if is_given]) > 1:
         raise InputError(f"{listing(named)} each say what to compare.", "Give only one of them.")
@@ -71,7 +72,7 @@ def choose(
 
 
 def history_range(repository: Repository, revisions: str | None) -> tuple[str | None, str]:
-    """`(since, tip)`. A single revision means all history up to it."""
+    """The commits `(since, tip)` of a range. A single revision means all history up to it."""
     start, dots, end = _split("HEAD" if revisions is None else revisions)
     tip = repository.resolve(end)
     if dots == "...":
@@ -80,7 +81,7 @@ def history_range(repository: Repository, revisions: str | None) -> tuple[str | 
 
 
 def _split(revisions: str) -> tuple[str, str, str]:
-    """As in Git, an end that is left out is HEAD."""
+    """A range's start, dots and end. As in Git, an end that is left out is HEAD."""
     if found := re.fullmatch(r"(.*?)(\.\.\.?)(.*)", revisions):
         return found[1] or "HEAD", found[2], found[3] or "HEAD"
     return "", "", revisions

@@ -26,6 +26,8 @@ _COMMITS_PER_FETCH = 500
 
 
 class Repository:
+    """A clone, opened for reading. Use it in a `with` block, which ends its Git processes."""
+
     def __init__(self, git: Git, memory: Memory) -> None:
         """Use `Repository.open`."""
         questions = ("--is-shallow-repository", "--is-inside-work-tree", "--show-object-format")
@@ -50,7 +52,7 @@ class Repository:
     def open(
         cls, directory: Path, memory: Memory | None = None, isolated: bool = False
     ) -> Repository:
-        """`isolated` ignores the GIT_* variables of this process, and the user's settings."""
+        """Opens the clone at a directory. `isolated` ignores GIT_* variables and user settings."""
         try:
             return cls(Git(directory, isolated), memory or Memory())
         except GitFailed as failure:
@@ -75,6 +77,7 @@ class Repository:
         return found.id if found else None
 
     def resolve(self, revision: str) -> str:
+        """The id of the commit that a revision names. Raises InputError if there is none."""
         if commit := self.find(revision):
             return commit
         start = re.split(r"[~^]", revision)[0]
@@ -97,7 +100,7 @@ class Repository:
         raise InputError(f"Unknown revision {revision!r}: it names no commit here.", next_step)
 
     def parents(self, commit: str) -> list[str]:
-        """As the commit names them: a shallow clone may not have them."""
+        """The ids of a commit's parents. A shallow clone may lack those commits."""
         found = self._objects.look_up(self.resolve(commit))
         header = (found and found.content) or b""
         return [
@@ -123,7 +126,7 @@ class Repository:
             return []
 
     def origin_urls(self) -> tuple[str, ...]:
-        """As written, and as the user's `insteadOf` settings expand them."""
+        """The URL of `origin`, as written and as the user's `insteadOf` settings expand it."""
         settings = self.git.settings
         urls = [settings[key] for key in ("remote.origin.url",) if key in settings]
         urls += [
@@ -187,6 +190,7 @@ class Repository:
             yield Commit(entry.id, parent, *about, before, after, changed, message)
 
     def count_history(self, tip: str, since: str | None = None) -> int:
+        """The number of commits that `history` yields for `since..tip`."""
         total = self.git.run("rev-list", "--first-parent", "--count", *self._span(tip, since))
         return int(total) - (self.shallow_boundary(tip, since) is not None)
 
@@ -199,7 +203,7 @@ class Repository:
         return oldest if oldest and self.parents(oldest) else None
 
     def messages(self, base: str | None, head: str) -> list[str]:
-        """Of every commit in `base..head`, newest first."""
+        """The message of every commit in `base..head`, newest first."""
         if base == head:
             return []
         return [entry.message for entry in log(self.git, *self._span(head, base))]

@@ -89,7 +89,7 @@ def _conversion(git: Git, attributes: Mapping[str, str]) -> _Conversion:
 
 
 def _has_crlf(index: Snapshot, blob: str | None) -> bool:
-    """Git leaves the line ends alone in a file that was committed with CRLF."""
+    """Whether the staged file has CRLF line ends, in which case Git leaves them alone."""
     with suppress(FileTooLarge):
         return blob is not None and b"\r\n" in index.read(blob)
     return False

@@ -1,4 +1,4 @@
-"""Follows a kustomization file through its bases and components."""
+"""Accumulates the objects of a kustomization file, following its bases and components."""
 
 from __future__ import annotations
 
@@ -21,11 +21,11 @@ from prunelint.manifests.reader import parse
 COMPONENTS_PER_DIRECTORY = 10_000
 
 Trail = tuple[str, ...]
-"""The directories that led to this one, and then itself."""
+"""The directories that the build went through to reach this one, ending with this one."""
 
 
 class _Base(NamedTuple):
-    """What a directory hands to those that list it. It is remembered, so it holds no tree."""
+    """The result of building a base directory. It is cached, so it holds no tree."""
 
     resources: list[Resource]
     stopped_by: Failure | Gap | None
@@ -38,10 +38,11 @@ class _Base(NamedTuple):
 
 
 class OnThisTrail(Exception):
-    """Carries a Stop that depends on how a directory was reached, so that it is not remembered."""
+    """Wraps a Stop that depends on how a directory was reached, to keep it out of the cache."""
 
 
 def accumulate(accumulator: Accumulator, file: KustomizationFile, trail: Trail) -> None:
+    """Adds a file's resources, generators and components, then runs its transformers."""
     accumulator.directories.add(file.directory)
     if file.flaw:
         accumulator.refuse(file.flaw)
@@ -51,7 +52,7 @@ def accumulate(accumulator: Accumulator, file: KustomizationFile, trail: Trail) 
     for ref in file.components:
         with accumulator.going_on():
             _add_component(accumulator, file.directory, ref, trail)
-    # Early releases ran the components first, so a generator could merge into what they made.
+    # Old kustomize ran the components first, so a generator could merge into what they made.
     for resource, behavior in waiting:
         if not generators.absorb(accumulator, resource, behavior) and not accumulator.is_partial:
             cause = f"there is no {resource.label} to {behavior}"
@@ -132,6 +133,7 @@ def _load(tree: Tree, directory: str, ref: Ref, *, as_component: bool) -> Kustom
 
 
 def _base(accumulator: Accumulator, directory: str, ref: Ref, trail: Trail) -> list[Resource]:
+    """The objects of a base directory, built once and then cached."""
     file = _load(accumulator.tree, directory, ref, as_component=False)
 
     def make() -> _Base:
@@ -186,7 +188,10 @@ def _add_component(accumulator: Accumulator, directory: str, ref: Ref, trail: Tr
 def _generate(
     accumulator: Accumulator, file: KustomizationFile, trail: Trail
 ) -> list[tuple[Resource, str]]:
-    """Returns the objects, with their behavior, that found nothing to merge into or replace."""
+    """Runs the generators.
+
+    Returns each object, with its `behavior`, that found nothing to merge into or replace.
+    """
     if charts := file.each("helmCharts") + file.each("helmChartInflationGenerator"):
         raise fails(
             "plugin-disabled", "Flux does not let kustomize inflate charts", charts[0].place

@@ -1,4 +1,4 @@
-"""What a build has gathered so far."""
+"""The objects that a build has accumulated so far, with indexes to find them."""
 
 from __future__ import annotations
 
@@ -20,30 +20,34 @@ from prunelint.manifests.size import measure
 # A large patch for very many objects is work that no file's size bounds.
 WORKED_NODES = 10 * limits.YAML_NODES
 
-_FEW = 4  # objects, which are quicker to look at than to index
+_FEW = 4  # this many objects are quicker to scan than to index
 
 
 class Facet(NamedTuple):
-    """A way to index objects."""
+    """A property by which objects are indexed, such as their names or their labels."""
 
     terms: Callable[[Resource], Iterable[str]]
     width: int | None = None
-    """Only so many characters of each term count."""
+    """If set, only this many leading characters of each term are indexed."""
 
 
 def names(resource: Resource) -> Iterable[str]:
+    """The object's present and earlier names."""
     return [resource.name, *[name.name for name in resource.past.names]]
 
 
 def namespaces(resource: Resource) -> Iterable[str]:
+    """The object's present and earlier namespaces."""
     return [resource.scope, resource.namespace, *[name.scope for name in resource.past.names]]
 
 
 def kinds(resource: Resource) -> Iterable[str]:
+    """The object's present and earlier kinds."""
     return [resource.kind, *[name.kind for name in resource.past.names]]
 
 
 def pairs(resource: Resource) -> Iterable[str]:
+    """The object's labels and annotations, each as `key=value`."""
     return [
         f"{key}={spell(value)}"
         for field in ("labels", "annotations")
@@ -52,25 +56,29 @@ def pairs(resource: Resource) -> Iterable[str]:
 
 
 Clue = tuple[Facet, str]
+"""An index, and the term to look up in it."""
 
 
 class Accumulator:
-    """Objects in numbered slots, indexed on demand so that a patch need not look at them all."""
+    """The state of a build in progress: its objects, gaps and configuration.
+
+    Objects sit in numbered slots, indexed on demand so that a patch need not look at them all.
+    """
 
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
         self.slots: dict[int, Resource] = {}
         self.late_failure: Failure | None = None
-        """The first of those that did not stop the build, because they depend on the release."""
+        """The first failure that older kustomize accepted. It does not stop the build."""
         self.gaps: dict[Gap, None] = {}
         self.field_specs: dict[FieldSpec, None] = {}
-        """From `configurations`."""
+        """The field specs declared under `configurations`."""
         self.described_kinds: dict[str, Place] = {}
-        """Those to which a schema under `openapi` may give merge keys."""
+        """The kinds to which a schema under `openapi` may give merge keys."""
         self.variables: dict[str, Entry] = {}
         self.directories: set[str] = set()
         self.depth = 0
-        """Of the kustomization files below this one."""
+        """How many levels of bases lie below this kustomization file."""
         self.components = 0
         self._next_slot = 0
         self._copied_nodes = 0
@@ -84,7 +92,7 @@ class Accumulator:
 
     @contextmanager
     def going_on(self) -> Iterator[None]:
-        """A step that cannot be built is noted as a gap, and the build goes on without it."""
+        """Records a step that cannot be built as a gap, and lets the build go on without it."""
         try:
             yield
         except Stop as stop:
@@ -93,6 +101,7 @@ class Accumulator:
             self.gaps[stop.reason] = None
 
     def refuse(self, reason: Failure | Gap) -> None:
+        """Stops the build, or only records the failure if older kustomize accepted it."""
         if not (isinstance(reason, Failure) and reason.depends_on_release):
             raise Stop(reason)
         self.late_failure = self.late_failure or reason
@@ -115,7 +124,10 @@ class Accumulator:
         self._indexes.clear()
 
     def candidates(self, clues: Iterable[Clue]) -> list[tuple[int, Resource]]:
-        """In order, every object that fits all the clues, and maybe others."""
+        """The objects that may fit all the clues, in order.
+
+        Some may not fit, so the caller must check each.
+        """
         best: Collection[int] = self.slots
         for facet, term in clues:
             if len(best) <= _FEW:
@@ -142,7 +154,10 @@ class Accumulator:
         ]
 
     def allow_copy(self, value: Any, depth: int, place: Place) -> None:
-        """Copies of copies grow as fast as aliases do, so they are held to the same limits."""
+        """Counts a copied value against the YAML size limits, and stops the build beyond them.
+
+        Copies of copies grow as fast as aliases do.
+        """
         size = measure(value)
         self._copied_nodes += size.nodes - 1
         if depth + size.depth > limits.YAML_DEPTH:
@@ -151,6 +166,7 @@ class Accumulator:
             raise over_limit(f"it copies more than the limit of {limits.YAML_NODES:,} nodes", place)
 
     def allow_work(self, subject: Entry, times: int) -> None:
+        """Counts `times` uses of `subject` against the work limit; stops the build beyond it."""
         if times:
             self._worked_nodes += measure(subject.value).nodes * times
             if self._worked_nodes > WORKED_NODES:
@@ -164,6 +180,7 @@ def _enter(index: dict[str, set[int]], facet: Facet, slot: int, resource: Resour
 
 
 def ensure_distinct(resources: Iterable[Resource]) -> None:
+    """Fails the build if two objects have the same API version, kind, namespace and name."""
     seen: dict[tuple[str, ...], Resource] = {}
     for resource in resources:
         identity = (resource.api_version, resource.kind, resource.scope, resource.name)

@@ -16,18 +16,21 @@ from prunelint.kustomize.resource import Resource
 from prunelint.manifests.fields import dig
 
 _LOCAL_CONFIG = ("metadata", "annotations", "config.kubernetes.io/local-config")
-# These hold whatever the parts that were not built would have done.
+# These failures stand, whatever the parts that were not built would have done.
 _FAILURES_OF_FILES = ("missing-file", "parse-error", "not-an-object", "cycle", "plugin-disabled")
 
 
 class Build(NamedTuple):
+    """The result of a kustomize build: its objects, its failure, and the parts not built."""
+
     resources: tuple[Resource, ...] = ()
-    """Beside a failure that depends on the release, these are what early releases build."""
+    """The built objects. With a failure that older kustomize accepted, they are what it built."""
     failure: Failure | None = None
     gaps: tuple[Gap, ...] = ()
 
 
 def build(tree: Tree, file: KustomizationFile) -> Build:
+    """Builds a kustomization file. Failures and gaps are returned, not raised."""
     accumulator = Accumulator(tree)
     try:
         accumulate(accumulator, file, (file.directory,))

@@ -20,13 +20,16 @@ _CONTAINERS = ("containers", "initContainers")
 
 
 def specs_for(accumulator: Accumulator, purpose: str) -> list[FieldSpec]:
-    """The built-in ones, then those that the build declares."""
+    """The field specs of a section such as `namePrefix`: built-in ones, then declared ones."""
     declared = [spec for spec in accumulator.field_specs if spec.purpose == purpose]
     return distinct([*_built_in(purpose), *declared]) if declared else _built_in(purpose)
 
 
 def distinct(specs: list[FieldSpec]) -> list[FieldSpec]:
-    """kustomize drops a spec that covers an earlier one, although it may cover more."""
+    """The specs without duplicates.
+
+    As in kustomize, a spec that covers an earlier one is dropped, although it may cover more.
+    """
     kept = []
     earlier: dict[tuple[str, Type], list[Type]] = {}
     for spec in specs:

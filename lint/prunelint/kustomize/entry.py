@@ -1,4 +1,4 @@
-"""A piece of configuration that knows where it is written."""
+"""A configuration value together with the place where it is written."""
 
 from __future__ import annotations
 
@@ -10,6 +10,8 @@ from prunelint.manifests.scalars import spell
 
 
 class Entry(NamedTuple):
+    """A YAML value and its place. A missing field, or one of another type, reads as empty."""
+
     value: Any
     place: Place
 
@@ -17,6 +19,7 @@ class Entry(NamedTuple):
         return Entry(fields.dig(self.value, *keys), self.place.at(*keys))
 
     def each(self, *keys: FieldKey) -> list[Entry]:
+        """The items of the list at these keys."""
         items = enumerate(fields.sequence(self.value, *keys))
         return [Entry(item, self.place.at(*keys, index)) for index, item in items]
 
@@ -30,4 +33,5 @@ class Entry(NamedTuple):
         return fields.dig(self.value, *keys) is True
 
     def pairs(self, *keys: FieldKey) -> dict[str, str]:
+        """The mapping at these keys, with its values as strings."""
         return {key: spell(value) for key, value in fields.mapping(self.value, *keys).items()}

@@ -26,7 +26,7 @@ class Failure(NamedTuple):
 
     @property
     def depends_on_release(self) -> bool:
-        """The kustomize in early Flux releases built this all the same."""
+        """Whether the kustomize in early Flux versions accepted this."""
         return self.code in REFUSED_SINCE_FLUX
 
 
@@ -35,29 +35,32 @@ class Gap(NamedTuple):
 
     code: Literal["remote-base", "unreadable", "unsupported", "limit", "encrypted-input"]
     subject: str
-    """What it is, the same at any revision: a URL, a path or a field."""
+    """The URL, path or field that was not built. It is the same at any revision."""
     message: str
     place: Place | None
     affects_others: bool = False
-    """The resources that were built may be wrong or incomplete too, not just joined by others."""
+    """Whether the objects that were built may be wrong too, besides some being missing."""
 
 
 class Stop(Exception):
-    """Ends a build early. It never leaves this package."""
+    """The exception that ends a build early. It never leaves this package."""
 
     def __init__(self, reason: Failure | Gap) -> None:
         self.reason = reason
 
 
 def fails(code: str, cause: str, place: Place | None) -> Stop:
+    """A Stop for an error on which kustomize fails too."""
     return Stop(Failure(code, f"{place.path}: {cause}" if place else cause, place))
 
 
 def over_limit(cause: str, place: Place | None) -> Stop:
+    """A Stop for input beyond one of prunelint's limits. It is a gap, not a failure."""
     path = place.path if place else "the build"
     return Stop(Gap("limit", path, f"{path}: {cause}", place, affects_others=True))
 
 
 def unsupported(subject: str, place: Place) -> Gap:
+    """A gap for a kustomize feature that prunelint does not implement."""
     message = f"{place.path}: prunelint does not build {subject}"
     return Gap("unsupported", subject, message, place, affects_others=True)

@@ -18,7 +18,7 @@ Path = tuple[str, ...]
 
 @lru_cache(maxsize=1024)
 def parse(path: str) -> Path:
-    """Brackets keep their dots, whether around a condition or around a key."""
+    """The parts of a dotted path. Dots inside brackets do not split it."""
     parts: list[str] = []
     opened: list[str] = []
     for part in split(path, "."):
@@ -33,7 +33,7 @@ def parse(path: str) -> Path:
 
 
 def condition(part: str) -> tuple[Keys, str] | None:
-    """For `[name=web]`: the keys to look at in each item, and what should be there."""
+    """The keys and the wanted value of a list filter such as `[name=web]`, or else None."""
     if not (part.startswith("[") and part.endswith("]") and "=" in part):
         return None
     field, _, value = part[1:-1].partition("=")
@@ -45,7 +45,7 @@ def _is_index(part: str) -> bool:
 
 
 def look_up(data: Any, path: Path) -> Any:
-    """The one value that a source names, or None."""
+    """The value at a source's field path, or None."""
     for part in filter(None, map(str.strip, path)):
         if wanted := condition(part):
             data = next((i for i in sequence(data) if text(i, *wanted[0]) == wanted[1]), None)

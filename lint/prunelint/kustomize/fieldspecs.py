@@ -12,7 +12,7 @@ from prunelint.kustomize.resource import Keys, Resource
 
 
 class Type(NamedTuple):
-    """An empty part matches anything."""
+    """A kind, group and version to match objects by. An empty part matches anything."""
 
     kind: str = ""
     group: str = ""
@@ -23,9 +23,11 @@ class Type(NamedTuple):
         return cls(entry.text("kind"), entry.text("group"), entry.text("version"))
 
     def includes(self, other: Type) -> bool:
+        """Whether this matches everything that `other` matches."""
         return all(part in ("", other_part) for part, other_part in zip(self, other, strict=True))
 
     def covers(self, resource: Resource, kind: str | None = None) -> bool:
+        """Whether the object matches. `kind`, if given, stands in for its present kind."""
         return (
             (not self.kind or self.kind == (kind or resource.kind))
             and (not self.group or self.group == resource.group)
@@ -34,16 +36,18 @@ class Type(NamedTuple):
 
 
 class FieldSpec(NamedTuple):
+    """A field that a transformer sets: its slash-separated path, and the kinds that have it."""
+
     path: str
     type: Type = Type()
     creates: bool = False
     purpose: str = ""
     """Its section in a file of `configurations`."""
     refers_to: Type = Type()
-    """For a name reference."""
+    """For a name reference, the type of the object that the field names."""
 
     def find(self, resource: Resource) -> list[tuple[Keys, Any]]:
-        """The keys and the value of each such field. One that is to be created has None."""
+        """The keys and value of each matching field. A field yet to be created has None."""
         if not self.type.covers(resource):
             return []
         return list(_find(resource.data, split(self.path, "/"), self.creates, ()))
@@ -54,6 +58,7 @@ def field_specs(entries: Iterable[Entry], purpose: str = "") -> list[FieldSpec]:
 
 
 def read_configuration(configuration: Entry) -> Iterator[FieldSpec]:
+    """The field specs in a file listed under `configurations`."""
     for purpose in configuration.value or ():
         if purpose != "nameReference":
             yield from field_specs(configuration.each(purpose), purpose)
@@ -64,6 +69,7 @@ def read_configuration(configuration: Entry) -> Iterator[FieldSpec]:
 
 @lru_cache(maxsize=1024)
 def split(path: str, separator: str) -> tuple[str, ...]:
+    """The parts of a path. A backslash escapes the separator."""
     parts = re.split(rf"(?<!\\)[{separator}]", path.removeprefix(separator))
     return tuple(part.replace("\\" + separator, separator) for part in parts)
 

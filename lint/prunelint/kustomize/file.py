@@ -1,4 +1,4 @@
-"""A kustomization file, as a record."""
+"""Reads a kustomization file into a typed record."""
 
 from __future__ import annotations
 
@@ -23,6 +23,8 @@ _API_VERSIONS = {"Kustomization": f"{_GROUP}/v1beta1", "Component": f"{_GROUP}/v
 
 
 class KustomizationFile(NamedTuple):
+    """A parsed `kustomization.yaml`, of kind Kustomization or Component."""
+
     directory: str
     resources: tuple[Ref, ...] = ()
     components: tuple[Ref, ...] = ()
@@ -37,25 +39,29 @@ class KustomizationFile(NamedTuple):
     name_prefix_place: Place | None = None
     name_suffix_place: Place | None = None
     place: Place | None = None
-    """None where no file was read."""
+    """Where the file is, or None if no file was read."""
     fields: Mapping[str, Any] = {}
     """All that the file sets, but for `apiVersion` and `kind`."""
     is_component: bool = False
     flaw: Failure | Gap | None = None
-    """What only early releases of kustomize let pass."""
+    """A fault in the file that only early versions of kustomize accepted."""
 
     @property
     def settings(self) -> Entry:
         return Entry(self.fields, self.place or Place(self.directory, ""))
 
     def each(self, field: str) -> list[Entry]:
+        """The items of a top-level list field."""
         return self.settings.each(field) if field in self.fields else []
 
 
 def load(
     tree: Tree, directory: str, *, lenient: bool = False
 ) -> KustomizationFile | Failure | Gap | None:
-    """None if there is no such file. `lenient` reads it as Flux reads the top-level one."""
+    """A directory's kustomization file, why it cannot be read, or None if there is none.
+
+    `lenient` reads it as Flux reads the top-level one.
+    """
 
     def attempt() -> KustomizationFile | Failure | Gap | None:
         try:
@@ -67,7 +73,7 @@ def load(
 
 
 def read_patches(entries: Any, place: Place) -> tuple[Patch, ...] | Failure:
-    """From a list in the form of `patches`, written at `place`."""
+    """The patches in a list that has the form of `patches` and is written at `place`."""
     try:
         checked = shapes.conform(entries, [shapes.PATCH], place, lenient=True)
     except Stop as stop:
@@ -121,6 +127,7 @@ def _load(tree: Tree, directory: str, lenient: bool) -> KustomizationFile | None
 
 
 def refs(entry: Entry, key: str) -> tuple[Ref, ...]:
+    """The paths listed under a key such as `resources`."""
     if key not in entry.value:
         return ()
     return tuple([Ref(path or "", place) for path, place in entry.each(key)])

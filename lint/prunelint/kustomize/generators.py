@@ -29,7 +29,7 @@ _GO_ESCAPES = {character: f"\\u{ord(character):04x}" for character in "<>&\u2028
 def generate(
     accumulator: Accumulator, directory: str, kind: str, entry: Entry, defaults: Entry
 ) -> Resource:
-    """`defaults` is the file's `generatorOptions`."""
+    """The ConfigMap or Secret that a generator makes. `defaults` is `generatorOptions`."""
     if not entry.text("name"):
         raise fails("invalid-generator", "a generator has no `name`", entry.place)
     options = (defaults, entry.at("options"))
@@ -62,7 +62,10 @@ def generate(
 
 
 def _encrypted(entry: Entry) -> Gap:
-    """Flux hashes the decrypted content. The hash of the encrypted content stands in for that."""
+    """The gap for a hashed Secret with SOPS-encrypted input.
+
+    Flux hashes the decrypted content. The hash of the encrypted content stands in for that.
+    """
     name = entry.text("name")
     message = f"{entry.place.path}: the hash in the name of Secret {name} needs a decryption key"
     return Gap("encrypted-input", f"Secret {name}", message, entry.place)
@@ -90,7 +93,10 @@ def _contents(
 
 
 def _whole_file(accumulator: Accumulator, directory: str, ref: loader.Ref) -> bytes:
-    """A remote file can decide no more than the hash in a name, so its address stands in for it."""
+    """The content of a file under `files`.
+
+    A remote file can decide no more than the hash in a name, so its URL stands in for it.
+    """
     try:
         return loader.read(accumulator.tree, directory, ref)[0]
     except Stop as stop:
@@ -131,7 +137,10 @@ def _trace_contents(places: dict[str, Place], keys: Keys) -> Place | Keys:
 
 
 def absorb(accumulator: Accumulator, new: Resource, behavior: str) -> bool:
-    """Adds the object, or merges it into an earlier one. False if that one is missing."""
+    """Adds a generated object, or merges it into or replaces an earlier one, as `behavior` says.
+
+    Returns False if that earlier object is missing.
+    """
     found = accumulator.named_like(new)
     if behavior not in ("merge", "replace"):
         if found:
@@ -167,6 +176,7 @@ def _trace_combined(new: Resource, keys: Keys) -> Place | Keys:
 
 
 def add_hashes(accumulator: Accumulator) -> None:
+    """Appends the content hash to the name of each generated object that needs one."""
     for slot, resource in list(accumulator.slots.items()):
         if resource.past.needs_hash:
             accumulator.allow_work(Entry(resource.data, resource.origin), 1)
@@ -188,7 +198,7 @@ def _with_hash(resource: Resource) -> Resource:
 
 
 def go_json(data: Any, *, indent: bool = False) -> str:
-    """As Go writes it, byte for byte, since a hash depends on it."""
+    """JSON as Go writes it, byte for byte, since a hash depends on it."""
     layout: dict[str, Any] = {"indent": 2} if indent else {"separators": (",", ":")}
     encoded = json.dumps(data, ensure_ascii=False, sort_keys=True, **layout)
     for character, escape in _GO_ESCAPES.items():

@@ -1,4 +1,4 @@
-"""The `images` field."""
+"""The `images` field, which rewrites the names, tags and digests of container images."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _TAG_AND_DIGEST = r"(:[a-zA-Z0-9_.{}-]*)?(@sha256:[a-zA-Z0-9_.{}-]*)?"
 
 
 def set_images(accumulator: Accumulator, images: Sequence[Entry], specs: list[FieldSpec]) -> None:
-    # A name is a pattern, but hardly anyone means it as one, not even its dots.
+    # A name is a regular expression, but nearly all are meant literally, dots included.
     by_name: dict[str | None, list[int]] = {None: []}
     for index, image in enumerate(images):
         name = image.text("name")
@@ -48,7 +48,7 @@ def set_images(accumulator: Accumulator, images: Sequence[Entry], specs: list[Fi
 
 
 def _container_images(data: Any, keys: Keys) -> Iterator[Keys]:
-    """kustomize looks for lists of containers at any depth, in any kind."""
+    """The keys of each container's image. kustomize looks at any depth, in any kind."""
     for key, value in data.items() if isinstance(data, dict) else enumerate(data):
         if isinstance(value, dict | list):
             yield from _container_images(value, (*keys, key))

@@ -19,12 +19,14 @@ from prunelint.manifests.size import measure
 
 
 class _Change(NamedTuple):
+    """What one operation changed, kept to trace a field back to where it was written."""
+
     operation: int
     keys: Keys
     shift: int
     """How far it moved the later items of a list."""
     has_collection: bool
-    """Whether the operation's own `value` is one."""
+    """Whether the operation's own `value` is a mapping or a list."""
 
 
 class _Refused(Exception):
@@ -34,6 +36,7 @@ class _Refused(Exception):
 def apply(
     accumulator: Accumulator, resource: Resource, operations: list[Any], place: Place, past: Past
 ) -> Resource:
+    """The object after the operations of a JSON patch. One that does not apply fails the build."""
     data = resource.data
     if not mapping(data, "metadata", "annotations"):
         # kustomize keeps its own notes there, so a patch can always add an annotation.

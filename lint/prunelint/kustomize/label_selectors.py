@@ -18,6 +18,8 @@ _REQUIREMENT = (
 
 
 class Requirement(NamedTuple):
+    """One comma-separated term of a label selector, such as `tier in (web, api)`."""
+
     key: str
     operator: str
     """`in`, `notin`, `exists`, `!`, `<` or `>`."""
@@ -37,7 +39,7 @@ class Requirement(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def parse(selector: str) -> tuple[Requirement, ...] | None:
-    """None if it is no selector."""
+    """The requirements of a selector, or None if it is malformed."""
     selector = selector.strip()
     requirements = []
     position = 0

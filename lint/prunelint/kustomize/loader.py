@@ -22,6 +22,8 @@ _ONCE_REMOTE = r"[\w-]+\.[\w.-]+/.*(\?ref=|\.git\b)"  # early releases needed no
 
 
 class Ref(NamedTuple):
+    """A path or URL that a kustomization file lists."""
+
     path: str
     """Relative to the directory of the kustomization file."""
     place: Place | None
@@ -41,7 +43,10 @@ def find_file(tree: Tree, directory: str, ref: Ref) -> Place:
 
 
 def missing(tree: Tree, path: str | None, ref: Ref) -> Stop:
-    """Why nothing can be read where a reference leads."""
+    """The Stop for a reference that cannot be read.
+
+    A remote or unreadable path is a gap; any other is a failure.
+    """
     if re.match(f"{_REMOTE}|{_ONCE_REMOTE}", ref.path[:2000]):
         url = re.sub(r"://[^/]*@(?<!://git@)", "://", ref.path, count=1)
         message = f"{url} is remote, and is not fetched"
@@ -63,6 +68,7 @@ def missing(tree: Tree, path: str | None, ref: Ref) -> Stop:
 
 
 def derive(tree: Tree, file: Place, function: Callable[[bytes], T]) -> T:
+    """The cached result of `function` on a file's content. Too large a file stops the build."""
     try:
         return tree.derive(file.blob, function)
     except FileTooLarge:
@@ -76,7 +82,7 @@ def read(tree: Tree, directory: str, ref: Ref) -> tuple[bytes, Place]:
 
 
 def refusal(error: ParseError, place: Place) -> Stop:
-    """`place` is that of the file, or of the string that holds the YAML."""
+    """The Stop for a YAML error. `place` is that of the file, or of the string with the YAML."""
     if not place.keys:
         place = place._replace(line=error.line or 1)
     if error.is_limit:
@@ -86,7 +92,11 @@ def refusal(error: ParseError, place: Place) -> Stop:
 
 
 def documents(parsed: Parsed, place: Place) -> list[Entry]:
-    """Flaws pass: they stop kustomize only when it writes an object out."""
+    """The parsed documents with their places.
+
+    A parse error stops the build. Flaws, such as a repeated key, pass: they stop kustomize only
+    when it writes an object out.
+    """
     if parsed.error and not parsed.flaws:
         raise refusal(parsed.error, place)
     if not place.keys:
@@ -98,13 +108,16 @@ def documents(parsed: Parsed, place: Place) -> list[Entry]:
 
 
 def first_document(tree: Tree, file: Place) -> Entry:
-    """All that is read of a file of settings, so that what follows it may be anything."""
+    """The first YAML document of a settings file. What follows it is ignored, even if invalid."""
     parsed = derive(tree, file, parse)
     return Entry(parsed.documents[0] if parsed.documents or documents(parsed, file) else None, file)
 
 
 def objects_in(parsed: Parsed, place: Place) -> list[Entry]:
-    """The documents, with lists expanded. Each has a kind and a name."""
+    """The Kubernetes objects in parsed YAML, with `List` kinds expanded.
+
+    A document without a kind or a name fails the build.
+    """
     pending = documents(parsed, place)
     found = []
     for entry in pending:

@@ -1,4 +1,4 @@
-"""The three fields of patches: reading a patch, and finding what it applies to."""
+"""Reads and applies `patches`, `patchesStrategicMerge` and `patchesJson6902`."""
 
 from __future__ import annotations
 
@@ -20,16 +20,19 @@ from prunelint.manifests.scalars import spell
 
 
 class Patch(NamedTuple):
+    """A strategic merge or JSON patch, given inline as `text` or in the file at `path`."""
+
     text: str
     path: str
     place: Place
-    """Of the text or the path."""
+    """Where the text or the path is written."""
     target: Selector | None = None
     may_rename: bool = False
     may_change_kind: bool = False
 
 
 def patch_of(entry: Entry, text_key: str = "patch") -> Patch:
+    """The patch in an item of `patches` or `patchesJson6902`, or in a plugin's settings."""
     text = entry.text(text_key)
     return Patch(
         text,
@@ -42,7 +45,7 @@ def patch_of(entry: Entry, text_key: str = "patch") -> Patch:
 
 
 def strategic_patch_of(entry: Entry) -> Patch:
-    """From an item of `patchesStrategicMerge`, which is either a path or the patch itself."""
+    """The patch in an item of `patchesStrategicMerge`: either a path or the patch itself."""
     if loader.is_inline(entry):
         return Patch(entry.text(), "", entry.place)
     return Patch("", entry.text(), entry.place)
@@ -51,6 +54,7 @@ def strategic_patch_of(entry: Entry) -> Patch:
 def apply(
     accumulator: Accumulator, directory: str, patch: Patch, *, field: str = "patches"
 ) -> None:
+    """Applies a patch to its targets. `field` is the kustomization field that lists it."""
     parsed, place = _read(accumulator, directory, patch)
     if parsed.documents and isinstance(parsed.documents[0], list) and parsed.documents[0]:
         _apply_operations(accumulator, patch, loader.documents(parsed, place)[0], field)
@@ -149,7 +153,7 @@ def _named_by(accumulator: Accumulator, body: Resource) -> list[tuple[int, Resou
 
 
 def _changes(body: dict[str, Any], patch: Patch, *, is_copied: bool) -> dict[str, Any]:
-    """The patch without what only names its target."""
+    """The patch without the fields that only identify its target."""
     changes = {key: value for key, value in body.items() if key != "apiVersion"}
     metadata = changes["metadata"] = mapping(body, "metadata").copy()
     metadata.pop("namespace", None)

@@ -28,13 +28,14 @@ def literal_start(pattern: str) -> str:
 
 
 def whole(pattern: str, place: Place) -> Matcher:
-    """Whether the pattern matches all of a text."""
+    """A test of whether the pattern matches all of a text. An invalid pattern fails the build."""
     if matcher := _compile(pattern):
         return matcher
     raise fails("invalid-selector", "a selector is no regular expression", place)
 
 
 def anywhere(pattern: str, place: Place) -> Matcher:
+    """A test of whether the pattern matches any part of a text."""
     if is_literal(pattern):
         return lambda text: pattern in text
     return whole(f"(?s:.*)(?:{pattern})(?s:.*)", place)

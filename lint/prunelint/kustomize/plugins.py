@@ -11,6 +11,7 @@ from prunelint.kustomize.resource import Resource
 
 
 def settings_of(plugin: Resource) -> Entry:
+    """A built-in plugin's settings. A plugin that Flux does not run fails the build."""
     if plugin.api_version != "builtin" or plugin.kind == "HelmChartInflationGenerator":
         raise fails("plugin-disabled", f"Flux does not run the plugin {plugin.kind}", plugin.origin)
     settings = shapes.conform(plugin.data, shapes.PLUGIN, plugin.origin, lenient=True)
@@ -18,7 +19,7 @@ def settings_of(plugin: Resource) -> Entry:
 
 
 def generator_of(plugin: Resource) -> tuple[str, Entry]:
-    """The kind that it makes, and its settings as a kustomization file would list them."""
+    """The kind that a generator plugin makes, and its settings in a kustomization file's form."""
     settings, kind = settings_of(plugin), plugin.kind.removesuffix("Generator")
     if kind not in ("ConfigMap", "Secret"):
         raise Stop(unsupported(f"the generator {plugin.kind}", plugin.origin))
@@ -27,6 +28,7 @@ def generator_of(plugin: Resource) -> tuple[str, Entry]:
 
 
 def transform(accumulator: Accumulator, directory: str, plugin: Resource) -> None:
+    """Runs a built-in transformer plugin. One that prunelint lacks is recorded as a gap."""
     settings = settings_of(plugin)
     specs = field_specs(settings.each("fieldSpecs"))
     match plugin.kind:

@@ -1,4 +1,4 @@
-"""Makes references follow the objects that were renamed or moved."""
+"""Updates name references to objects that the build renamed or moved to another namespace."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _PRECEDENCE = {"ConfigMap": -2, "Secret": -1}
 
 
 class _Referents:
-    """The objects that have had another identity, by an earlier name."""
+    """The objects that were renamed or moved, indexed by their earlier names."""
 
     def __init__(self, resources: list[Resource]) -> None:
         self.by_name: dict[tuple[str, ...], list[Resource]] = defaultdict(list)
@@ -39,7 +39,11 @@ class _Referents:
         return [r for scope in sorted(scopes) for r in self.by_name.get((name, "now", scope), ())]
 
     def named_in(self, name: str, namespace: str, scopes: set[str] | None) -> list[Resource]:
-        """A namespace means the first one that an object had, if any object in sight had it."""
+        """The objects once called `name`, for a reference that also gives a namespace.
+
+        That means an object's original namespace if any visible object started there, and otherwise
+        its present one.
+        """
         now = self.scopes_by_first.get(namespace, set())
         when = "first" if (now if scopes is None else now & scopes) else "now"
         found = self.by_name.get((name, when, namespace), ())
@@ -47,6 +51,7 @@ class _Referents:
 
 
 def follow_references(accumulator: Accumulator) -> None:
+    """Points each reference at the final name and namespace of the object that it names."""
     resources = list(accumulator.slots.values())
     moved = {name.kind for resource in resources for name in resource.past.names}
     if not moved:
@@ -102,7 +107,7 @@ def _follow(
 
 
 def _scopes_in_sight(referrer: Resource) -> set[str] | None:
-    """None for all of them."""
+    """The namespaces in which the object's references may resolve, or None for all."""
     if referrer.scope == CLUSTER:
         return None
     subjects = sequence(referrer.data, "subjects") if referrer.kind == "RoleBinding" else []

@@ -22,6 +22,7 @@ _DEFAULT_PATH = "metadata.name"
 
 
 def replace(accumulator: Accumulator, directory: str, entry: Entry) -> None:
+    """Runs one item of `replacements`, given inline or as the path of a file."""
     if not entry.text("path"):
         _replace(accumulator, entry)
         return
@@ -57,7 +58,7 @@ def _replace(accumulator: Accumulator, entry: Entry) -> None:
 
 
 def _source(accumulator: Accumulator, source: Entry) -> Any:
-    """None if it may be in a part that was not built."""
+    """The value to copy, or None if its object may be in a part that was not built."""
     type_, name, namespace = Type.of(source), source.text("name"), source.text("namespace")
     clues = (Facet(names), name), (Facet(kinds), type_.kind), (Facet(namespaces), namespace)
     found = [
@@ -87,7 +88,10 @@ def _source(accumulator: Accumulator, source: Entry) -> Any:
 
 
 def _names(resource: Resource) -> list[tuple[str, str, str]]:
-    """Unlike a patch, a replacement sees every earlier name, and the namespace as it is written."""
+    """Each kind, namespace and name that the object has had.
+
+    Unlike a patch, a replacement sees every earlier name, and the namespace as it is written.
+    """
     return [(resource.kind, resource.namespace, resource.name), *resource.past.names]
 
 
@@ -136,7 +140,7 @@ def _write(
 
 
 class _Respelt(str):
-    """YAML that means what kustomize's would, but may be laid out in another way."""
+    """Rewritten YAML text, equal in meaning to kustomize's but perhaps formatted differently."""
 
 
 def _changes(

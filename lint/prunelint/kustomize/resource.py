@@ -14,19 +14,21 @@ from prunelint.manifests.scalars import spell
 
 Keys = tuple[FieldKey, ...]
 Edit = Callable[[Keys], Place | Keys]
-"""Where the edit wrote the value at these keys; else the keys that the value had before it."""
+"""Traces a field back through one edit: to the place that wrote it, or else to its earlier keys."""
 
 CLUSTER = "_non_namespaceable_"  # kustomize's word, which selectors can see
 
 
 class Name(NamedTuple):
+    """A kind, namespace and name that an object has had during the build."""
+
     kind: str
     scope: str
     name: str
 
 
 class Past(NamedTuple):
-    """What kustomize keeps in its build annotations."""
+    """An object's history in the build, such as earlier names: kustomize's build annotations."""
 
     names: tuple[Name, ...] = ()
     prefixes: tuple[str, ...] = ()
@@ -42,8 +44,10 @@ _NO_PAST = Past()
 
 
 class Resource(NamedTuple):
+    """A Kubernetes object in a build, with where it was written and how it has been edited."""
+
     data: dict[str, Any]
-    """Shared with other builds: never change it."""
+    """The manifest. It is shared with other builds: never change it."""
     origin: Place
     api_version: str
     group: str
@@ -89,7 +93,7 @@ class Resource(NamedTuple):
 
     @property
     def names(self) -> tuple[Name, ...]:
-        """From the first to the present one."""
+        """Every name that the object has had, from the first to the present one."""
         return (*self.past.names, Name(self.kind, self.scope, self.name))
 
     def place_of(self, *keys: FieldKey) -> Place:
@@ -115,20 +119,26 @@ class Resource(NamedTuple):
     def setting(
         self, keys: Keys, value: Any, place: Place | None, past: Past | None = None
     ) -> Resource:
-        """With a value put at these keys. Without a place, it counts as written where it was."""
+        """A copy with a value set at these keys.
+
+        Without a `place`, the field is still traced to where it was written before.
+        """
         edits = self.edits
         if place:
             edits += (partial(_was_set, keys, place),)
         return Resource.of(put(self.data, keys, value), self.origin, past or self.past, edits)
 
     def past_with_name(self) -> Past:
-        """The past, and in it the present name, by which the object can then still be found."""
+        """The history with the present name added, so that the name matches after a rename."""
         past, name = self.past, Name(self.kind, self.scope, self.name)
         return past if name in past.names else Past((*past.names, name), *past[1:])
 
 
 def put(data: Any, keys: Keys, value: Any) -> Any:
-    """A copy along the keys alone. What is missing on the way is made; a list may grow by one."""
+    """A copy of `data` with a value set at these keys, sharing all that is not on their path.
+
+    Missing parents are created, and a list may grow by one item.
+    """
     if not keys:
         return value
     key = keys[0]

@@ -31,11 +31,12 @@ class Merged(NamedTuple):
     """A list that a patch merges into. Any other list is replaced whole."""
 
     keys: tuple[str, ...]
-    """What tells its items apart. A list of scalars has none."""
+    """The merge keys that identify an item. A list of scalars has none."""
     item: Any = None
 
 
 def is_known_as_cluster_scoped(api_version: str, kind: str) -> bool:
+    """Whether kustomize's schema has the kind as cluster-scoped. It lacks newer kinds."""
     group = api_version.rpartition("/")[0]
     return (
         api_version in _API_VERSIONS
@@ -93,7 +94,10 @@ _MERGED_LISTS: dict[tuple[str, str], dict[str, Any]] = {
 
 
 def merged_lists(api_version: str, kind: str) -> dict[str, Any] | None:
-    """Nested mappings, in the shape of the object, that lead to its merged lists."""
+    """The lists of a kind that patches merge into, as nested mappings in the object's shape.
+
+    None if kustomize has no schema for the API version.
+    """
     return _MERGED_LISTS.get(
         (api_version, kind), _METADATA if api_version in _API_VERSIONS else None
     )

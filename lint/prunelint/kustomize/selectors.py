@@ -25,6 +25,8 @@ _FIELDS = ("group", "version", "kind", "name", "namespace", "labelSelector", "an
 
 
 class Selector(NamedTuple):
+    """Patterns and label selectors that pick objects in a build. An empty part matches all."""
+
     group: str
     version: str
     kind: str
@@ -40,6 +42,7 @@ class Selector(NamedTuple):
         return cls(group, version, kind, name, namespace, labels, annotations, entry.place)
 
     def clues(self) -> Iterator[Clue]:
+        """The index lookups that narrow down which objects can match."""
         for terms, pattern in (names, self.name), (kinds, self.kind), (namespaces, self.namespace):
             if start := patterns.literal_start(pattern):
                 yield Facet(terms, None if start == pattern else len(start)), start
@@ -72,7 +75,7 @@ class Selector(NamedTuple):
         return True
 
     def select(self, accumulator: Accumulator) -> list[tuple[int, Resource]]:
-        """As a patch does: by the first or the present name and namespace."""
+        """The objects that a patch targets, by their original or present name and namespace."""
         for pattern in self[:5]:
             patterns.whole(str(pattern), self.place)
         return [

@@ -142,7 +142,10 @@ def conform(value: Any, shape: Any, place: Place, *, lenient: bool) -> Any:
 
 
 def _unknown_field(key: str, known: list[str], place: Place) -> Stop:
-    """kustomize refuses it. But unless it looks like a slip, a later release may know it."""
+    """The Stop for an unknown field: a failure if it looks like a typo, else a gap.
+
+    kustomize refuses it either way, but a later version may know it.
+    """
     from difflib import get_close_matches
 
     key = key[:60]

@@ -1,4 +1,4 @@
-"""What a kustomization file does to the objects that it has gathered, in kustomize's order."""
+"""What a kustomization file does to the objects that it has accumulated, in kustomize's order."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from prunelint.kustomize.file import KustomizationFile, Patch, refs
 
 
 def configure(accumulator: Accumulator, file: KustomizationFile) -> None:
+    """Reads the file's `configurations`, `crds` and `openapi`."""
     settings = file.settings
     for ref in refs(settings, "configurations"):
         with accumulator.going_on():
@@ -38,6 +39,8 @@ def configure(accumulator: Accumulator, file: KustomizationFile) -> None:
 
 
 def transform(accumulator: Accumulator, file: KustomizationFile) -> None:
+    """Runs the file's patches and built-in transformers, in kustomize's order."""
+
     def patch(field: str, entries: Iterable[Patch]) -> None:
         for entry in entries:
             with accumulator.going_on():

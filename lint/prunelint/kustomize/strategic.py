@@ -16,11 +16,11 @@ _DIRECTIVE = "$patch"
 
 
 class _Refused(Exception):
-    """Why, and then the keys in the patch."""
+    """A patch that does not apply. Its arguments are the cause, then the keys in the patch."""
 
 
 def apply(resource: Resource, patch: dict[str, Any], place: Place, past: Past) -> Resource | None:
-    """None if the patch deletes the object."""
+    """The object after a strategic merge patch, or None if the patch deletes it."""
     schema = merged_lists(resource.api_version, resource.kind)
     try:
         if _directive(patch) == "replace":
@@ -36,7 +36,7 @@ def apply(resource: Resource, patch: dict[str, Any], place: Place, past: Past) -
 
 
 def _merge(old: Any, patch: Any, schema: Any) -> Any:
-    """None stands for no value."""
+    """The merged value, or None if the patch removes it."""
     if patch is None:
         return None
     if old is not None and _form(old) != _form(patch):
@@ -84,7 +84,7 @@ def _field(schema: Any, key: Any) -> Any:
 
 
 def _merge_lists(old: list[Any], patch: list[Any], schema: Merged) -> list[Any] | None:
-    """The patch's items come first."""
+    """Two lists merged by their merge keys. The patch's items come first."""
     directives = [item for item in patch if isinstance(item, dict) and list(item) == [_DIRECTIVE]]
     directive = _directive(directives[0]) if directives else "merge"
     if directive == "delete":

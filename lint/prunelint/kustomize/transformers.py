@@ -70,6 +70,8 @@ def add_affix(
     *,
     is_prefix: bool,
 ) -> None:
+    """Adds a name prefix or suffix. CRDs, Namespaces and APIServices keep their names."""
+
     def change(resource: Resource) -> Resource:
         kind = resource.names[0].kind
         if kind in ("CustomResourceDefinition", "Namespace") or (
@@ -95,7 +97,7 @@ def add_affix(
 
 
 def add_pairs(accumulator: Accumulator, entry: Entry, specs: list[FieldSpec]) -> None:
-    """Labels or annotations."""
+    """Adds labels or annotations to the fields that the specs name."""
     pairs = entry.pairs()
 
     @cache
@@ -115,6 +117,7 @@ def add_pairs(accumulator: Accumulator, entry: Entry, specs: list[FieldSpec]) ->
 
 
 def trace_pairs(written: Keys, pairs: Entry, keys: Keys) -> Place | Keys:
+    """The Edit that traces an added label or annotation to the entry that sets it."""
     if keys[:-1] == written and keys[-1] in mapping(pairs.value):
         return pairs.place.at(keys[-1])
     return keys

@@ -17,7 +17,7 @@ _USE = r"\$\$|\$\(([^)$]*)\)"
 
 
 def declare(accumulator: Accumulator, variable: Entry) -> None:
-    """Ties the variable to its object, which may yet be renamed."""
+    """Registers a variable and ties it to its object, which may yet be renamed."""
     target = variable.at("objref")
     api_version = target.text("apiVersion") or "/".join(
         filter(None, (target.text("group"), target.text("version")))
@@ -37,6 +37,7 @@ def declare(accumulator: Accumulator, variable: Entry) -> None:
 
 
 def add(accumulator: Accumulator, variable: Entry) -> None:
+    """Registers a variable. Declaring a name twice fails the build."""
     name = variable.text("name")
     if name in accumulator.variables:
         raise fails("invalid-variable", f"the variable {name} is declared twice", variable.place)
@@ -44,6 +45,7 @@ def add(accumulator: Accumulator, variable: Entry) -> None:
 
 
 def fill_in(accumulator: Accumulator) -> None:
+    """Replaces `$(NAME)` in the fields that `varReference` lists."""
     if not accumulator.variables:
         return
     holders = {name: r for r in accumulator.slots.values() for name in r.past.variables}

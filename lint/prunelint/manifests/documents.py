@@ -14,6 +14,7 @@ MANIFEST_ENDINGS = (".yaml", ".yml")
 
 
 def documents_of(snapshot: Snapshot, path: str, blob: str) -> Iterator[tuple[Any, Place]]:
+    """Each document and its place, with `List` kinds expanded. Too large a file has none."""
     try:
         documents = snapshot.derive(blob, parse).documents
     except FileTooLarge:

@@ -1,4 +1,4 @@
-"""Ways into untrusted data that give an empty answer where the data has another shape."""
+"""Reads fields of untrusted YAML. A missing field, or one of another type, reads as empty."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from prunelint.manifests.scalars import spell
 
 
 def dig(data: Any, *keys: FieldKey) -> Any:
+    """The value at these keys, or None."""
     for key in keys:
         if isinstance(data, dict):
             data = data.get(key)
@@ -20,7 +21,7 @@ def dig(data: Any, *keys: FieldKey) -> Any:
 
 
 def text(data: Any, *keys: FieldKey) -> str:
-    """A number or a boolean is spelt as YAML would."""
+    """The scalar at these keys as a string. A number or a boolean is spelt as in YAML."""
     found = dig(data, *keys)
     return found if isinstance(found, str) else spell(found)
 

@@ -1,4 +1,4 @@
-"""What makes two manifests the same object."""
+"""The identity of a Kubernetes object: what makes two manifests the same object."""
 
 from __future__ import annotations
 
@@ -11,7 +11,10 @@ def has_variable(text: str) -> bool:
 
 
 class ObjectId(NamedTuple):
-    """The API version is no part of an identity. A cluster-scoped object has no namespace."""
+    """An object's kind, API group, namespace and name.
+
+    The API version is no part of it. A cluster-scoped object has no namespace.
+    """
 
     kind: str
     group: str
@@ -47,7 +50,7 @@ class ObjectId(NamedTuple):
 
     @property
     def label(self) -> str:
-        """For people: `Deployment web/web`."""
+        """The id as reports show it: `Deployment web/web`."""
         return f"{self.kind} {self.qualified_name}"
 
     @classmethod

@@ -23,6 +23,8 @@ from prunelint.manifests.scalars import resolve
 
 
 class Line(NamedTuple):
+    """A line of a file: its number, from 1, and its text."""
+
     number: int
     text: str
 
@@ -118,7 +120,7 @@ def _is_empty(piece: bytes) -> bool:
 
 
 def _events(piece: bytes) -> Iterator[Any]:
-    """Those within the first document, up to any error."""
+    """The parser's events for the first document, up to any error."""
     with suppress(yaml.YAMLError, UnicodeError):
         if has_tag_directive(piece):
             return

@@ -19,13 +19,18 @@ _YAML_LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
 
 
 class Piece(NamedTuple):
+    """The part of a file between two `---` lines."""
+
     content: bytes
     first_line: int
     ends_badly: bool
-    """The `---` that ends it has more than a comment after it, which kustomize refuses."""
+    """Whether the closing `---` is followed by more than a comment, which kustomize refuses."""
 
     def line(self, breaks: int) -> int:
-        """The file's line after so many of YAML's line breaks, of which Git knows only one kind."""
+        """The file's line number after `breaks` YAML line breaks in this piece.
+
+        YAML has several kinds of line break, and Git counts only newlines.
+        """
         if _has_only_newlines(self.content):
             return self.first_line + breaks
         found = islice(_YAML_LINE_BREAK.finditer(decode(self.content)), breaks)
@@ -38,7 +43,10 @@ def _has_only_newlines(content: bytes) -> bool:
 
 
 def has_tag_directive(content: bytes) -> bool:
-    """libyaml takes quadratic time over `%TAG` lines, and no manifest has a use for one."""
+    """Whether the YAML starts with a `%TAG` directive.
+
+    libyaml takes quadratic time over those, and no manifest has a use for one.
+    """
     if b"%" not in content:
         return False
     first_tokens = islice(iter(CParser(content).get_token, None), 3)

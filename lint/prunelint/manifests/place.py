@@ -8,12 +8,17 @@ FieldKey = str | int
 
 
 class Place(NamedTuple):
+    """A position in a YAML file: the file, a document in it, and the keys to a field."""
+
     path: str
-    """In the repository."""
+    """The file's path in the repository."""
     blob: str
     document: int = 0
     keys: tuple[FieldKey, ...] = ()
-    """From the top of the document. They go on into a string that holds YAML, such as a patch."""
+    """The keys from the top of the document.
+
+    They may go on into a string that holds YAML, such as a patch.
+    """
     line: int | None = None
     """Set only where there are no keys to follow, as for a parse error."""
 

@@ -39,11 +39,13 @@ _TOO_MANY = f"it has more than the limit of {limits.YAML_NODES:,} YAML nodes, al
 
 
 class ParseError(NamedTuple):
+    """Why YAML could not be read, and on which line."""
+
     message: str
     """A clause, which never quotes the file."""
     line: int | None
     is_limit: bool = False
-    """The file may well be valid."""
+    """Whether one of prunelint's limits was hit, so that the file may well be valid."""
 
     @property
     def is_repeated_key(self) -> bool:
@@ -51,8 +53,10 @@ class ParseError(NamedTuple):
 
 
 class Parsed(NamedTuple):
+    """The documents of a YAML file, and any error in it."""
+
     documents: tuple[Any, ...]
-    """Without the empty ones. After an error, those before it."""
+    """The documents that are not empty. After an error, only those before it."""
     error: ParseError | None
     flaws: tuple[tuple[int, ParseError], ...] = ()
     """Documents that kustomize reads but cannot write out, such as one with a repeated key.
@@ -62,7 +66,7 @@ class Parsed(NamedTuple):
 
 
 class _Stop(Exception):
-    """A message, the line breaks before the fault, and whether it is a limit."""
+    """Ends parsing. It holds a message, the line breaks before the fault, and `is_limit`."""
 
 
 def parse(content: bytes) -> Parsed:
@@ -70,7 +74,7 @@ def parse(content: bytes) -> Parsed:
 
 
 def parse_old(content: bytes) -> Parsed:
-    """With the booleans of YAML 1.1, such as `no` and `on`, which JSON patches still have."""
+    """Parses with the booleans of YAML 1.1, such as `no` and `on`, as JSON patches are read."""
     return _parse(content, has_old_booleans=True)
 
 

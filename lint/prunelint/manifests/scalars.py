@@ -39,7 +39,7 @@ def resolve(plain: str, words: dict[str, Any] = WORDS) -> Any:
 
 
 def spell(value: Any) -> str:
-    """A scalar as text. Null and collections have none."""
+    """A scalar as text. Null, a mapping or a list gives the empty string."""
     if isinstance(value, str):
         return value
     if isinstance(value, bool):

@@ -32,5 +32,5 @@ _PAIRS = frozenset(
 
 
 def is_cluster_scoped(group: str, kind: str) -> bool:
-    """False for a custom resource: only its CRD can tell."""
+    """Whether a built-in kind has no namespace. False for a custom resource: its CRD decides."""
     return (group, kind) in _PAIRS

@@ -1,4 +1,4 @@
-"""How large data is once everything that it shares has been written out."""
+"""Measures YAML data as if every alias in it were expanded."""
 
 from __future__ import annotations
 
@@ -10,10 +10,12 @@ _CHARACTERS_PER_NODE = limits.FILE_BYTES // limits.YAML_NODES
 
 
 class Size(NamedTuple):
+    """The number of nodes in a YAML value, and how deeply they nest."""
+
     nodes: int
-    """Long text counts as several."""
+    """A long string counts as several nodes."""
     depth: int
-    """A scalar has none."""
+    """The levels of mappings and lists: 0 for a scalar."""
 
 
 def measure(value: Any) -> Size:

@@ -1,1 +1,1 @@
-"""A module per output format, each made from the record alone."""
+"""Renders a command's report in each output format, from its record alone."""

@@ -27,6 +27,7 @@ class _Node(NamedTuple):
 
 
 def lines(objects: Sequence[ObjectRecord], only_counts: bool = False) -> Iterator[str]:
+    """The lines of the tree. `only_counts` gives one line of totals per fate instead."""
     nodes = list(_tallies(objects, "{} in all")) if only_counts else _Forest(objects).nodes()
     drawn = list(branches(nodes, lambda node: node.children))
     width = max(len(node.fate) for _, node in drawn)
@@ -72,7 +73,10 @@ def _tallies(objects: Sequence[ObjectRecord], lead: str) -> Iterator[_Node]:
 
 
 def _parents(objects: Sequence[ObjectRecord]) -> dict[ObjectRecord, ObjectRecord | None]:
-    """What takes each object. Cycles are cut, and so are chains that only a forged report has."""
+    """Each object's parent in the tree: the object that its `via` names.
+
+    Cycles are cut, and so are chains so long that only a forged report has them.
+    """
     by_id = {(item.target, item.id): item for item in objects}
     # A Kustomization's objects may be on another cluster than it is.
     parents = {
@@ -93,7 +97,7 @@ def _parents(objects: Sequence[ObjectRecord]) -> dict[ObjectRecord, ObjectRecord
 
 
 def _urgency(fate: str) -> tuple[int, str]:
-    """A saved report may be from a later version, with a fate that this one lacks."""
+    """A fate's sort key. An unrecognised fate, from a later version's report, comes first."""
     return _URGENCY.index(fate) if fate in _URGENCY else -1, fate
 
 

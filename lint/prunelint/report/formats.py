@@ -1,4 +1,4 @@
-"""The formats, each imported only when it is asked for."""
+"""Picks the renderer for an output format, and imports it only when it is asked for."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ FORMATS = ("text", "json", "markdown", "github", "sarif", "gitlab")
 
 
 def render(report: Report, format_name: str) -> str:
+    """The report of `check`, in one of FORMATS."""
     text: str = import_module(f"prunelint.report.{format_name}").render(report)
     return text
 

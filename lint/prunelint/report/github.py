@@ -35,6 +35,7 @@ def render(report: Report) -> str:
 
 
 def annotation(command: str, lines: Iterable[str], **properties: str | int | None) -> str:
+    """One workflow command, such as `::error file=...::message`, escaped and cut to fit."""
     properties.setdefault("title", "prunelint")
     settings = ",".join(
         f"{name}={printable(str(value)).translate(_PROPERTY_ESCAPES)}"

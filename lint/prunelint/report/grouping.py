@@ -1,4 +1,4 @@
-"""Shows once what many clusters share."""
+"""Groups the findings that several clusters share, so that each is shown once."""
 
 from __future__ import annotations
 

@@ -23,7 +23,10 @@ _FRAME_BYTES = 400  # for that line, and the plan's fold and fence
 def render(
     report: Report, *, limit: int = sys.maxsize, files_url: str | None = None, remark: str = ""
 ) -> str:
-    """At most `limit` bytes. With `files_url`, a place links to `files_url/COMMIT/PATH`."""
+    """The report as Markdown of at most `limit` bytes.
+
+    With `files_url`, a place links to `files_url/COMMIT/PATH`.
+    """
     opening = _paragraphs(
         f"### {_verdict(report)}", f"**{report.summary}** {remark}".strip(), prose(report.compared)
     )

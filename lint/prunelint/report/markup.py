@@ -25,12 +25,13 @@ _ENDS_BLOCK = re.compile(r"`(?=``)|<!(?=--)")
 
 
 def code(text: str) -> str:
+    """The text as an inline code span that it cannot break out of."""
     text = _ENDS_SPAN.sub(escape_last, printable(_clipped(text)))
     return f"`{text.strip() or ' '}`"
 
 
 def prose(text: str) -> str:
-    """A sentence that has `code` in backticks, on one line."""
+    """A sentence as one line of Markdown. All but ordinary words become code spans."""
     words = _WORD.findall(_clipped(text))
     return _LIST_NUMBER.sub(r"\1\\\2", " ".join(map(_word, words)))
 

@@ -38,6 +38,7 @@ def step_lines(step: str) -> list[str]:
 
 
 def place(finding: FindingRecord) -> str | None:
+    """The finding's `path:line`, or as much of it as is known."""
     if finding.path is None or finding.line is None:
         return finding.path
     return f"{finding.path}:{finding.line}"
@@ -49,7 +50,7 @@ def commit_of(finding: FindingRecord, report: Report) -> str | None:
 
 
 def describe(finding: FindingRecord, clusters: Sequence[str], report: Report) -> list[str]:
-    """All of a finding, as lines. They name its file, which may be in no diff to annotate."""
+    """A whole finding as lines of text. They name its file, since the diff may not show it."""
     lines = [finding.message]
     if finding.allowed is not None:
         lines.append(f"Allowed: {finding.allowed}")

@@ -8,7 +8,7 @@ from prunelint.records.check import SEVERITIES, FindingRecord, Severity
 
 
 def level(finding: FindingRecord) -> Severity:
-    """Its severity, except that an allowed finding is only a note."""
+    """The finding's severity, except that an allowed finding is only a note."""
     return finding.severity if finding.allowed is None else "note"
 
 

@@ -65,6 +65,6 @@ def _result(finding: FindingRecord, report: Report) -> dict[str, Any]:
 
 
 def _message(lines: Iterable[str]) -> dict[str, str]:
-    """Even in SARIF's plain text, braces make a placeholder and `[a](b)` makes a link."""
+    """A SARIF message, escaped: braces would make a placeholder, and `[a](b)` a link."""
     text = "\n".join(lines)
     return {"text": text.replace("{", "{{").replace("}", "}}").replace("](", "] (")}

@@ -29,6 +29,7 @@ class _Invalid(Exception):
 
 
 def load(path: str | PathLike[str]) -> Report:
+    """The report in a file that `check --format json` wrote, with every field's type checked."""
     try:
         with open(path, "rb") as file:
             return _parse(file.read(limits.FILE_BYTES + 1))

@@ -40,7 +40,7 @@ def dim(text: str) -> str:
 
 
 def step(text: str, indent: str = "  ") -> Iterator[str]:
-    """A notice, or a step of a fix. Each command has a line of its own, ready to paste."""
+    """The lines of a notice or a step of a fix. Each command has its own, ready to paste."""
     prose, *commands = map(printable, text.split("\n"))
     yield indent + prose
     yield from (f"{indent}  {style(command, bold=True)}" for command in commands[:_COMMANDS_SHOWN])
@@ -51,7 +51,7 @@ def step(text: str, indent: str = "  ") -> Iterator[str]:
 def branches(
     nodes: Sequence[Node], children: Callable[[Node], Sequence[Node]], stem: str | None = None
 ) -> Iterator[tuple[str, Node]]:
-    """Each node of a forest, after the lines that draw its place in it."""
+    """Each node of a forest, depth first, with the box-drawing prefix for its line."""
     for index, node in enumerate(nodes):
         is_last = index == len(nodes) - 1
         yield "" if stem is None else stem + ("└─ " if is_last else "├─ "), node

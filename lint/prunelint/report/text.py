@@ -32,6 +32,7 @@ def render(report: Report) -> str:
 
 
 def heading(clusters: Sequence[ClusterRecord]) -> str:
+    """The clusters' names and their Flux versions, as one line."""
     versions = sorted({each.flux_version for each in clusters if each.flux_version})
     known = f" (Flux {', '.join(versions)})" if versions else ""
     return bold(", ".join(each.name for each in clusters)) + dim(known)
@@ -53,7 +54,7 @@ def finding_lines(finding: FindingRecord, commit: str | None, clusters: Sequence
 
 
 def _plans(report: Report) -> Iterator[list[str]]:
-    """Clusters with the same plan share one tree. After a screenful, the rest are only counted."""
+    """A tree of fates for each distinct plan. After a screenful, the rest are only counted."""
     objects: dict[str, list[ObjectRecord]] = {}
     for item in report.objects:
         shown = item._replace(cluster="", path=None, line=None)

@@ -49,7 +49,10 @@ def render(report: TreeReport) -> str:
 
 
 def switches(owner: OwnerRecord) -> str:
-    """Those that are not at their harmless value, each after two spaces."""
+    """An owner's settings that affect pruning, such as `prune: false`, each after two spaces.
+
+    Settings at their harmless value are left out.
+    """
     words = [
         coloured("error", "prune: false") * (owner.prune is False),
         coloured("warning", "prune: a variable") * (owner.prune is None),
