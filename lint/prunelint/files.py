@@ -1,4 +1,4 @@
-"""The Tree protocol, which is all that a build may read, and the reuse that it makes possible.
+"""Read-only file trees for builds, and a cache of build results keyed by the files they read.
 
 Paths are relative and normalised, with forward slashes. The top of a tree is the empty string.
 """
@@ -26,6 +26,8 @@ class FileTooLarge(Exception):
 
 
 class Tree(Protocol):
+    """A read-only tree of files, such as a revision or an artifact. A build reads nothing else."""
+
     def blob(self, path: str) -> str | None:
         """The id of a regular file's content. A symlink has none: Flux leaves those out."""
 
@@ -35,34 +37,36 @@ class Tree(Protocol):
         """The sorted names in a directory."""
 
     def unreadable(self, path: str) -> str | None:
-        """Why something may be at this path that the tree cannot show, such as "a submodule"."""
+        """Why the path's content is not available, such as "a submodule", or None."""
 
     def read(self, blob: str) -> bytes:
         """A blob's bytes. Raises FileTooLarge."""
 
     def origin(self, path: str) -> str:
-        """The path in the repository that this one stands for."""
+        """The repository path that a path in this tree comes from."""
 
     def derive(self, blob: str, function: Callable[[bytes], T]) -> T:
         """`function(content)`, computed once for each blob."""
 
     def remember(self, key: Hashable, build: Callable[[], T]) -> T:
-        """`build()`, or its earlier result if all that it asked this tree is still the same.
+        """The result of `build()`, reused while every path that it read is unchanged.
 
         `key` must hold every other input of the build.
         """
 
 
 class Blobs(Protocol):
+    """A store of file contents, by blob id."""
+
     def read(self, blob: str) -> bytes:
-        """Raises FileTooLarge."""
+        """A blob's bytes. Raises FileTooLarge."""
 
     def prefetch(self, blobs: Iterable[str]) -> None:
-        """Say that these are about to be read, so that they can be had in one batch."""
+        """Fetch in one batch blobs that are about to be read."""
 
 
 class Memory:
-    """Results shared by the snapshots of one run."""
+    """A cache of results, shared by the snapshots of one run."""
 
     def __init__(self) -> None:
         self._recent: dict[Hashable, Any] = {}
@@ -79,12 +83,12 @@ class Memory:
         return key in self._recent or key in self._older
 
     def forget_unused(self) -> None:
-        """Drop what was not asked for since the last call, so that a long walk stays small."""
+        """Drop entries unused since the last call, to bound memory over a long history."""
         self._older, self._recent = self._recent, {}
 
 
 class Snapshot:
-    """The files of one revision. It records what each remembered build asks of it."""
+    """The files of one revision, as a Tree. It records the paths that each cached build reads."""
 
     def __init__(self, blobs: Blobs, memory: Memory) -> None:
         """An empty snapshot; `changed` makes the others."""
@@ -199,7 +203,7 @@ def join(directory: str, relative: str) -> str | None:
 
 
 def clean(path: str) -> str:
-    """`./a/`, `a` and `/a` as `a`. Like Flux, this stops `..` at the top."""
+    """The normalised path: `./a/` and `/a` become `a`. As in Flux, `..` stops at the top."""
     return posixpath.normpath("/" + path.lstrip("/")).lstrip("/")
 
 
@@ -209,6 +213,7 @@ def is_under(path: str, directory: str) -> bool:
 
 
 def is_hidden(path: str) -> bool:
+    """Whether any name in the path starts with a dot."""
     return "/." in f"/{path}"
 
 
@@ -226,12 +231,13 @@ def files_under(tree: Tree, directory: str) -> Iterator[tuple[str, str]]:
 
 
 def name_matches(name: str, pattern: str) -> bool:
-    """As in a shell, a hidden name must be asked for with its dot."""
+    """Whether a name matches a shell pattern. A hidden name needs a pattern with the dot."""
     visible = pattern.startswith(".") or not name.startswith(".")
     return name == pattern or (visible and fnmatchcase(name, pattern))
 
 
 def matching_directories(tree: Tree, pattern: str) -> list[str]:
+    """The directories that match a shell pattern such as `clusters/*`."""
     found = [""]
     for part in filter(None, pattern.split("/")):
         found = [

@@ -1,7 +1,7 @@
-"""Well-known names that several packages need, and that start-up may import."""
+"""Well-known names that several packages share. It imports nothing, to keep start-up fast."""
 
 SOURCE_KINDS = ("GitRepository", "OCIRepository", "Bucket", "ExternalArtifact")
 """The kinds that a Flux Kustomization can be built from."""
 
 USUAL_BRANCHES = ("main", "master", "trunk")
-"""What a root, or a repository's default, is taken to be where Git does not say."""
+"""The branches assumed for a root, or as a repository's default, when Git names none."""

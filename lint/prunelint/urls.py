@@ -1,15 +1,15 @@
-"""Repository URLs, in all their spellings."""
+"""Normalises repository URLs, and strips credentials from them."""
 
 import re
 
 
 def without_credentials(text: str) -> str:
-    """Text that is safe to print, although a URL in it holds a password or a token."""
+    """The text with user names, passwords and tokens removed from its URLs."""
     return re.sub(r"(?<=://)[^/@\s]+@|(?<=[?&]token=)[^&\s]+", "", text)
 
 
 def repository_of(url: str) -> str:
-    """The same for the HTTPS, SSH and scp-like URLs of one repository."""
+    """A URL as `host/path`, which is the same for a repository's HTTPS, SSH and scp-like URLs."""
     scheme, _, rest = url.strip().lower().rpartition("://")
     host, path = [*re.split("/" if scheme else "[:/]", rest, maxsplit=1), ""][:2]
     host = host.rpartition("@")[2].partition(":")[0]

@@ -35,7 +35,7 @@ _MOST_PASSES = 6
 
 
 class Cluster(NamedTuple):
-    """All that a desired state is built from, but the files."""
+    """The inputs to a cluster's desired state, other than the files."""
 
     root: Root
     settings: ClusterSettings
@@ -50,7 +50,11 @@ def desired_state(
     held: Mapping[Key, LastGoodBuild] | None = None,
     before: State | None = None,
 ) -> State:
-    """`held` stands in for builds that fail. `before` is the state that this one follows."""
+    """Build every owner that the cluster's root leads to, at one revision.
+
+    `held` has the last good builds, which replace builds that fail. `before` is the state before
+    the change.
+    """
     root, settings = cluster.root, cluster.settings
     given = parse_range(settings.flux_version or "")
     kubernetes = parse_range(settings.kubernetes_version or "") or ANY_KUBERNETES
@@ -69,7 +73,7 @@ def desired_state(
         return State(root, {owner.key: owner}, installation, kubernetes, snapshot.files)
 
     # A build may need what a later one declares: variables, its source, the Flux version, or the
-    # root's own manifest. So the walk is repeated, mostly from memory, until those settle.
+    # root's own manifest. So the walk is repeated, mostly from the cache, until those settle.
     installation = Installation(given or root.flux or ANY_FLUX)
     build_settings = BuildSettings.of(before.installation if before else installation)
     known = _root_manifests(snapshot, root)
@@ -98,6 +102,8 @@ def desired_state(
 
 
 class _Walk:
+    """One pass over a cluster's owners, breadth first from the root."""
+
     def __init__(
         self,
         snapshot: Snapshot,
@@ -137,14 +143,14 @@ class _Walk:
         return top.spec
 
     def has_settled(self) -> bool:
-        """Whether every answer that a build was given is the one that the whole state gives."""
+        """Whether every lookup made during this pass agrees with the finished state."""
         return self._left.isdisjoint(self.found) and all(
             _content(answer) == _content(self.found.get(key) or self._elsewhere(key))
             for key, answer in self._answers
         )
 
     def _settle_root(self, spec: OwnerSpec) -> Owner:
-        """A root usually manages its own manifest, which may change how it is built."""
+        """Build the root until its spec is stable, since it usually applies its own manifest."""
         for _ in range(_MOST_PASSES):
             answers = len(self._answers)
             owner = self.build(spec, None)
@@ -177,10 +183,10 @@ class _Walk:
             self._variables,
         )
         built = BUILDERS[spec.kind](spec, inputs)
-        owner = _holding(spec, parent, built, self._held)
+        owner = _owner_of_build(spec, parent, built, self._held)
         if self._before and built.inventory is None:
             former = self._before.owners.get(spec.key)
-            # A file that moves in a build that already failed is not what holds it up.
+            # A file that moves in a build that already failed is not the cause of the failure.
             with_moved = not (former and former.failure)
             keys = withdrawn(owner.objects.values(), self._before.files, self._snapshot, with_moved)
             return owner._replace(withdrawn=keys)
@@ -222,13 +228,17 @@ class _Walk:
         return answer
 
     def _has_left(self, key: Key) -> bool:
+        """Whether the change removes this object from Git."""
         has_left = key not in self.found and key not in self._known
         if has_left and self._before and key in self._before.providers:
             self._left.add(key)
         return has_left and key in self._left
 
     def _elsewhere(self, key: Key) -> Declared | None:
-        """What left Git is still used, so that its loss does not read as a change of names."""
+        """An object that this revision lacks, from the previous state or the cluster.
+
+        A removed ConfigMap or source is still used, so that its loss does not look like a rename.
+        """
         earlier = self._before.providers.get(key) if self._before else None
         return earlier or self.cluster.live_objects.get(key)
 
@@ -258,10 +268,10 @@ def _root_manifests(snapshot: Snapshot, root: Root) -> Mapping[Key, Declared]:
     return {each.key: each for each in found}
 
 
-def _holding(
+def _owner_of_build(
     spec: OwnerSpec, parent: Key | None, built: OwnerBuild, held: Mapping[Key, LastGoodBuild]
 ) -> Owner:
-    """A Kustomization that fails keeps what it last applied."""
+    """The Owner for a build. One that fails keeps the inventory of its last good build."""
     if built.failure is None:
         return Owner(spec, parent, built.inventory or Inventory())
     inventory, commit = held.get(spec.key) or (built.inventory or Inventory(), None)

@@ -22,6 +22,7 @@ def matches(pattern: str, text: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def matcher(pattern: str) -> Callable[[str], object]:
+    """A function that tests whether a whole string matches the pattern."""
     if is_literal(pattern):
         return pattern.__eq__
     if pattern.count("*") == 1 and (steps := _steps(pattern, True)):
@@ -30,7 +31,7 @@ def matcher(pattern: str) -> Callable[[str], object]:
 
 
 def matched_length(pattern: str, text: str, *, longest: bool) -> int | None:
-    """The length of the shortest or longest start of `text` that matches, if any does."""
+    """The length of the shortest or longest prefix of `text` that matches, or None."""
     if is_literal(pattern):
         return len(pattern) if text.startswith(pattern) else None
     end = None

@@ -1,11 +1,11 @@
-"""Which Flux release an image tag or a chart version belongs to."""
+"""Maps kustomize-controller image tags and Flux v1 chart versions to Flux versions."""
 
 from __future__ import annotations
 
 from prunelint.config.versions import parse_version
 from prunelint.model.versions import Version, VersionRange, parse_range
 
-# Each kustomize-controller tag, with the first Flux release that ships it.
+# Each kustomize-controller tag, with the first Flux version that ships it.
 _CONTROLLER_TAGS = """
 0.1.0=0.1.0 0.1.1=0.1.6 0.1.2=0.1.7 0.2.0=0.2.0 0.2.1=0.2.2 0.2.2=0.2.5 0.3.0=0.3.0 0.4.0=0.4.0
 0.5.0=0.5.0 0.5.1=0.5.5 0.5.2=0.5.6 0.5.3=0.5.7 0.6.1=0.6.0 0.6.2=0.6.1 0.6.3=0.6.2 0.7.2=0.7.0
@@ -34,7 +34,7 @@ _FLUX1_CHARTS = """
 
 
 def of_controller(tag: str) -> VersionRange | None:
-    """The Flux releases that behave as this kustomize-controller does."""
+    """The Flux versions that ship this kustomize-controller tag, or the nearest earlier one."""
     version = parse_version(tag)
     if version is None:
         return None
@@ -51,6 +51,7 @@ def of_controller(tag: str) -> VersionRange | None:
 
 
 def of_flux1_chart(chart_version: str) -> VersionRange | None:
+    """The Flux v1 versions that this version of its Helm chart installs."""
     version = parse_version(chart_version) or ()
     return parse_range(_table(_FLUX1_CHARTS).get(version[:2], ""))
 

@@ -1,4 +1,4 @@
-"""Which Flux a cluster runs, and with which flags, from whatever in its state shows it."""
+"""Detects a cluster's Flux version and controller flags from its desired state."""
 
 from __future__ import annotations
 
@@ -26,7 +26,10 @@ def read_installation(
     given: VersionRange | None,
     hint: VersionRange | None,
 ) -> Installation:
-    """`given` comes from the user and wins. `hint` comes from what declares the root."""
+    """The Flux version and flags that the inventories show.
+
+    `given` is the version that the user set, and wins. `hint` comes from the root's manifest.
+    """
     inventories = list(inventories)
     installers = [
         found for each in inventories for found in each.installers if not found.key.target
@@ -81,6 +84,7 @@ def _instance_specs(found: Declared, look_up: Callable[[Key], Declared | None]) 
 
 
 def _shown_by(found: Declared, tree: Tree) -> VersionRange | None:
+    """The Flux version in an object's label, its file's header or its `flux-manifests` tag."""
     if found.resource is None:
         return None
     if text(spec_of(found), "url").endswith("/flux-manifests"):
@@ -98,6 +102,7 @@ def _header(content: bytes) -> VersionRange | None:
 
 
 def release_of_controller(deployment: Declared) -> VersionRange | None:
+    """The Flux versions that a kustomize-controller Deployment's image belongs to."""
     for container in sequence(spec_of(deployment), "template", "spec", "containers"):
         if tag := re.search(r"kustomize-controller:([^@]+)", text(container, "image")):
             return image_tags.of_controller(tag[1])

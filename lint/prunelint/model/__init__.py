@@ -1,1 +1,1 @@
-"""What a desired state is: objects, owners, inventories and Flux's versions. It builds nothing."""
+"""The records of a desired state: objects, owners, inventories and versions. It builds nothing."""

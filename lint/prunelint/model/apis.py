@@ -1,4 +1,4 @@
-"""Which releases of Flux and Kubernetes serve which API versions."""
+"""Which versions of Flux and Kubernetes serve which API versions."""
 
 from __future__ import annotations
 
@@ -9,11 +9,13 @@ from prunelint.model.versions import ANY_FLUX, VersionRange
 
 
 class Api(NamedTuple):
+    """A removed Kubernetes API: the versions that serve it, and the API version to use instead."""
+
     served: VersionRange
     replacement: str | None
 
 
-# Group, kinds, and each version with its first release and the first release without it.
+# Group, kinds, and each API version with the Flux versions that added and removed it.
 _FLUX = [
     ("kustomize", "Kustomization", "v1alpha1 0.0-0.1, v1beta1 0.1-2.7, v1beta2 0.18-2.8, v1 2.0-"),
     ("helm", "HelmRelease", "v2alpha1 0.0-0.1, v2beta1 0.1-2.7, v2beta2 2.2-2.8, v2 2.3-"),
@@ -44,7 +46,7 @@ _FLUX = [
     ),
 ]
 
-# API version, kinds, the minor release of Kubernetes 1 that removed them, and their replacement:
+# API version, kinds, the minor version of Kubernetes 1 that removed them, and their replacement:
 # a version of the same group, or a whole API version.
 _KUBERNETES = [
     ("extensions/v1beta1", "Deployment DaemonSet ReplicaSet", 16, "apps/v1"),
@@ -102,13 +104,13 @@ _BUILT_IN_GROUPS = frozenset(
 }
 
 
-def _releases(span: str) -> VersionRange:
+def _parse_span(span: str) -> VersionRange:
     since, until = ((*map(int, (end or "999.0").split(".")), 0) for end in span.split("-"))
     return VersionRange(since, until)
 
 
 FLUX_APIS = {
-    (f"{group}.toolkit.fluxcd.io/{entry.split()[0]}", kind): _releases(entry.split()[1])
+    (f"{group}.toolkit.fluxcd.io/{entry.split()[0]}", kind): _parse_span(entry.split()[1])
     for group, kinds, versions in _FLUX
     for kind in kinds.split()
     for entry in versions.split(", ")
@@ -125,17 +127,18 @@ REMOVED_KUBERNETES_APIS = {
 
 
 def is_built_in(group: str) -> bool:
+    """Whether an API group is part of Kubernetes itself."""
     return group in _BUILT_IN_GROUPS
 
 
 def newest_flux_api(kind: str, flux: VersionRange) -> str | None:
-    """The newest API version of one of Flux's kinds that these releases may serve."""
+    """The newest API version of a Flux kind that these Flux versions may serve."""
     served = [api for (api, of), span in FLUX_APIS.items() if of == kind and flux.may_have(span)]
     return served[-1] if served else None
 
 
 def flux_bounds(apis_in_use: Iterable[tuple[str, str]]) -> VersionRange:
-    """The Flux releases that serve all of these; where none does, those that serve the newest."""
+    """The Flux versions that serve all these APIs; if none does, those that serve the newest."""
     bounds = ANY_FLUX
     for api in FLUX_APIS.keys() & apis_in_use:
         bounds = bounds.within(FLUX_APIS[api])

@@ -1,4 +1,4 @@
-"""A build's resources as the typed objects that a Kustomization would apply."""
+"""An owner's inventory: the objects that its build produces, as typed records."""
 
 from __future__ import annotations
 
@@ -26,13 +26,15 @@ _INSTALLATION_NAMES = frozenset({"flux-system", "kustomize-controller"})
 
 
 class Inventory(NamedTuple):
+    """The objects that one owner applies, and the parts of its build that are unknown."""
+
     objects: Mapping[Key, Declared] = {}
     children: tuple[kinds.OwnerSpec, ...] = ()
-    """The objects that are owners in their turn."""
+    """The objects that are themselves owners, such as nested Kustomizations."""
     helm_releases: tuple[kinds.HelmRelease, ...] = ()
     definitions: tuple[kinds.Definition, ...] = ()
     made: Mapping[Key, Declared] = {}
-    """Secrets and artifacts that a controller makes from one of the objects."""
+    """Secrets and artifacts that controllers create, each with the object that asks for it."""
     apis: frozenset[tuple[str, str]] = frozenset()
     """Each API version and kind in use."""
     installers: tuple[Declared, ...] = ()
@@ -41,10 +43,11 @@ class Inventory(NamedTuple):
 
     @property
     def is_unreliable(self) -> bool:
+        """Whether a part that was not built may change the objects that were."""
         return any(part.affects_others for part in self.unbuilt)
 
     def scoped(self, scopes: Mapping[tuple[str, str], bool]) -> Inventory:
-        """With the identities corrected where a CRD says whether a kind is cluster-scoped."""
+        """A copy with namespaces corrected by `scopes`, which says if a kind is cluster-scoped."""
         wrong = {
             kind
             for api_version, name in self.apis
@@ -66,6 +69,7 @@ class Inventory(NamedTuple):
 
 
 def declare(resource: Resource, target: str, default_namespace: str = "") -> Declared:
+    """A built resource with its key on a target cluster. Cluster-scoped kinds get no namespace."""
     kind, group = resource.kind, resource.group
     namespace = "" if is_cluster_scoped(group, kind) else resource.namespace or default_namespace
     key = Key(target, ObjectId(kind, group, namespace, resource.name))
@@ -73,6 +77,7 @@ def declare(resource: Resource, target: str, default_namespace: str = "") -> Dec
 
 
 def inventory_of(declared: Iterable[Declared], unbuilt: Iterable[Unbuilt] = ()) -> Inventory:
+    """The inventory of these objects, with Kustomizations, HelmReleases and CRDs parsed."""
     objects = {each.key: each for each in declared}
     by_kind: dict[tuple[str, str], list[Declared]] = {}
     for key, each in objects.items():

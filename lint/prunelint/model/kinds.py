@@ -1,4 +1,4 @@
-"""Typed records of the kinds whose fields decide a fate."""
+"""Typed records of the kinds that affect pruning: Kustomizations, HelmReleases and CRDs."""
 
 from __future__ import annotations
 
@@ -24,13 +24,15 @@ SERVICE_ACCOUNT = ("ServiceAccount", "")
 
 
 class OwnerKind(Enum):
-    """What applies objects and deletes them again. Each has a builder and a controller."""
+    """The kinds of owner, which apply and prune objects. Each has a builder and a controller."""
 
     KUSTOMIZATION = auto()
     FLUX1 = auto()
 
 
 class Credentials(NamedTuple):
+    """The service account and kubeconfig that a Kustomization or HelmRelease applies with."""
+
     service_account: str = ""
     kubeconfig: Key | None = None
 
@@ -42,12 +44,14 @@ class Credentials(NamedTuple):
 
 
 class VariableSource(NamedTuple):
+    """A ConfigMap or Secret in `spec.postBuild.substituteFrom`."""
+
     key: Key
     optional: bool
 
 
 class OwnerSpec(NamedTuple):
-    """What an owner builds, and the switches that decide what it deletes.
+    """An owner's spec: what it builds, and the settings that decide what it deletes.
 
     The fields are named as in a Flux Kustomization. Another kind of owner fills those that it has.
     """
@@ -59,31 +63,32 @@ class OwnerSpec(NamedTuple):
     """None where a variable that only the cluster knows decides it."""
     declared: Declared | None = None
     declared_by: Place | None = None
-    """What stands for the manifest, where there is none."""
+    """Where the owner is configured if it has no manifest, such as in a FluxInstance."""
     suspend: bool = False
     deletion_policy: str = ""
     depends_on: tuple[Key, ...] = ()
     credentials: Credentials = Credentials()
     variable_sources: tuple[VariableSource, ...] = ()
     observed: frozenset[str] = frozenset()
-    """The fields that the cluster has otherwise than Git, and `inventory` if that was used."""
+    """The fields whose live value differs from Git, plus `inventory` if the live one was used."""
     source_is_suspended: bool = False
-    """In the cluster, although not in Git."""
+    """Whether its source is suspended in the cluster, although not in Git."""
     overwritten_owner_label: str = ""
-    """The one that `commonMetadata` gives another value."""
+    """The Flux owner label, if any, that `commonMetadata` sets to another value."""
     kind: OwnerKind = OwnerKind.KUSTOMIZATION
 
     @property
     def target(self) -> str:
-        """Where its objects are applied."""
+        """The cluster that it applies to: a kubeconfig's name, or "" for the local one."""
         return self.credentials.target or self.key.target
 
     def at(self, *keys: str | int) -> Place | None:
+        """Where a field of `spec` is set, or `declared_by` if there is no manifest."""
         return self.declared.at("spec", *keys) if self.declared else self.declared_by
 
 
 class ReleaseId(NamedTuple):
-    """What identifies a Helm release."""
+    """The identity of a Helm release: its cluster, name and namespaces."""
 
     cluster: str
     name: str
@@ -92,10 +97,12 @@ class ReleaseId(NamedTuple):
 
 
 class HelmRelease(NamedTuple):
+    """The fields of a Flux HelmRelease that decide whether its release is uninstalled."""
+
     declared: Declared
     release: ReleaseId
     chart: str
-    """As written: a name or a path. Empty where `chart_source` is the chart itself."""
+    """The chart's name or path. Empty where `chart_source` is the chart itself."""
     chart_source: Key
     suspend: bool
     credentials: Credentials
@@ -109,10 +116,11 @@ class HelmRelease(NamedTuple):
 
     @property
     def is_named(self) -> bool:
-        """Whether `releaseName` is spelt out."""
+        """Whether `spec.releaseName` is set."""
         return bool(text(spec_of(self.declared), "releaseName"))
 
     def at(self, *keys: str | int) -> Place | None:
+        """Where a field of `spec` is set."""
         return self.declared.at("spec", *keys)
 
 
@@ -126,10 +134,12 @@ class Definition(NamedTuple):
 
 
 def spec_of(declared: Declared | None) -> dict[str, Any]:
+    """An object's raw `spec`, or an empty mapping."""
     return mapping(declared.resource.data, "spec") if declared and declared.resource else {}
 
 
 def source_key(key: Key, reference: Any) -> Key:
+    """The key of the source that a `sourceRef` in the object at `key` names."""
     kind = (text(reference, "kind"), SOURCE_GROUP)
     return key.beside(kind, text(reference, "name"), text(reference, "namespace"))
 
@@ -161,6 +171,7 @@ def read_kustomization(declared: Declared) -> OwnerSpec:
 
 
 def changed_fields(before: OwnerSpec, after: OwnerSpec) -> set[str]:
+    """The top-level fields of `spec` that differ between two manifests."""
     old, new = spec_of(before.declared), spec_of(after.declared)
     return {field for field in {*old, *new} if old.get(field) != new.get(field)}
 
@@ -217,12 +228,12 @@ def bound_accounts(binding: Declared) -> set[Key]:
 
 
 def chart_of_source(source: Declared) -> str:
-    """The chart that an OCIRepository or a HelmChart stands for."""
+    """The chart name of a HelmChart, or the URL of an OCIRepository."""
     return text(spec_of(source), "chart") or text(spec_of(source), "url")
 
 
 def is_paused(resource_set: Declared) -> bool:
-    """Such a ResourceSet deletes nothing when it goes."""
+    """Whether a ResourceSet has reconciliation disabled. Deleting it then deletes nothing else."""
     return any(
         marker.value == "disabled" for marker in resource_set.markers(f"{OPERATOR_GROUP}/reconcile")
     )

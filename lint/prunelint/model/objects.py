@@ -1,4 +1,4 @@
-"""An object of a desired state, and the markers on it."""
+"""An object of a desired state: its identity, its manifest, and Flux's markers on it."""
 
 from __future__ import annotations
 
@@ -32,12 +32,15 @@ OWNER_NAMESPACE_LABEL = f"{KUSTOMIZE_GROUP}/namespace"
 
 
 def holds_data(object_id: ObjectId) -> bool:
-    """Whether deleting it destroys more than Git shows."""
+    """Whether it is a Namespace, CRD or volume, whose deletion destroys more than Git shows."""
     return object_id.group_kind in (NAMESPACE, DEFINITION, *VOLUMES)
 
 
 class Key(NamedTuple):
-    """Identity is per target: the kubeconfig of a remote cluster, or "" for the cluster itself."""
+    """An object's identity across clusters.
+
+    `target` is the name of a remote cluster's kubeconfig, or "" for the local cluster.
+    """
 
     target: str
     id: ObjectId
@@ -48,22 +51,25 @@ class Key(NamedTuple):
 
     @property
     def namespace_key(self) -> Key:
+        """The key of the Namespace that the object is in."""
         return Key(self.target, ObjectId(*NAMESPACE, "", self.id.namespace))
 
     def beside(self, kind: tuple[str, str], name: str, namespace: str = "") -> Key:
-        """What this object means by a reference."""
+        """The key of another object on the same cluster, by default in the same namespace."""
         return Key(self.target, ObjectId(*kind, namespace or self.id.namespace, name))
 
 
 class Marker(NamedTuple):
+    """A label or annotation that controls Flux, such as `kustomize.toolkit.fluxcd.io/prune`."""
+
     name: str
     value: str
     place: Place | None
-    """None for one that is only on the live object."""
+    """Where it is set. None if it is only on the live object."""
 
 
 class LiveMetadata(NamedTuple):
-    """What the cluster shows of an object."""
+    """An object's labels and annotations in the cluster, and whether the inventory lists it."""
 
     labels: Mapping[str, str]
     annotations: Mapping[str, str]
@@ -76,10 +82,12 @@ class LiveMetadata(NamedTuple):
 
 
 class Declared(NamedTuple):
+    """An object in an inventory: its key, its built manifest, and its live metadata if read."""
+
     key: Key
     api_version: str
     resource: Resource | None
-    """None for an object that only the cluster names."""
+    """The built manifest. None for an object that is known only from the cluster."""
     live: LiveMetadata | None = None
 
     @property
@@ -92,7 +100,7 @@ class Declared(NamedTuple):
 
     @property
     def generator(self) -> Hashable:
-        """The same for a generated ConfigMap or Secret and its successors; None for the rest."""
+        """The identity of a generated ConfigMap or Secret without its hash; otherwise None."""
         name = self.generated_name
         return (self.key.target, self.key.kind, self.id.namespace, name) if name else None
 
@@ -127,7 +135,7 @@ class Declared(NamedTuple):
         ]
 
     def markers(self, name: str) -> list[Marker]:
-        """The same on the live object, where that was read."""
+        """The annotation and label of this name: live if that was read, else in the manifest."""
         written = self.written_markers(name)
         if self.live is None:
             return written

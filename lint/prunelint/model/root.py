@@ -1,4 +1,4 @@
-"""Where a cluster starts to follow the repository."""
+"""A cluster's root: the directory that Flux syncs first, and how that is configured."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ RootKind = Literal["kustomization", "flux-instance", "flux-v1", "assumed", "name
 
 
 class Flux1Settings(NamedTuple):
-    """Flux v1's settings."""
+    """The flags of a Flux v1 daemon that decide what it applies and garbage-collects."""
 
     paths: tuple[str, ...]
     collects_garbage: bool
@@ -28,16 +28,18 @@ class Flux1Settings(NamedTuple):
     collection_place: Place | None = None
     paths_place: Place | None = None
     allowed_namespaces: tuple[str, ...] = ()
-    """Empty for all."""
+    """The namespaces that it may touch. Empty means all."""
     excluded_kinds: tuple[str, ...] = ()
-    """Patterns of `apiVersion/kind`."""
+    """The kinds that it ignores, as patterns of `apiVersion/kind`."""
 
 
 class Root(NamedTuple):
+    """A cluster's entry point: the directory that its top Kustomization or Flux v1 syncs."""
+
     directory: str
     kind: RootKind
     place: Place | None = None
-    """What declares it."""
+    """Where Git declares it, if it does."""
     key: Key = BOOTSTRAP_KUSTOMIZATION
     source: Key = BOOTSTRAP_SOURCE
     url: str = ""
@@ -47,7 +49,7 @@ class Root(NamedTuple):
     flux: VersionRange | None = None
     daemon: Flux1Settings | None = None
     manifests: tuple[Place, ...] = ()
-    """Those of its Kustomization and source, as they are before any build."""
+    """Where the unbuilt manifests of its Kustomization and source are."""
 
     @property
     def name(self) -> str:
@@ -55,7 +57,7 @@ class Root(NamedTuple):
 
     @property
     def path(self) -> str:
-        """The directory, within the artifact."""
+        """The directory, relative to the source's artifact."""
         return self.directory.removeprefix(self.folder).lstrip("/")
 
     @property
@@ -64,6 +66,7 @@ class Root(NamedTuple):
 
     @property
     def is_declared(self) -> bool:
+        """Whether a manifest in Git declares it, as opposed to a guess or the user's setting."""
         return self.kind not in ("assumed", "named")
 
     def runs_flux1(self, given: VersionRange | None) -> bool:

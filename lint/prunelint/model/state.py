@@ -1,4 +1,4 @@
-"""A cluster's desired state: its Kustomizations, and what each one holds."""
+"""A cluster's desired state: its owners, and the inventory of each."""
 
 from __future__ import annotations
 
@@ -17,27 +17,29 @@ from prunelint.model.versions import VersionRange
 
 
 class LastGoodBuild(NamedTuple):
-    """The inventory of an earlier, good build."""
+    """The inventory and commit of an owner's last build that succeeded."""
 
     inventory: Inventory
     commit: str | None
 
 
 class Owner(NamedTuple):
+    """Something that applies and prunes objects, such as a Kustomization, with its inventory."""
+
     spec: OwnerSpec
     parent: Key | None
     inventory: Inventory
-    """What it holds. If its build fails, that is its last good build."""
+    """The objects that it applies. If its build fails, those of its last good build."""
     failure: Failure | None = None
     rejected: Inventory | None = None
-    """A build that the API server refuses."""
+    """The inventory of a build that succeeds but cannot be applied."""
     built_at: str | None = None
     """The commit of the last good build."""
     charts: tuple[Unbuilt, ...] = ()
     at_former_path: Inventory | None = None
-    """What its former path now builds, which it may apply before it learns of the new one."""
+    """The build of its old `spec.path`, which it may apply before its own spec is updated."""
     withdrawn: frozenset[Key] = frozenset()
-    """Of what it holds while its build fails, that which the change takes out of the files."""
+    """Objects of the last good build whose manifests this change removes."""
 
     @property
     def key(self) -> Key:
@@ -57,6 +59,8 @@ class Owner(NamedTuple):
 
 
 class State:
+    """One cluster's desired state at one revision: every owner, and indexes of their objects."""
+
     def __init__(
         self,
         root: Root,
@@ -93,12 +97,13 @@ class State:
 
     @cached_property
     def providers(self) -> Mapping[Key, Declared]:
-        """Each object, and each that a controller makes, with what declares it."""
+        """Every object by key, plus those that controllers create, mapped to what creates them."""
         made = _merged(owner.inventory.made for owner in self.owners.values())
         return {**made, **self.objects}
 
     @cached_property
     def owners_of(self) -> Mapping[Key, list[Owner]]:
+        """The owners whose inventory lists each object."""
         holders: dict[Key, list[Owner]] = {}
         for owner in self.owners.values():
             for key in owner.objects:
@@ -107,7 +112,7 @@ class State:
 
     @cached_property
     def owners_of_unbuilt(self) -> Mapping[tuple[str, str], list[Owner]]:
-        """Who has each part that is not built, by its kind and subject."""
+        """The owners of each part that is not built, by the part's identity."""
         builders: dict[tuple[str, str], list[Owner]] = {}
         for owner in self.owners.values():
             for part in owner.unbuilt:
@@ -121,16 +126,17 @@ class State:
 
     @cached_property
     def release_ids(self) -> frozenset[ReleaseId]:
-        """As Helm knows them."""
+        """The identities of the Helm releases that the HelmReleases manage."""
         return frozenset(each.release for each in self.helm_releases.values())
 
     @cached_property
     def generators(self) -> frozenset[Hashable]:
+        """The identities of the generated ConfigMaps and Secrets, without their hashes."""
         return frozenset(filter(None, (item.generator for item in self.objects.values())))
 
     @cached_property
     def definitions(self) -> Mapping[tuple[str, tuple[str, str]], Definition]:
-        """By target and the kind that they define."""
+        """The CRDs, by target cluster and the kind that they define."""
         return {
             (found.declared.key.target, found.kind): found
             for owner in self.owners.values()

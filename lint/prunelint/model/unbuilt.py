@@ -22,19 +22,21 @@ UnbuiltKind = Literal[
 
 
 class Unbuilt(NamedTuple):
+    """A part of an owner that prunelint cannot build, such as a remote base or a Helm chart."""
+
     kind: UnbuiltKind
     subject: str
-    """The same at every revision, and whatever its version."""
+    """The part's name, such as a URL without its version. It is stable across revisions."""
     message: str
     place: Place | None
     signatures: frozenset[str] = frozenset()
-    """Losing one of these may mean losing an object."""
+    """Strings that stand in for its unknown objects. If one disappears, an object may have too."""
     affects_others: bool = False
-    """What was built beside it may be wrong."""
+    """Whether it may change the owner's other objects, which makes the whole build unreliable."""
 
     @property
     def identity(self) -> tuple[str, str]:
-        """What makes it the same part at two revisions."""
+        """The kind and subject, which match a part across revisions."""
         return self.kind, self.subject
 
     @property
@@ -43,5 +45,6 @@ class Unbuilt(NamedTuple):
         return self.kind not in ("resource-set", "helm-chart")
 
     def lost_in(self, parts: Iterable[Unbuilt]) -> bool:
+        """Whether `parts` lacks this part, or one of its signatures."""
         same = [part for part in parts if part.identity == self.identity]
         return not any(self.signatures <= part.signatures for part in same)

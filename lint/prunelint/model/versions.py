@@ -1,4 +1,4 @@
-"""Ranges of releases, and what each range of Flux does."""
+"""Version ranges, and the Flux versions in which each behaviour exists."""
 
 from __future__ import annotations
 
@@ -11,7 +11,10 @@ Version = tuple[int, ...]
 
 
 class VersionRange(NamedTuple):
-    """From `since` up to, but not including, `until`: what a cluster may run, or a fact's reach."""
+    """The versions from `since` up to, but not including, `until`.
+
+    It describes either what a cluster may run, or the versions that have some behaviour.
+    """
 
     since: Version = (0, 0, 0)
     until: Version = (999, 0, 0)
@@ -19,19 +22,22 @@ class VersionRange(NamedTuple):
     """The version as it was written, where something names it."""
 
     def has(self, fact: VersionRange) -> bool:
+        """Whether every version in this range has the behaviour."""
         return fact.since <= self.since and self.until <= fact.until
 
     def may_have(self, fact: VersionRange) -> bool:
+        """Whether any version in this range has the behaviour."""
         return self.since < fact.until and fact.since < self.until
 
     def within(self, bounds: VersionRange) -> VersionRange:
+        """The intersection with `bounds`."""
         return VersionRange(
             max(self.since, bounds.since), min(self.until, bounds.until), self.stated
         )
 
 
 def parse_range(text: str) -> VersionRange | None:
-    """The releases that `v2.8.8`, `2.8`, `2.8.x` or `2.x` may mean."""
+    """The versions that `v2.8.8`, `2.8`, `2.8.x` or `2.x` may mean."""
     text = text.strip()
     if wildcard := re.fullmatch(r"v?(\d{1,4})(?:\.(\d{1,4}))?(?:\.[xX*])+", text):
         numbers: Version | None = tuple(int(part) for part in wildcard.groups() if part)
@@ -44,7 +50,7 @@ def parse_range(text: str) -> VersionRange | None:
 
 
 ANY_FLUX = VersionRange()
-# Later removals are plans, which an unknown cluster should not be suspected of having.
+# Later API removals are only planned, so a cluster of unknown version is assumed not to have them.
 ANY_KUBERNETES = VersionRange((1, 0, 0), (1, 37, 0))
 
 # How objects are tracked.
@@ -68,7 +74,7 @@ STRICT_SUBSTITUTION_BY_DEFAULT = VersionRange((2, 9, 0))
 EMPTY_DIRECTORY_FAILS = (VersionRange(until=(0, 18, 0)), VersionRange((2, 2, 0), (2, 2, 3)))
 EMPTY_FILE_FAILS = (VersionRange(until=(0, 18, 0)), VersionRange((2, 2, 0), (2, 3, 0)))
 
-# A finalizer without its credentials hangs, except in these releases, where it gives up.
+# A finalizer without its credentials hangs, except in these versions, where it gives up.
 KUSTOMIZATION_GIVES_UP_WITHOUT_ACCOUNT = VersionRange((0, 18, 0))
 KUSTOMIZATION_GIVES_UP_WITHOUT_KUBECONFIG = VersionRange((0, 18, 0), (0, 26, 0))
 RELEASE_GIVES_UP_WITHOUT_ACCOUNT = VersionRange((0, 41, 0))

@@ -1,1 +1,1 @@
-"""What each kind of owner builds from its artifact."""
+"""Builds each kind of owner's inventory from its source's artifact."""

@@ -1,4 +1,4 @@
-"""What the API server certainly refuses. One refused object stops the whole apply."""
+"""Finds objects that the API server is certain to reject. One of them stops the whole apply."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ _POLICIES = ("MirrorPrune", "Delete", "Orphan", "WaitForTermination")
 
 
 def refusal(inventory: Inventory, has_deletion_policy: bool) -> Failure | None:
+    """The failure for the first invalid Kustomization or missing namespace, if any."""
     for kustomization in inventory.children:
         for field, problem in _invalid_fields(kustomization, has_deletion_policy):
             message = f"the API server refuses {kustomization.key.id.label}: {problem}"

@@ -1,4 +1,4 @@
-"""From the output of a build to the objects that Flux applies."""
+"""Turns the output of a build into the objects that Flux applies."""
 
 from __future__ import annotations
 
@@ -13,6 +13,10 @@ _DECRYPT = ("metadata", "annotations", "kustomize.toolkit.fluxcd.io/decrypt")
 
 
 def as_applied(built: Build, kustomization: Resource | None) -> Build:
+    """The build with lists flattened, nameless objects dropped and `commonMetadata` set.
+
+    It fails if a Secret is encrypted and the Kustomization has no `spec.decryption`.
+    """
     objects, gaps = [], list(built.gaps)
     for resource in _objects(built.resources):
         if resource.kind.startswith("ENC[") or resource.name.startswith("ENC["):
@@ -29,7 +33,7 @@ def as_applied(built: Build, kustomization: Resource | None) -> Build:
 
 
 def _objects(resources: tuple[Resource, ...]) -> Iterator[Resource]:
-    """Flux drops in silence whatever has no name, as when a variable made it empty or a number."""
+    """The objects, with lists flattened. Flux silently drops any whose name is not a string."""
     for resource in resources:
         if isinstance(resource.data.get("items"), list):
             for index, item in enumerate(sequence(resource.data, "items")):
@@ -44,7 +48,7 @@ def _objects(resources: tuple[Resource, ...]) -> Iterator[Resource]:
 
 
 def _undecrypted(objects: list[Resource], kustomization: Resource | None) -> Iterator[Failure]:
-    """A root that Git does not declare may well have a key."""
+    """Failures for SOPS Secrets without `spec.decryption`. An undeclared root may have a key."""
     if kustomization is None or dig(kustomization.data, "spec", "decryption"):
         return
     for resource in objects:

@@ -1,4 +1,4 @@
-"""Flux v1: one daemon that applies every manifest under its paths."""
+"""Builds the inventory of a Flux v1 daemon, which applies every manifest under its paths."""
 
 from __future__ import annotations
 
@@ -29,13 +29,14 @@ _KUSTOMIZE = r"(kustomize build|kubectl kustomize)( --load.restrictor[ =]\w+| \.
 
 
 def with_daemon(root: Root, prune: bool | None) -> Root:
-    """A daemon that Git does not declare collects no garbage unless the settings say so."""
+    """The root with Flux v1 settings. If Git has none, garbage collection follows `prune`."""
     if root.daemon:
         return root
     return root._replace(key=UNDECLARED, daemon=Flux1Settings((root.directory,), prune is True))
 
 
 def spec_of_daemon(root: Root) -> OwnerSpec:
+    """A Flux v1 daemon's settings as an owner's spec."""
     assert root.daemon
     prunes = root.daemon.collects_garbage and not root.daemon.dry_run
     place = root.daemon.collection_place
@@ -45,6 +46,7 @@ def spec_of_daemon(root: Root) -> OwnerSpec:
 
 
 def build(_: OwnerSpec, inputs: BuildInputs) -> OwnerBuild:
+    """The daemon's inventory. Its settings come from the root, not from the spec."""
     snapshot, root = inputs.snapshot, inputs.root
     return snapshot.remember((build, root), lambda: _build(snapshot, root))
 

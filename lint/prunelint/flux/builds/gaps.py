@@ -1,4 +1,4 @@
-"""The parts of a Kustomization that are not built, and the signs that one lost an object."""
+"""Describes the parts that cannot be built, with signatures that show if one may lose objects."""
 
 from __future__ import annotations
 
@@ -26,10 +26,12 @@ _RENAMING_FIELDS = ("targetNamespace", "namespace", "namePrefix", "nameSuffix")
 
 
 def without_version(reference: str) -> str:
+    """A URL or path without its query, version numbers and commit hashes."""
     return re.sub(_VERSION, "", reference)
 
 
 def of_gap(gap: Gap, tree: Tree, spec: OwnerSpec, is_empty: bool) -> Unbuilt | None:
+    """The unbuilt part for a gap in a kustomize build, or None if the gap hides no object."""
     if gap.code == "encrypted-input":
         return None  # only a generated name's hash is unknown
     signatures = renaming_signatures(spec_of(spec.declared))
@@ -51,7 +53,7 @@ def of_gap(gap: Gap, tree: Tree, spec: OwnerSpec, is_empty: bool) -> Unbuilt | N
 
 
 def renaming_signatures(settings: Any) -> frozenset[str]:
-    """What, in a Flux Kustomization's spec or a kustomization file, renames or drops objects."""
+    """The settings in a Flux Kustomization or kustomization file that rename or drop objects."""
     deletions = str(dig(settings, "patches")).count("$patch: delete")
     return frozenset(
         [f"{field}={text(settings, field)}" for field in _RENAMING_FIELDS]
@@ -61,7 +63,7 @@ def renaming_signatures(settings: Any) -> frozenset[str]:
 
 
 def manifest_signatures(tree: Tree, path: str) -> frozenset[str]:
-    """The lines that name objects, under the directories that a path with variables may mean."""
+    """The lines that name objects or list resources under a path. Variables match any name."""
     pattern = clean(re.sub(_PLACEHOLDER, "*", path))
     lines: Counter[bytes] = Counter()
     for directory in matching_directories(tree, pattern) if pattern.strip("*/") else ():
@@ -77,6 +79,7 @@ def manifest_signatures(tree: Tree, path: str) -> frozenset[str]:
 
 
 def of_resource_set(declared: Declared, tree: Tree) -> Unbuilt:
+    """The unbuilt part for a ResourceSet, with signatures from its templates and inputs."""
     spec = spec_of(declared)
     template = text(spec, "resourcesTemplate")
     templates = list(_templates(spec))

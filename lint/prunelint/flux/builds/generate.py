@@ -24,7 +24,7 @@ MERGED_FIELDS = (
 )
 
 Spec = dict[str, Entry]
-"""Those of the merged fields that are set."""
+"""The `MERGED_FIELDS` that a Flux Kustomization sets, by name."""
 
 _REPLACED = {
     "targetNamespace": "namespace",
@@ -35,7 +35,10 @@ _NOT_LOCAL = ("/", "git::", "gh:", "ssh://", "https://", "http://", "git@", "git
 
 
 def scan(tree: Tree, directory: str) -> tuple[KustomizationFile, list[Gap]]:
-    """The file for a directory that has none: every manifest, and every directory that has one."""
+    """The kustomization file that Flux generates for a directory that has none.
+
+    It lists every manifest, and every subdirectory that has a kustomization file of its own.
+    """
     found, gaps = [], []
     pending = [""]
     while pending:
@@ -58,6 +61,7 @@ def scan(tree: Tree, directory: str) -> tuple[KustomizationFile, list[Gap]]:
 
 
 def merge(tree: Tree, file: KustomizationFile, spec: Spec) -> KustomizationFile | Failure:
+    """The kustomization file with the Flux Kustomization's patches, images and so on added."""
     changes: dict[str, Any] = {}
     for field, name in _REPLACED.items():
         if field in spec:
@@ -79,7 +83,7 @@ def merge(tree: Tree, file: KustomizationFile, spec: Spec) -> KustomizationFile 
 
 
 def _patches(field: Entry) -> tuple[Patch, ...] | Failure:
-    """Unlike those in a file, they have neither `path` nor `options`."""
+    """The patches in `spec.patches`. Unlike those in a file, they have no `path` or `options`."""
     entries = [{key: item.at(key).value for key in ("patch", "target")} for item in field.each()]
     return read_patches(entries, field.place)
 

@@ -1,4 +1,4 @@
-"""What every builder is given, and what it gives back."""
+"""The inputs and the result of an owner's builder."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ _STRICTEST = {
 
 
 class BuildSettings(NamedTuple):
-    """All that a build takes from the Flux installation."""
+    """The settings that a build takes from the Flux installation."""
 
     options: Options
     default_namespace: str
@@ -58,10 +58,13 @@ class BuildSettings(NamedTuple):
 
     @property
     def strictest(self) -> BuildSettings:
+        """These settings with every version-dependent build check turned on."""
         return BuildSettings(_STRICTEST[self.options.no_remote_bases], *self[1:])
 
 
 class OwnerBuild(NamedTuple):
+    """The result of building an owner: an inventory, a failure, or both."""
+
     inventory: Inventory | None
     """None if the build fails. With a failure too, it is built but cannot be applied."""
     failure: Failure | None = None

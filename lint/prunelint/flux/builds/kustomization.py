@@ -1,4 +1,4 @@
-"""Builds one Kustomization into an inventory, or takes it from an earlier, identical build."""
+"""Builds one Flux Kustomization into an inventory, reusing an identical earlier build."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ from prunelint.model.unbuilt import Unbuilt
 
 
 def build(spec: OwnerSpec, inputs: BuildInputs) -> OwnerBuild:
+    """A Kustomization's inventory. If its source is not available, that is one unbuilt part."""
     artifact = inputs.artifact(spec.source)
     if isinstance(artifact, UnbuiltSource):
         message = f"{spec.path or '.'} comes from {artifact.description}"
@@ -41,14 +42,15 @@ def _build_local(
     def build_with(used: BuildSettings) -> OwnerBuild:
         return tree.remember((key, used), lambda: _build(tree, spec, variables, used))
 
-    # A release only ever refuses more or less. So what the strictest accepts serves for all, and
-    # need not be built again once the walk has found out which release runs.
+    # Flux versions differ only in what they refuse. So a build that passes the strictest settings
+    # holds for all, and need not be repeated once the cluster's version is known.
     built = build_with(build_settings.strictest)
     is_accepted = built.inventory and not built.failure and not built.inventory.is_unreliable
     return built if is_accepted else build_with(build_settings)
 
 
 def local_chart(tree: Tree, release: HelmRelease) -> Unbuilt:
+    """The unbuilt part for a HelmRelease whose chart is in this repository."""
     templates = clean(f"{release.chart}/templates")
     signatures = tree.remember(
         (local_chart, templates), lambda: gaps.manifest_signatures(tree, templates)
@@ -60,7 +62,7 @@ def local_chart(tree: Tree, release: HelmRelease) -> Unbuilt:
 
 def _not_built(source: UnbuiltSource, message: str, spec: OwnerSpec, tree: Tree) -> OwnerBuild:
     signatures = gaps.renaming_signatures(spec_of(spec.declared))
-    # Where it may well be this repository, a removal under its path must not pass in silence.
+    # The source may be this repository, so a removal under its path must still be reported.
     for path in (clean(f"{folder}/{spec.path}") for folder in source.folders if spec.path):
         signatures |= tree.remember(
             (_not_built, path), partial(gaps.manifest_signatures, tree, path)
@@ -73,7 +75,7 @@ def _not_built(source: UnbuiltSource, message: str, spec: OwnerSpec, tree: Tree)
 
 
 class _Identical:
-    """A cache key for the very same record, whose data cannot be hashed."""
+    """A cache key that compares a spec by identity, since its data cannot be hashed."""
 
     def __init__(self, spec: OwnerSpec) -> None:
         self.spec = spec

@@ -1,4 +1,4 @@
-"""What a change takes out of a build that fails, as far as the files alone show it."""
+"""Finds the objects that a change removes from a failing build, by comparing files."""
 
 from __future__ import annotations
 
@@ -16,7 +16,10 @@ from prunelint.model.objects import Declared, Key
 def withdrawn(
     held: Iterable[Declared], earlier: Mapping[str, str], snapshot: Snapshot, with_moved: bool
 ) -> frozenset[Key]:
-    """Objects whose file, document or `resources` entry goes. `earlier` is the base's files."""
+    """The objects of the last good build whose file, document or `resources` entry is removed.
+
+    `earlier` is the base's files. `with_moved` also counts objects that moved to another file.
+    """
     now = snapshot.files
     unlisted: set[str] = set()
     listed: set[str] = set()

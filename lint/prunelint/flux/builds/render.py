@@ -1,4 +1,4 @@
-"""All that kustomize-controller does with one Kustomization, between the artifact and the apply."""
+"""Renders a Kustomization as kustomize-controller does: generate, build, then substitute."""
 
 from __future__ import annotations
 
@@ -27,6 +27,8 @@ _IS_CLONED = r"(?i)(?!https?://)|.*(\?ref=|\.git(/|$))"
 
 
 class Options(NamedTuple):
+    """The build behaviour that depends on Flux's version and flags."""
+
     strict_substitution: bool = False
     empty_directory_fails: bool = False
     empty_file_fails: bool = False
@@ -34,7 +36,7 @@ class Options(NamedTuple):
     strict_operators: bool = False
     """Strict substitution covers `${NAME^^}` and the like, not only `${NAME}`."""
     tolerated: frozenset[str] = frozenset()
-    """The codes of the failures that the kustomize in this release did not have yet."""
+    """Failure codes to ignore, because this Flux version's kustomize accepts such input."""
 
 
 def render(
@@ -44,7 +46,10 @@ def render(
     variables: Variables | None,
     options: Options,
 ) -> Build:
-    """`kustomization` is None for a root that Git does not declare."""
+    """The objects that Flux would apply from `path`, or the failure.
+
+    `kustomization` is None for a root that Git does not declare.
+    """
     if not tree.is_directory(path):
         return _without_path(tree, path, _place(kustomization, "path"))
     spec = _merged_fields(kustomization)
@@ -106,7 +111,7 @@ def _merged_fields(kustomization: Resource | None) -> Spec:
 
 
 def _may_substitute(variables: Variables, kustomization: Resource | None) -> bool:
-    """With no variable at all, not even defaults are filled in."""
+    """Whether substitution may run. With no variable at all, not even defaults are filled in."""
     post_build = mapping(kustomization.data, "spec", "postBuild") if kustomization else {}
     is_forced = post_build.get("substituteStrategy") == "Always"
     return bool(variables.values or variables.secret or not variables.complete or is_forced)
@@ -146,7 +151,7 @@ def _emptiness(tree: Tree, file: KustomizationFile, options: Options) -> Failure
 
 
 def _refusals(built: Build, options: Options) -> Iterator[Failure]:
-    """What kustomize accepts, but the controller does not."""
+    """Failures for what kustomize accepts but kustomize-controller does not."""
     for gap in built.gaps if options.no_remote_bases else ():
         if gap.code == "remote-base" and re.match(_IS_CLONED, gap.subject):
             message = f"{gap.subject} is a remote base, and Flux runs with `--no-remote-bases`"

@@ -1,4 +1,4 @@
-"""Flux's build_settings of `${VAR}` expressions, which only resembles a shell's."""
+"""Parses and evaluates `${VAR}` expressions as Flux does, which differs from a shell."""
 
 from __future__ import annotations
 
@@ -29,14 +29,16 @@ class Invalid(Exception):
 
 
 class Unclosed(Exception):
-    """The text ends within an expression. Flux reads on, so what follows decides."""
+    """A string ends inside an expression. Flux would read on into the YAML that follows."""
 
 
 class OverLimit(Exception):
-    """The message is a noun phrase that names the limit."""
+    """Substitution exceeds a limit. The message is a noun phrase that names it."""
 
 
 class Expression(NamedTuple):
+    """One `${...}` expression: a variable, with an optional operator and its arguments."""
+
     name: str
     operator: str = ""
     arguments: tuple[str | Expression, ...] = ()
@@ -46,6 +48,7 @@ Part = str | Expression
 
 
 def parse(text: str) -> tuple[Part, ...]:
+    """Split text into literals and expressions. Raises Invalid, Unclosed and OverLimit."""
     parts: list[Part] = []
     reader = _Reader(text)
     while mark := _MARK.search(text, reader.position):
@@ -62,7 +65,7 @@ class _Reader:
         self.position = 0
 
     def expression(self, depth: int) -> Expression:
-        """What follows `${`, to its closing brace."""
+        """Parse from just after `${` to the closing brace."""
         if depth > limits.YAML_DEPTH:
             raise OverLimit(f"expressions nested more than {limits.YAML_DEPTH} deep")
         head = _HEAD.match(self.text, self.position)
@@ -125,7 +128,7 @@ class _Reader:
 
 
 def apply(operator: str, value: str, arguments: list[str], spend: Callable[[int], None]) -> str:
-    """An expression's result. `spend` hears of the work, in characters, before it is done."""
+    """An expression's result. `spend` is called with the cost, in characters, before the work."""
     spend(len(value) + sum(map(len, arguments)))
     if operator in DEFAULTS:
         return value or "".join(arguments)
@@ -142,7 +145,7 @@ def apply(operator: str, value: str, arguments: list[str], spend: Callable[[int]
         spend((len(value) + 1000) * len(pattern))  # compiling it costs like a long value
     if operator[0] == "#":
         return _trim(value, pattern, longest=operator == "##")
-    # Flux turns the pattern round as plain text, which spoils `[a-z]`.
+    # Flux reverses the pattern as plain text, which breaks `[a-z]`.
     return _trim(value[::-1], pattern[::-1], longest=operator == "%%")[::-1]
 
 

@@ -1,4 +1,4 @@
-"""One string with its variables filled in, as far as Git shows them."""
+"""Substitutes variables in one string. A variable whose value is unknown stays as `${NAME}`."""
 
 from __future__ import annotations
 
@@ -14,6 +14,8 @@ PLACEHOLDER = re.compile(r"\$\{(\w+)\}")
 
 
 class Variables(NamedTuple):
+    """A Kustomization's post-build variables, as far as they are known."""
+
     values: Mapping[str, str]
     complete: bool
     """False when some source of variables is only in the cluster, or encrypted."""
@@ -22,7 +24,7 @@ class Variables(NamedTuple):
 
 
 class Expander:
-    """Serves one build, and bounds the work that its expressions can cause."""
+    """Substitutes the variables of one build, with a limit on the total work."""
 
     def __init__(
         self,
@@ -43,7 +45,7 @@ class Expander:
     def scalar(
         self, text: str, position: yaml_round_trip.Position, is_identity: bool = False
     ) -> Any:
-        """What the string becomes, which may be of any type. Raises what `expand` does."""
+        """A string's value after substitution, of any YAML type. Raises as `expand` does."""
         key = (text, position, is_identity)
         if key in self._results:
             self._spend(self._results[key][1])
@@ -54,7 +56,10 @@ class Expander:
         return self._results[key][0]
 
     def expand(self, text: str, is_identity: bool = False) -> str:
-        """Raises Invalid, Unclosed and OverLimit."""
+        """The text with its variables substituted. Raises Invalid, Unclosed and OverLimit.
+
+        `is_identity` is for a name or namespace, where a default never replaces an unknown value.
+        """
         return "".join([self._evaluate(part, is_identity) for part in envsubst.parse(text)])
 
     def _scalar(self, text: str, position: yaml_round_trip.Position, is_identity: bool) -> Any:

@@ -1,4 +1,4 @@
-"""Post-build substitution, on parsed objects. What it does not change stays shared."""
+"""Post-build substitution on parsed objects. Unchanged data is shared, not copied."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from prunelint.manifests.place import FieldKey, Place
 __all__ = ["Sites", "Variables", "check_names", "find_sites", "substitute"]
 
 Sites = dict[Any, Any]
-"""The keys under which there is something to substitute, each with the sites below it."""
+"""A tree of the keys and indexes that lead to strings with something to substitute."""
 
 _OPT_OUT = "kustomize.toolkit.fluxcd.io/substitute"
 _NAME = re.compile(r"[_A-Za-z][_A-Za-z0-9]*")
@@ -26,7 +26,7 @@ _IDENTITY = {("metadata", "name"), ("metadata", "namespace")}
 
 
 def find_sites(built: Build) -> tuple[Sites | None, ...]:
-    """For each object; None for one that opts out. They do not depend on the variables."""
+    """Where each object has something to substitute; None for one that opts out."""
     return tuple([_sites_of_object(resource.data) for resource in built.resources])
 
 
@@ -42,16 +42,17 @@ def _sites(node: Any) -> Sites:
     found = {}
     for key, value in node.items() if isinstance(node, dict) else enumerate(node):
         below = _sites(value) if isinstance(value, (dict, list)) else {}
-        if below or _is_marked(value) or _is_marked(key):
+        if below or _needs_substitution(value) or _needs_substitution(key):
             found[key] = below
     return found
 
 
-def _is_marked(node: Any) -> bool:
+def _needs_substitution(node: Any) -> bool:
     return isinstance(node, str) and ("${" in node or "$$" in node)
 
 
 def check_names(variables: Variables, place: Place | None) -> Failure | None:
+    """The failure for the first variable name that Flux rejects, if any."""
     for name in sorted({*variables.values, *variables.secret}):
         if not _NAME.fullmatch(name):
             rule = "may hold only letters, digits and `_`, and not start with a digit"
@@ -60,7 +61,10 @@ def check_names(variables: Variables, place: Place | None) -> Failure | None:
 
 
 def substitute(built: Build, sites: tuple[Sites | None, ...], expander: Expander) -> Build:
-    """The objects come back even with a failure, which the caller may know to be uncertain."""
+    """The build with its variables substituted.
+
+    The objects are returned even with a failure, which the caller may know to be uncertain.
+    """
     resources = list(built.resources)
     failure, gaps = None, list(built.gaps)
     for index, (resource, found) in enumerate(zip(built.resources, sites, strict=True)):
@@ -95,9 +99,11 @@ class _Rewriter:
         for key, below in sites.items():
             if below:
                 copy[key] = self.rewrite(node[key], below, (*keys, key))
-            elif _is_marked(node[key]):
+            elif _needs_substitution(node[key]):
                 copy[key] = self._scalar(node[key], position, (*keys, key))
-        renamed = {key: self._scalar(key, "key", (*keys, key)) for key in sites if _is_marked(key)}
+        renamed = {
+            key: self._scalar(key, "key", (*keys, key)) for key in sites if _needs_substitution(key)
+        }
         return {renamed.get(key, key): value for key, value in copy.items()} if renamed else copy
 
     def _scalar(self, text: str, position: Position, keys: tuple[FieldKey, ...]) -> Any:

@@ -16,7 +16,10 @@ def gather(
     configured: Mapping[str, str],
     has_left: Callable[[Key], bool],
 ) -> Variables | None:
-    """`configured` stands in for what only the cluster knows."""
+    """The variables from `spec.postBuild`, or None if Flux substitutes nothing.
+
+    `configured` has the user's values for variables that only the cluster knows.
+    """
     post_build = mapping(spec_of(spec.declared), "postBuild")
     if not post_build:
         return (

@@ -1,6 +1,7 @@
-"""Flux writes an object out as YAML, substitutes in that text and reads it back.
+"""The YAML round trip of post-build substitution, for one string.
 
-This is the same round trip for one string, whose quotes in Git play no part in it.
+Flux writes an object as YAML, substitutes in that text and parses it again. So a value can change
+type, however it was quoted in Git.
 """
 
 from __future__ import annotations
@@ -22,11 +23,12 @@ _FRAMES = {"key": "{}: v\n", "value": "k: {}\n", "item": "- {}\n"}
 
 
 def is_block(text: str) -> bool:
-    """Whether it is written as a literal block, where no character is special."""
+    """Whether Flux writes the string as a literal block, where no character is special."""
     return "\n" in text and not text.endswith(" ") and not _NEEDS_ESCAPES.search(text)
 
 
 def write(text: str) -> str:
+    """The string as Flux writes it in YAML, quoted where needed."""
     if "\n" in text or _NEEDS_ESCAPES.search(text):
         return json.dumps(text, ensure_ascii=False)
     if _NEEDS_QUOTES.search(text):
@@ -35,7 +37,7 @@ def write(text: str) -> str:
 
 
 def read(written: str, position: Position) -> Any:
-    """The reader at this step follows YAML 1.1, where `no` and `on` are booleans."""
+    """The value of substituted text, parsed as YAML 1.1, where `no` and `on` are booleans."""
     value = resolve(written, OLD_WORDS) if _WORD.fullmatch(written) else _parsed(written, position)
     return spell(value) if position == "key" else value
 

@@ -1,1 +1,1 @@
-"""Finds where each cluster starts to follow the repository."""
+"""Finds each cluster's root: the directory that Flux syncs first."""

@@ -21,7 +21,7 @@ from prunelint.model.versions import parse_range
 
 
 def find_roots(snapshot: Snapshot, urls: tuple[str, ...], given: Iterable[str] = ()) -> list[Root]:
-    """Those that Git shows, and the `given` directories that exist, in order of path."""
+    """The roots found in Git, plus the `given` directories that exist, sorted by path."""
     found, given = index_flux_files(snapshot), tuple(given)
     key = (find_roots, found, urls, given)
     return snapshot.remember(key, lambda: _find(snapshot, found, urls, given))
@@ -45,6 +45,7 @@ def _find(
 def _instances(
     snapshot: Snapshot, found: FluxFileIndex, references: FileReferences
 ) -> Iterator[Root]:
+    """The roots that FluxInstances declare in `spec.sync`."""
     for document, place in found.documents(snapshot, Topic.INSTANCE):
         for spec, at in _instance_specs(document, place) if not is_hidden(place.path) else ():
             sync = mapping(spec, "sync")
@@ -75,7 +76,7 @@ def _instances(
 
 
 def _instance_specs(document: Any, place: Place) -> Iterator[tuple[Any, Place]]:
-    """In a FluxInstance, or in the flux-instance chart's values, wherever those are kept."""
+    """The FluxInstance specs in a document, including the flux-instance chart's values."""
     kind = text(document, "kind")
     if kind == "FluxInstance":
         yield dig(document, "spec"), place.at("spec")
@@ -134,7 +135,7 @@ def _starts_a_cluster(references: FileReferences, raw: RawKustomization, directo
 def _assumed(
     references: FileReferences, declared: list[Root], given: tuple[str, ...]
 ) -> Iterator[Root]:
-    """Directories that hold Flux Kustomizations, and that nothing else accounts for."""
+    """Guessed roots: directories that hold Flux Kustomizations, but that nothing applies."""
     # Beside declared roots, only their neighbours in a `clusters` folder are looked at.
     folders = {dirname(root.directory) for root in declared}
     folders = {folder for folder in folders if basename(folder) == "clusters"} if declared else {""}
@@ -146,7 +147,10 @@ def _assumed(
 
 
 def _undeclared(references: FileReferences, directory: str, kind: RootKind) -> Root:
-    """An OCI artifact is often made from a subfolder: the one in which the paths exist."""
+    """A root that has no manifest.
+
+    An OCI artifact is often made from a subfolder, so this picks the one in which the paths exist.
+    """
     kustomizations = [
         each for each in references.kustomizations if is_under(each.place.path, directory)
     ]

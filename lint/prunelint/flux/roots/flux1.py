@@ -22,7 +22,7 @@ from prunelint.model.root import (
 from prunelint.model.versions import parse_range
 
 UNDECLARED = Key("", ObjectId("Deployment", "apps", "flux", "flux"))
-"""What the daemon is called where Git has no manifest for it."""
+"""The key of a daemon that has no manifest in Git."""
 
 
 def declared_root(document: Any, place: Place) -> Root | None:
@@ -125,6 +125,7 @@ def _daemon(flags: dict[str, list[tuple[str, Place]]], at: Place) -> Flux1Settin
 def daemon_roots(
     snapshot: Snapshot, found: FluxFileIndex, references: FileReferences
 ) -> Iterator[Root]:
+    """The roots of the Flux v1 daemons that may sync this repository."""
     for document, place in found.documents(snapshot, Topic.FLUX1):
         root = None if is_hidden(place.path) else declared_root(document, place)
         if root and root.daemon:

@@ -1,4 +1,4 @@
-"""Matches the clusters at the two ends of a range: roots are added, removed and moved."""
+"""Matches the roots before a change with those after it, as they may be added, removed or moved."""
 
 from __future__ import annotations
 
@@ -14,11 +14,14 @@ _LIKE_A_MOVE = 0.75
 
 
 class Pair(NamedTuple):
+    """One cluster's root before and after a change. None on the side where it does not exist."""
+
     before: Root | None
     after: Root | None
 
 
 def pair_roots(base: Snapshot, old: list[Root], head: Snapshot, new: list[Root]) -> list[Pair]:
+    """Pair old and new roots by directory, then by similar files to detect moves."""
     added = {root.directory: root for root in new}
     pairs, gone = [], []
     for root in old:
@@ -61,6 +64,7 @@ def _share(old: set[str], new: set[str]) -> float:
 
 
 def _carries_on(root: Root, head: Snapshot) -> bool:
+    """Whether a root that is no longer detected should be taken to exist still."""
     if root.owner_kind is not OwnerKind.FLUX1:
         return head.is_directory(root.directory)
     # Flux v1's manifest may be there still, but no longer parse.

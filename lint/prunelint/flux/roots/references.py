@@ -24,7 +24,7 @@ from prunelint.urls import repository_of
 
 
 class RawKustomization(NamedTuple):
-    """A Flux Kustomization as its file has it. It may be only a patch."""
+    """A Flux Kustomization as written in its file, before any build. It may be only a patch."""
 
     key: Key
     path: str
@@ -32,6 +32,7 @@ class RawKustomization(NamedTuple):
     place: Place
 
     def covers(self, path: str) -> bool:
+        """Whether a path is under its `spec.path`, in which variables match anything."""
         if not has_variable(self.path):
             return is_under(path, self.path)
         return fnmatchcase(f"{path}/", re.sub(r"\$\{[^}]*\}", "*", self.path) + "/*")
@@ -46,6 +47,8 @@ def ancestors(directory: str) -> list[str]:
 
 
 class FileReferences:
+    """An index of which Flux Kustomizations and kustomization files refer to which paths."""
+
     def __init__(self, snapshot: Snapshot, index: FluxFileIndex, urls: tuple[str, ...]) -> None:
         self._snapshot = snapshot
         self._index = index
@@ -79,12 +82,12 @@ class FileReferences:
 
     @cached_property
     def local_kustomizations(self) -> list[RawKustomization]:
-        """Those that may build a directory of this repository."""
+        """The Flux Kustomizations that may build a directory of this repository."""
         visible = (each for each in self.kustomizations if not is_hidden(each.place.path))
         return list(filter(self.may_be_local, visible))
 
     def source_of(self, raw: RawKustomization) -> tuple[dict[str, Any], Place | None]:
-        """Of the definitions of its source, the one nearest to it."""
+        """The spec and place of a Kustomization's source, from the nearest file that has it."""
         definitions = self._sources.get((raw.source.id.kind, raw.source.id.name), [])
         for directory in ancestors(dirname(raw.place.path)):
             for spec, place in definitions:
@@ -93,6 +96,7 @@ class FileReferences:
         return {}, None
 
     def may_be_local(self, raw: RawKustomization) -> bool:
+        """Whether a Kustomization's source may be this repository."""
         if not raw.path and self.is_only_a_patch(raw.place.path):
             return False  # it leaves the path to what it patches
         if raw.source.id.name == BOOTSTRAP_SOURCE.id.name:
@@ -118,11 +122,12 @@ class FileReferences:
         return found
 
     def is_only_a_patch(self, path: str) -> bool:
+        """Whether kustomization files use this file as a patch, and never as a resource."""
         users = self.users_of(path)
         return bool(users) and not any(path in self._references.resources[each] for each in users)
 
     def unexplained_directories(self, folders: Collection[str], taken: list[str]) -> Iterator[str]:
-        """Parents first: those that hold a Flux Kustomization, but that nothing refers to."""
+        """Directories that hold a Flux Kustomization but that nothing refers to, parents first."""
 
         def is_wanted(directory: str) -> bool:
             return (
@@ -164,7 +169,7 @@ class FileReferences:
         ) or any(each.key not in held and each.covers(directory) for each in others(with_variables))
 
     def _bootstrap_directory(self, directory: str) -> str:
-        """`flux bootstrap` leaves its mark even where the root's own manifest is not kept."""
+        """The nearest ancestor with `flux-system/gotk-components.yaml`, or else the directory."""
         for above in ancestors(directory):
             if self._snapshot.blob(clean(f"{above}/flux-system/gotk-components.yaml")):
                 return above
@@ -215,6 +220,8 @@ class FileReferences:
 
 
 class _References(NamedTuple):
+    """The resources of each kustomization file, and the directories that refer to each path."""
+
     resources: dict[str, list[str]]
     users: dict[str, list[str]]
 

@@ -1,4 +1,4 @@
-"""A first look at every YAML file, to parse only those that may say where a cluster starts."""
+"""Indexes YAML files by a text search, so that only those that may declare a root are parsed."""
 
 from __future__ import annotations
 
@@ -14,10 +14,12 @@ from prunelint.manifests.encoding import as_utf8
 from prunelint.manifests.place import Place
 
 FOUND_BY_ENDING = (*MANIFEST_ENDINGS, ".json", *NAMES)
-"""What a build may read although nothing that was understood names it."""
+"""Endings of the files that a build may read even when no known reference names them."""
 
 
 class Topic(IntFlag):
+    """What a file may declare, judging by the strings in it."""
+
     KUSTOMIZATION = auto()
     SOURCE = auto()
     INSTANCE = auto()
@@ -25,11 +27,14 @@ class Topic(IntFlag):
 
 
 class FluxFileIndex(NamedTuple):
+    """The files of a revision that may hold Flux objects, and its kustomization files."""
+
     files: tuple[tuple[str, str, int], ...]
     """The path, blob and topics of each file that has any."""
     kustomization_files: tuple[tuple[str, str], ...]
 
     def documents(self, snapshot: Snapshot, topic: Topic) -> Iterator[tuple[Any, Place]]:
+        """The parsed documents of every file that has the topic."""
         for path, blob, topics in self.files:
             if topics & topic.value:
                 yield from documents_of(snapshot, path, blob)
@@ -55,6 +60,7 @@ def index_flux_files(snapshot: Snapshot) -> FluxFileIndex:
 
 @lru_cache(maxsize=4)
 def ignore_files(snapshot: Snapshot) -> tuple[str, ...]:
+    """The paths of the `.sourceignore` files."""
     return tuple(path for path in snapshot.files if f"/{path}".endswith("/.sourceignore"))
 
 

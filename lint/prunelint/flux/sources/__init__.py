@@ -1,1 +1,1 @@
-"""What source-controller hands to a build: the artifact of each source."""
+"""Resolves each Flux source to its artifact, as source-controller would make it."""

@@ -1,6 +1,6 @@
 """The artifact of a source, as a lazy view of a tree.
 
-A view keeps no answer of the tree beneath it: asking again is how a build's reads get recorded.
+A view never caches reads of the underlying tree, which must see them to record a build's inputs.
 """
 
 from __future__ import annotations
@@ -23,7 +23,7 @@ IGNORE_CHARACTERS = 256 * 2**10
 
 
 def ignoring(tree: Tree, spec_ignore: str | None, ignore_files: tuple[str, ...]) -> Tree:
-    """Without what `.sourceignore` files, `spec.ignore` or Flux's default list leave out."""
+    """The tree without what `.sourceignore`, `spec.ignore` or Flux's default list excludes."""
     texts = [
         (_ignore_text(tree, path), dirname(path))
         for path in sorted(ignore_files, key=lambda path: path.split("/")[:-1])
@@ -41,23 +41,25 @@ def ignoring(tree: Tree, spec_ignore: str | None, ignore_files: tuple[str, ...])
 
 
 def subfolder(tree: Tree, directory: str) -> Tree:
+    """One directory of the tree, as a tree of its own."""
     directory = clean(directory)
     return _artifact([Mount(tree, directory, "")]) if directory else tree
 
 
 def sparse(tree: Tree, directories: tuple[str, ...]) -> Tree:
+    """The tree limited to the directories of `spec.sparseCheckout`, if there are any."""
     mounts = [Mount(tree, path, path) for path in map(clean, directories)]
     return _artifact(mounts) if mounts else tree
 
 
 def including(tree: Tree, includes: Sequence[tuple[Tree | None, str, str]]) -> Tree:
-    """With each (tree, fromPath, toPath) copied in. A tree of None is a foreign source."""
+    """The tree with each (tree, fromPath, toPath) of `spec.include`. None is a foreign source."""
     mounts = [Mount(other, clean(source), clean(target)) for other, source, target in includes]
     return _artifact([Mount(tree, "", ""), *mounts]) if mounts else tree
 
 
 def assembled(copies: Sequence[Copy]) -> Tree:
-    """What an ArtifactGenerator makes. Later copies win."""
+    """The artifact that an ArtifactGenerator makes. Later copies win."""
     mounts: list[Mount] = []
     for copy in copies:
         mounts.append(mount_for(copy, Mounted(mounts)))
@@ -65,7 +67,7 @@ def assembled(copies: Sequence[Copy]) -> Tree:
 
 
 def _artifact(mounts: Sequence[Mount]) -> Tree:
-    """A source that copies something missing makes no artifact: not even the top exists."""
+    """The tree of these mounts. If one copies a missing path, there is no tree, not even a top."""
     return Mounted(mounts if all(mount.finds_source() for mount in mounts) else ())
 
 
@@ -84,7 +86,7 @@ def _decode(content: bytes) -> str:
     return content.decode("utf-8", "surrogateescape")
 
 
-# Their verdicts depend on no tree, so every revision and cluster shares them.
+# Matching depends only on the patterns, so every revision and cluster shares the results.
 _rules = lru_cache(maxsize=16)(Rules)
 
 
@@ -130,7 +132,7 @@ class _Ignoring:
         return self._keeps_directory(path)
 
     def _keeps_directory(self, path: str) -> bool:
-        """Even one whose files are all ignored is kept, empty."""
+        """Whether the artifact has a directory. One whose files are all ignored is kept, empty."""
         if not path or not self._is_ignored(path, True):
             return True
         pending = [path]

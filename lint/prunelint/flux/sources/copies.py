@@ -1,4 +1,4 @@
-"""A tree put together from parts of others, each shown at a path of its own."""
+"""Trees assembled from parts of other trees, for `spec.include` and ArtifactGenerators."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _SPELLINGS = 256
 
 
 class Copy(NamedTuple):
-    """An ArtifactGenerator's operation, less `@alias/` and `@artifact/`."""
+    """An ArtifactGenerator's copy operation, without the `@alias/` and `@artifact/` prefixes."""
 
     tree: Tree | None
     """None for a foreign source."""
@@ -28,6 +28,8 @@ class Copy(NamedTuple):
 
 
 class Mount(NamedTuple):
+    """A file or directory `source` of `tree`, shown at `target` in another tree."""
+
     tree: Tree | None
     source: str
     target: str
@@ -37,6 +39,7 @@ class Mount(NamedTuple):
     """Patterns for paths from the top of `tree`, or from `source`."""
 
     def finds_source(self) -> bool:
+        """Whether there is anything to copy. An unreadable source is assumed to exist."""
         if self.tree is None or self.tree.unreadable(self.source):
             return True
         if self.select:
@@ -44,7 +47,7 @@ class Mount(NamedTuple):
         return self.tree.is_directory(self.source) or self.tree.blob(self.source) is not None
 
     def locate(self, path: str) -> str | None:
-        """The path in `tree` that this one shows, whether or not anything is there."""
+        """The path in `tree` that `path` maps to, existing or not. None if outside the mount."""
         if not is_under(path, self.target):
             return None
         relative = _below(path, self.target)
@@ -70,7 +73,7 @@ class Mount(NamedTuple):
 
 
 def mount_for(copy: Copy, so_far: Tree) -> Mount:
-    """Where source-watcher puts a copy, which is roughly where `cp -r` would."""
+    """The mount for a copy, placed as source-watcher does, which is roughly as `cp -r` does."""
     tree, source, target = copy.tree, clean(copy.source), clean(copy.target)
     exclude = tuple(spelling for pattern in copy.exclude for spelling in _spellings(pattern))
     parts = source.split("/")
@@ -90,7 +93,7 @@ def mount_for(copy: Copy, so_far: Tree) -> Mount:
 
 
 class Mounted:
-    """Later mounts cover earlier ones, file by file."""
+    """A Tree made of mounts. Later mounts override earlier ones, file by file."""
 
     def __init__(self, mounts: Iterable[Mount]) -> None:
         self._mounts = tuple(mounts)[::-1]
@@ -115,7 +118,7 @@ class Mounted:
         return tuple(sorted(names))
 
     def unreadable(self, path: str) -> str | None:
-        """A directory may be readable in part: a foreign source can add to it."""
+        """Why a path is not fully known. A foreign source may add files to a local directory."""
         for mount in self._mounts:
             if (at := mount.locate(path)) is not None:
                 reason = mount.tree.unreadable(at) if mount.tree else "copied from another source"
@@ -151,11 +154,12 @@ class Mounted:
 
 
 def identity_of(tree: Tree | None) -> Hashable:
-    """What tells a view from the other views of its snapshot."""
+    """A cache key that distinguishes a view from other views of the same snapshot."""
     return getattr(tree, "identity", "snapshot" if tree else "foreign")
 
 
 def child(directory: str, relative: str) -> str:
+    """Two paths joined, either of which may be empty."""
     return f"{directory}/{relative}" if directory and relative else directory or relative
 
 
@@ -178,7 +182,7 @@ def _is_excluded(patterns: tuple[str, ...], names: list[str]) -> bool:
 
 
 def _fits(parts: list[str], names: list[str]) -> bool:
-    """`**` stands for any number of names."""
+    """Whether a split path matches a split pattern, in which `**` is any number of names."""
     reached = {0}
     for part in parts:
         if part == "**" and reached:

@@ -18,18 +18,20 @@ from prunelint.urls import repository_of, without_credentials
 
 
 class Origin(NamedTuple):
-    """What a build may know of the repository, beyond its files."""
+    """The repository's remote URLs, and a way to read its files at a tag or commit."""
 
     urls: tuple[str, ...] = ()
     at_ref: Callable[[str], Snapshot | None] = lambda ref: None
 
 
 class UnbuiltSource(NamedTuple):
+    """A source whose files are not available, such as another repository."""
+
     kind: UnbuiltKind
     subject: str
     description: str
     folders: tuple[str, ...] = ()
-    """Those of this repository that it may, for all that, be made from."""
+    """Folders of this repository that the source may still be made from."""
 
 
 def branch_of(source_spec: Any) -> str:
@@ -50,6 +52,8 @@ def _pin_of(source_spec: Any) -> str:
 
 
 class Sources:
+    """Resolves one cluster's Flux sources to their artifacts."""
+
     def __init__(
         self,
         snapshot: Snapshot,
@@ -66,6 +70,7 @@ class Sources:
         self._resolved: dict[Key, tuple[Declared | None, Tree | UnbuiltSource]] = {}
 
     def artifact(self, key: Key) -> Tree | UnbuiltSource:
+        """The files of a source, or why they are not available."""
         declared = self._look_up(key)
         if key not in self._resolved or self._resolved[key][0] is not declared:
             # Stands in while the source is resolved, in case it includes itself.
@@ -111,7 +116,7 @@ class Sources:
         return self._this_repository(key, spec, root_spec)
 
     def _folders_for(self, key: Key) -> tuple[str, ...]:
-        """An artifact is often made from a folder above the root."""
+        """The folders that a source may be made from: the top and, unless it is Git, the root's."""
         parts = [] if key.id.kind == "GitRepository" else self._root.directory.split("/")
         return tuple(dict.fromkeys("/".join(parts[:depth]) for depth in range(len(parts) + 1)))
 

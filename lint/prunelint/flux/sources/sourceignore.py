@@ -1,7 +1,7 @@
 """What source-controller leaves out of an artifact.
 
 The syntax is Git's but the matching is Flux's own: the last pattern that fits a path or one of
-its parents decides, so a file can be taken back from an ignored directory.
+its parents decides, so a file can be re-included from an ignored directory.
 """
 
 from __future__ import annotations
@@ -25,8 +25,10 @@ _BY_DEFAULT = re.compile(
 
 
 class Pattern(NamedTuple):
+    """One line of a `.sourceignore` file or of `spec.ignore`."""
+
     directory: str
-    """That of its ignore file, with a final slash unless it is the top."""
+    """The directory of its ignore file, with a final slash unless it is the top."""
     parts: tuple[str, ...]
     takes_back: bool
     directories_only: bool
@@ -50,6 +52,8 @@ def read_patterns(text: str, directory: str) -> Iterator[Pattern]:
 
 
 class Rules:
+    """A source's ignore patterns. `ignores(path, is_directory)` says if a path is excluded."""
+
     def __init__(self, patterns: tuple[Pattern, ...]) -> None:
         self._patterns = patterns
         # A pattern can fit a path only if its last real part fits one of the names in it.
@@ -61,7 +65,7 @@ class Rules:
         self.ignores = lru_cache(maxsize=_REMEMBERED)(self._ignores)
 
     def may_take_back(self, directory: str) -> bool:
-        """Whether an ignored directory is worth searching for something that is not."""
+        """Whether a `!` pattern may re-include something under an ignored directory."""
         return any(each.takes_back and _reaches(each, f"{directory}/") for each in self._patterns)
 
     def _ignores(self, path: str, is_directory: bool) -> bool:
