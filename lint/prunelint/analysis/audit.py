@@ -37,6 +37,7 @@ def audit(
     progress: Progress,
     connect: Connect | None = None,
 ) -> AuditReport:
+    """Replays a range of history, and reports the objects that it left in each cluster."""
     since, tip = history_range(repository, revisions)
     settings = load_settings(repository.working_tree(), [rule.name for rule in rules])
     project, snapshot = Project(repository, settings, selection), repository.snapshot(tip)
@@ -47,43 +48,47 @@ def audit(
 
         live = LiveClusters(project, Side(tip, snapshot), connect)
         clusters = live.clusters
-    today = {each.root.name: desired_state(snapshot, each) for each in clusters}
+    states = {each.root.name: desired_state(snapshot, each) for each in clusters}
     # A root that is gone may have moved, and be one of the selected.
-    others = {root.name for root in project.roots(snapshot)} - today.keys()
+    others = {root.name for root in project.roots(snapshot)} - states.keys()
 
     total = repository.count_history(tip, since)
     commits = progress(repository.history(tip, since), total)
     ledger, unjudged = Ledger(settings, rules), []
     for step in walk(project, commits, lambda root: root.name not in others):
         ledger.enter(step)
-        if cause := step.problem or next(_doubts(step), None):
+        if cause := step.problem or next(_unjudged_causes(step), None):
             unjudged.append(UnjudgedRecord(step.commit.id, cause))
 
     entries = [
         (name, leftover)
         for name, leftover in ledger.entries()
-        if name in today or not selection.paths
+        if name in states or not selection.paths
         # The objects of a root that is gone may have found a new one later.
-        if name in today or not any(is_declared(leftover.left, each) for each in today.values())
+        if name in states or not any(is_declared(leftover.left, each) for each in states.values())
     ]
-    entries, said = confirmed(live, today, entries, rules) if live else (entries, [])
-    found = [(site_of(project, name, today.get(name)), leftover) for name, leftover in entries]
-    retired = sorted({site.name for site, _ in found} - today.keys())
+    entries, live_notices = confirmed(live, states, entries, rules) if live else (entries, [])
+    found = [(site_of(project, name, states.get(name)), leftover) for name, leftover in entries]
+    retired = sorted({site.name for site, _ in found} - states.keys())
     span = f"{short(since)}..{short(tip)}" if since else f"up to {short(tip)}"
     return AuditReport(
         compared=f"Auditing {count(total, 'commit')}, {span}",
         base=since,
         head=tip,
         fail_on=fail_on,
-        notices=(*_notices(repository, since, tip, retired), *ledger.standing.notices, *said),
-        clusters=tuple(cluster_record(name, state) for name, state in today.items()),
+        notices=(
+            *_notices(repository, since, tip, retired),
+            *ledger.standing_allowances.notices,
+            *live_notices,
+        ),
+        clusters=tuple(cluster_record(name, state) for name, state in states.items()),
         commit_count=total,
         unjudged=tuple(unjudged),
         leftovers=by_commit(found),
     )
 
 
-def _doubts(step: CommitPlans) -> Iterator[str]:
+def _unjudged_causes(step: CommitPlans) -> Iterator[str]:
     causes = (case.reason.cause for plan in step.plans.values() for case in plan.cases)
     return (cause.value for cause in causes if cause in _NOT_JUDGED)
 

@@ -17,7 +17,7 @@ _PLUGIN_FIELDS = ("generators", "transformers", "validators")
 
 
 def may_reach_a_build(base: Snapshot, head: Snapshot) -> bool:
-    """False only if no Flux v2 build can tell the two ends apart.
+    """Whether the change may affect a Flux v2 build. False only if it certainly cannot.
 
     A build reads a file because it scans for manifests, because Flux looks for that name, or
     because something names it. Any file may also be what keeps a directory in existence.
@@ -45,18 +45,20 @@ def drops_an_object(base: Snapshot, head: Snapshot) -> bool:
 
 
 def files_that_lose_objects(base: Snapshot, head: Snapshot) -> list[str]:
+    """The changed files that held an object which no changed file holds at the head."""
     changed = sorted(path for path in base.differences(head) if path.endswith(MANIFEST_ENDINGS))
     kept = _objects_in(head, changed)
     return [path for path in changed if _objects_in(base, [path]) - kept]
 
 
 def may_drop_objects(base: Snapshot, head: Snapshot) -> bool:
+    """Whether the change drops an object from the files, or edits a kustomization file."""
     listings = (path for path in base.differences(head) if basename(path) in NAMES)
     return any(listings) or drops_an_object(base, head)
 
 
 def _is_file_or_absent(snapshot: Snapshot, path: str) -> bool:
-    """And in a directory that exists."""
+    """Whether the path's directory exists, and the path is a file in it or is absent."""
     directory = dirname(path)
     is_absent = basename(path) not in snapshot.entries(directory)
     return snapshot.is_directory(directory) and (is_absent or snapshot.blob(path) is not None)

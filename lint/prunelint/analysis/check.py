@@ -38,6 +38,8 @@ if TYPE_CHECKING:
 
 
 class Request(NamedTuple):
+    """What `check` is asked to compare, and with which options."""
+
     revisions: str | None = None
     base: str | None = None
     staged: bool = False
@@ -45,12 +47,13 @@ class Request(NamedTuple):
     selection: Selection = Selection()
     environment: Mapping[str, str] = {}
     connect: Connect | None = None
-    """Given for `--live`."""
+    """Opens a cluster. Set only for `--live`."""
     needs_clusters: bool = True
-    """If not, a change that can reach no build is passed without one, and lists no cluster."""
+    """Whether the report must list the clusters. If not, builds are skipped where they can be."""
 
 
 def check(repository: Repository, request: Request, rules: Sequence[Rule]) -> Report:
+    """Plans the change for each cluster, and judges the plans by the rules."""
     comparison = choose(
         repository,
         request.revisions,
@@ -95,7 +98,7 @@ def check(repository: Repository, request: Request, rules: Sequence[Rule]) -> Re
         key=lambda f: (f.allowed is not None, SEVERITIES.index(f.severity), f.rule, f.cluster),
     )
     is_partial = request.selection.paths or any(overlay.absent for overlay in overlays.values())
-    said = [
+    all_notices = [
         *comparison.notices,
         *([] if pairs else [f"{NO_ROOT}, so nothing was checked. {NAME_THE_ROOT}"]),
         *(
@@ -121,7 +124,7 @@ def check(repository: Repository, request: Request, rules: Sequence[Rule]) -> Re
         base=comparison.base.commit,
         head=comparison.head.commit,
         fail_on=fail_on,
-        notices=tuple(dict.fromkeys(said)),
+        notices=tuple(dict.fromkeys(all_notices)),
         clusters=tuple(clusters),
         objects=tuple(
             item for name, plan in plans.items() for item in object_records(plan, name, ends)
@@ -166,7 +169,7 @@ def _plan(
 ) -> Plan:
     files = comparison.head.snapshot
     if overlay:
-        before, after = overlay.informed(comparison.base.snapshot, before, files, after)
+        before, after = overlay.with_live_inputs(comparison.base.snapshot, before, files, after)
     planner = overlay.plan if overlay else make_plan
     base, head = both_ends(repository, comparison.base, before, files, after)
     interim = partial(interim_states, repository, comparison, before)

@@ -1,4 +1,4 @@
-"""What a report says beside its findings."""
+"""The notices that a report prints beside its findings."""
 
 from __future__ import annotations
 
@@ -19,6 +19,7 @@ _MOST_COMMANDS = 4
 
 
 def about_root(pair: Pair) -> Iterator[str]:
+    """A notice if the change removes or moves a cluster's root."""
     before, after = pair
     if before and not after:
         yield (
@@ -40,7 +41,10 @@ def about_root(pair: Pair) -> Iterator[str]:
 def about_plans(
     plans: Mapping[str, Plan], contexts: Mapping[str, str | None], read: Collection[str] = ()
 ) -> Iterator[str]:
-    """`read` names the clusters whose root was read live."""
+    """Notices of what the plans assume, and of builds that fail.
+
+    `read` names the clusters whose root was read live.
+    """
     assumed = [
         name
         for name, plan in plans.items()
@@ -61,14 +65,17 @@ def about_plans(
                     f"{key.id.label} does not build at the base, so it is compared from its last "
                     f"good build, at {commit[:7]}."
                 )
-        yield from _failing_heirs(plan)
-    if trusting := {name: plan for name, plan in plans.items() if plan.assumed_not_suspended}:
-        context = contexts[next(iter(trusting))] if len(trusting) == 1 else None
-        yield _suspension(trusting.values()).text(context)
+        yield from _failing_new_owners(plan)
+    if assuming := {name: plan for name, plan in plans.items() if plan.assumed_not_suspended}:
+        context = contexts[next(iter(assuming))] if len(assuming) == 1 else None
+        yield _suspension(assuming.values()).text(context)
 
 
 def about_unbuilt_files(plans: Collection[Plan], ends: Ends) -> Iterator[str]:
-    """A quiet report must not hide that a cluster or a source may have been missed."""
+    """A notice if the change removes objects only from files that no cluster builds.
+
+    An empty report must not hide that a cluster or a source may have been missed.
+    """
     if not plans or any(plan.outcomes or plan.cases for plan in plans):
         return
     if paths := [path for path in files_that_lose_objects(*ends) if not is_hidden(path)]:
@@ -79,8 +86,8 @@ def about_unbuilt_files(plans: Collection[Plan], ends: Ends) -> Iterator[str]:
             yield f"No cluster builds {listing(unbuilt, 2)}. `prunelint tree` shows what is built."
 
 
-def _failing_heirs(plan: Plan) -> Iterator[str]:
-    """What seems to be removed may have been moved to one of these."""
+def _failing_new_owners(plan: Plan) -> Iterator[str]:
+    """Notices of new Kustomizations that fail. Removed objects may have been moved to them."""
     for key, owner in plan.head.owners.items() if plan.outcomes else ():
         if owner.failure and owner.parent and key not in plan.base.owners:
             yield (
@@ -90,6 +97,7 @@ def _failing_heirs(plan: Plan) -> Iterator[str]:
 
 
 def _suspension(plans: Iterable[Plan]) -> Step:
+    """The commands that show whether what the plans assume to be active is suspended."""
     keys = sorted({key for plan in plans for key in plan.assumed_not_suspended})
     commands = [flux("get", key) for key in keys]
     if len(commands) > _MOST_COMMANDS:

@@ -22,13 +22,15 @@ NAME_THE_ROOT = "Name the directory that Flux syncs with `--cluster PATH`, or in
 
 
 class Selection(NamedTuple):
-    """What the command line says of clusters."""
+    """The clusters chosen on the command line, and the settings that it overrides."""
 
     paths: tuple[str, ...] = ()
     overrides: ClusterSettings = ClusterSettings()
 
 
 class Project:
+    """A repository, its settings and the clusters selected in it."""
+
     def __init__(self, repository: Repository, settings: Settings, selection: Selection) -> None:
         self.repository = repository
         self.settings = settings
@@ -37,22 +39,24 @@ class Project:
         self._origin = Origin(repository.origin_urls(), self._at_ref)
 
     def roots(self, snapshot: Snapshot) -> list[Root]:
-        """All of them, selected or not."""
+        """Every Flux root in the snapshot, selected or not."""
         given = (*self._selected, *self.settings.declared_roots(snapshot))
         return find_roots(snapshot, self._origin.urls, given)
 
     def selects(self, *roots: Root | None) -> bool:
+        """Whether any of these roots is selected. Without `--cluster`, all are."""
         return not self._selected or any(
             root and root.directory in self._selected for root in roots
         )
 
     def cluster(self, root: Root) -> Cluster:
+        """A root with the settings that it is built under."""
         return Cluster(
             root, self.overrides.over(self.settings.for_cluster(root.name)), self._origin
         )
 
     def clusters(self, snapshot: Snapshot) -> list[Cluster]:
-        """The selected ones, of which there must be some."""
+        """The selected clusters. Raises InputError if there are none."""
         roots = self.roots(snapshot)
         self.check_selection(roots, [snapshot])
         if not roots:
@@ -60,7 +64,10 @@ class Project:
         return [self.cluster(root) for root in roots if self.selects(root)]
 
     def check_selection(self, roots: Sequence[Root], snapshots: Collection[Snapshot]) -> None:
-        """A misspelt path must not pass as a cluster in which nothing changed."""
+        """Raises InputError if `--cluster` or `--source` names a directory that does not exist.
+
+        A misspelt path must not pass as a cluster in which nothing changed.
+        """
         names = sorted({root.name for root in roots})
         found = f"The clusters found are {listing(names, 20)}." if names else ""
         for path in self._selected:
@@ -82,5 +89,6 @@ class Project:
 
 
 def site_of(project: Project, name: str, state: State | None) -> Site:
+    """A cluster's name, kubeconfig context and Helm releases, for advice on its leftovers."""
     context = project.overrides.over(project.settings.for_cluster(name)).context
     return Site(name, context, state.release_ids if state else ())

@@ -47,7 +47,7 @@ _MOST_OFFERED = 5
 
 
 class Query(NamedTuple):
-    """An empty field matches anything."""
+    """The object that `why` is asked about. An empty field matches anything."""
 
     kind: str
     group: str
@@ -77,6 +77,7 @@ class Query(NamedTuple):
         )
 
     def is_of_kind(self, kind: str, group: str) -> bool:
+        """Whether the query names this kind, in the singular or the plural."""
         kind = kind.lower()
         spellings = ("", kind, f"{kind}s", f"{kind}es", f"{kind[:-1]}ies")
         return self.kind in spellings and (
@@ -84,7 +85,7 @@ class Query(NamedTuple):
         )
 
     def near(self, ids: Iterable[ObjectId]) -> list[ObjectId]:
-        """The likeliest first."""
+        """The ids with a similar name, likeliest first, to offer as suggestions."""
         scored = []
         for each in set(ids):
             likeness = SequenceMatcher(None, self.name.lower(), each.name.lower()).ratio()

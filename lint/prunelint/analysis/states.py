@@ -21,6 +21,10 @@ _INTERIM_COMMITS = 100
 def both_ends(
     repository: Repository, base: Side, before: Cluster, head: Snapshot, after: Cluster
 ) -> tuple[State, State]:
+    """The desired states at the base and the head.
+
+    A Kustomization that fails at the base gets its last good build, where that may matter.
+    """
     old = desired_state(base.snapshot, before)
     new = following(old, head, after)
     # History is slow to walk, and what fails alike at both ends mostly does not matter.
@@ -32,10 +36,12 @@ def both_ends(
 
 
 def following(before: State, snapshot: Snapshot, cluster: Cluster) -> State:
+    """The desired state of `snapshot`, for a cluster that was at `before`."""
     return desired_state(snapshot, cluster, last_good_builds(before), before)
 
 
 def last_good_builds(state: State) -> dict[Key, LastGoodBuild]:
+    """The inventory that each owner keeps if its next build fails."""
     return {
         key: LastGoodBuild(owner.inventory, owner.built_at) for key, owner in state.owners.items()
     }
@@ -44,18 +50,19 @@ def last_good_builds(state: State) -> dict[Key, LastGoodBuild]:
 def with_last_good_builds(
     repository: Repository, side: Side, cluster: Cluster, state: State
 ) -> State:
-    held: dict[Key, LastGoodBuild] = {}
+    """The state with each failing owner's last good build, looked up in history."""
+    good_builds: dict[Key, LastGoodBuild] = {}
     tried: set[Key] = set()
     # A good build may bring back children that fail in their turn.
     while side.commit and (failing := _failures(state).keys() - tried):
         tried |= failing
-        held.update(_last_good(repository, side.commit, cluster, state, failing))
-        state = desired_state(side.snapshot, cluster, held)
+        good_builds.update(_last_good(repository, side.commit, cluster, state, failing))
+        state = desired_state(side.snapshot, cluster, good_builds)
     return state
 
 
 def interim_states(repository: Repository, comparison: Comparison, cluster: Cluster) -> list[State]:
-    """At the commits within a range that may have set a guard."""
+    """The desired states at the commits within a range that may have set a prune guard."""
     base, head = comparison.base.commit, comparison.head.commit
     tip = head or repository.find("HEAD")
     if base is None or tip is None or len(comparison.messages) <= bool(head):
@@ -86,6 +93,7 @@ def _failures(state: State) -> Mapping[Key, str]:
 def _last_good(
     repository: Repository, start: str, cluster: Cluster, state: State, failing: set[Key]
 ) -> Iterator[tuple[Key, LastGoodBuild]]:
+    """Walks back through history to the last good build of each failing owner."""
     failing = set(failing)
     for commit in repository.history(
         start, limit=limits.LAST_GOOD_BUILD_COMMITS, oldest_first=False
@@ -97,7 +105,7 @@ def _last_good(
         for key in sorted(failing):
             lineage = [older.get(owner.key) for owner in state.lineage(state.owners[key])]
             if not any(each and each.failure for each in lineage[: 1 if lineage[0] else None]):
-                # One that was not there yet has never applied anything.
+                # A Kustomization that did not exist yet has never applied anything.
                 failing.remove(key)
                 if not commit.parent:
                     continue  # the cluster may be older than its history

@@ -21,7 +21,7 @@ def tree(
     with_objects: bool,
     rule_names: Collection[str],
 ) -> TreeReport:
-    """Of a commit, or of the working tree."""
+    """The clusters and their Kustomizations at a revision, or in the working tree if None."""
     commit = None if revision is None else repository.resolve(revision)
     snapshot = repository.snapshot(commit) if commit else repository.working_tree()
     project = Project(repository, load_settings(snapshot, rule_names), selection)

@@ -52,10 +52,13 @@ def why(
     progress: Callable[[str], Progress],
     connect: Connect | None = None,
 ) -> WhyReport:
-    """`progress` is given what to say while history is searched."""
+    """Reports an object's owners and fate, from Git, its history or the cluster.
+
+    `progress` is called with a remark to show while history is searched.
+    """
     head = side(repository, tip := repository.resolve("HEAD"))
     settings = load_settings(repository.working_tree(), [rule.name for rule in rules])
-    project, today = Project(repository, settings, selection), {}
+    project, states = Project(repository, settings, selection), {}
     live = None
     if connect:
         from prunelint.analysis.live.clusters import LiveClusters
@@ -65,28 +68,31 @@ def why(
     for cluster in live.clusters if live else project.clusters(head.snapshot):
         state = desired_state(head.snapshot, cluster)
         state = with_last_good_builds(repository, head, cluster, state)
-        today[cluster.root.name] = with_common_scopes(state)[0]
-    clusters = tuple(cluster_record(name, state) for name, state in today.items())
-    ids = {key.id for state in today.values() for key in state.objects}
-    live_why = LiveWhy(live, today, rules) if live else None
+        states[cluster.root.name] = with_common_scopes(state)[0]
+    clusters = tuple(cluster_record(name, state) for name, state in states.items())
+    ids = {key.id for state in states.values() for key in state.objects}
+    live_why = LiveWhy(live, states, rules) if live else None
     ends = Ends(head.snapshot, head.snapshot)
 
-    def report(answers: Iterable[AnswerRecord], said: Iterable[str] = ()) -> WhyReport:
+    def report(answers: Iterable[AnswerRecord], remarks: Iterable[str] = ()) -> WhyReport:
         if live_why:
-            answers, said = map(live_why.shown, answers), (*live_why.notices, *said)
-        return WhyReport(tip, tuple(said), clusters, tuple(answers))
+            answers, remarks = (
+                map(live_why.with_live_status, answers),
+                (*live_why.notices, *remarks),
+            )
+        return WhyReport(tip, tuple(remarks), clusters, tuple(answers))
 
-    if wanted := _the_one(query, ids):
+    if wanted := _single_match(query, ids):
         plans = [
-            (name, key, live_why.plan(name, key, state) if live_why else _removal(state, key))
-            for name, state in today.items()
+            (name, key, live_why.plan(name, key, state) if live_why else _plan_removal(state, key))
+            for name, state in states.items()
             for key in sorted(key for key in state.objects if key.id == wanted)
         ]
         answers = [_in_git(project, *each, ends, rules) for each in plans]
-        contexts = {name: site_of(project, name, None).context for name in today}
+        contexts = {name: site_of(project, name, None).context for name in states}
         read = live_why.read if live_why else ()
-        said = notices.about_plans({name: plan for name, _, plan in plans}, contexts, read)
-        return report(answers, said)
+        remarks = notices.about_plans({name: plan for name, _, plan in plans}, contexts, read)
+        return report(answers, remarks)
 
     live_matches = live_why.find(query) if live_why else []
     if live_why and live_matches and all(map(live_why.is_beyond_git, live_matches)):
@@ -94,13 +100,15 @@ def why(
 
     near = [str(each) for each in query.near(ids)]
     guess = f"Did you mean {', '.join(near)}?" if near else ""
-    unwanted = {root.name for root in project.roots(head.snapshot)} - today.keys()
-    shown = progress(f"{query} is not in Git now. {guess}".rstrip())
-    commits = shown(repository.history(tip, oldest_first=False), repository.count_history(tip))
+    unwanted = {root.name for root in project.roots(head.snapshot)} - states.keys()
+    with_progress = progress(f"{query} is not in Git now. {guess}".rstrip())
+    commits = with_progress(
+        repository.history(tip, oldest_first=False), repository.count_history(tip)
+    )
     if commit := last_removal(project, commits, query, unwanted):
         history = repository.history(tip, commit.parent)
         if answers := list(
-            _after_its_removal(project, history, query, today, unwanted, rules, live_why)
+            _after_its_removal(project, history, query, states, unwanted, rules, live_why)
         ):
             return report(answers)
     if live_why and live_matches:
@@ -127,7 +135,10 @@ def why(
     )
 
 
-def _the_one(query: Query, ids: Iterable[ObjectId], is_matched: bool = False) -> ObjectId | None:
+def _single_match(
+    query: Query, ids: Iterable[ObjectId], is_matched: bool = False
+) -> ObjectId | None:
+    """The one id that the query matches, or None. Several are an error."""
     found = sorted(set(ids if is_matched else filter(query.matches, ids)))
     if len(found) > 1:
         raise InputError(
@@ -137,7 +148,7 @@ def _the_one(query: Query, ids: Iterable[ObjectId], is_matched: bool = False) ->
     return found[0] if found else None
 
 
-def _removal(state: State, key: Key) -> Plan:
+def _plan_removal(state: State, key: Key) -> Plan:
     return make_plan(state, without_object(state, key))
 
 
@@ -149,11 +160,11 @@ def _only_in_the_cluster(
     ends: Ends,
     rules: Sequence[Rule],
 ) -> Iterator[AnswerRecord]:
-    """For an object that only the cluster shows."""
-    _the_one(query, (each.seen.id for each in live_matches), is_matched=True)
+    """The answers for an object that is in the cluster but not in Git."""
+    _single_match(query, (each.live_object.id for each in live_matches), is_matched=True)
     for each in live_matches:
-        if plan := live_why.supposed(each):
-            key = Key("", each.seen.id)
+        if plan := live_why.plan_from_live_owners(each):
+            key = Key("", each.live_object.id)
             yield _in_git(project, each.cluster, key, plan, ends, rules)._replace(in_git=False)
         else:
             yield live_why.unowned(each)
@@ -177,12 +188,12 @@ def _after_its_removal(
     project: Project,
     history: Iterator[Commit],
     query: Query,
-    today: Mapping[str, State],
+    states: Mapping[str, State],
     unwanted: set[str],
     rules: Sequence[Rule],
     live_why: LiveWhy | None,
 ) -> Iterator[AnswerRecord]:
-    """From the commit that dropped it, on to the one that settled its fate."""
+    """The answers for a removed object, replayed from its removal until its fate is settled."""
     ledger = Ledger(project.settings, rules)
     latest: dict[tuple[str, Key], AnswerRecord] = {}
     steps = walk(project, history, lambda root: root.name not in unwanted)
@@ -191,14 +202,14 @@ def _after_its_removal(
         latest.update(_outcomes(step, query))
         if latest and all(answer.fate != Fate.BLOCKED.value for answer in latest.values()):
             break
-    _the_one(query, (key.id for _, key in latest))
+    _single_match(query, (key.id for _, key in latest))
     for (name, _), answer in latest.items():
-        site, ids = site_of(project, name, today.get(name)), {each.id for each in answer.objects}
+        site, ids = site_of(project, name, states.get(name)), {each.id for each in answer.objects}
         left = [
             each
             for cluster, each in ledger.entries()
             if cluster == name and str(each.left.key.id) in ids
-            if not (name in today and is_declared(each.left, today[name]))
+            if not (name in states and is_declared(each.left, states[name]))
         ]
         found = [(site, each) for each in (live_why.existing(name, left) if live_why else left)]
         findings = (finding for group in by_commit(found) for finding in group.findings)
@@ -210,7 +221,7 @@ def _outcomes(step: CommitPlans, query: Query) -> Iterator[tuple[tuple[str, Key]
     for plan in step.plans.values():
         name = plan.head.root.name
         for key in (key for key in plan.outcomes if query.matches(key.id)):
-            alone = plan._replace(outcomes=_family(key, plan))
+            alone = plan._replace(outcomes=_with_cascade(key, plan))
             yield (
                 (name, key),
                 _answer(name, key, plan, ends)._replace(
@@ -221,12 +232,14 @@ def _outcomes(step: CommitPlans, query: Query) -> Iterator[tuple[tuple[str, Key]
             )
 
 
-def _family(key: Key, plan: Plan) -> dict[Key, Outcome]:
-    """An object's outcome, and those of all that goes with it."""
-    family = {key: plan.outcomes[key]}
-    while more := {k: v for k, v in plan.outcomes.items() if v.via in family and k not in family}:
-        family |= more
-    return family
+def _with_cascade(key: Key, plan: Plan) -> dict[Key, Outcome]:
+    """An object's outcome, and those of the objects that its removal cascades to."""
+    outcomes = {key: plan.outcomes[key]}
+    while more := {
+        k: v for k, v in plan.outcomes.items() if v.via in outcomes and k not in outcomes
+    }:
+        outcomes |= more
+    return outcomes
 
 
 def _answer(cluster: str, key: Key, plan: Plan, ends: Ends) -> AnswerRecord:

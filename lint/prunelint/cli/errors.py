@@ -19,6 +19,7 @@ _PIPE_CLOSED = 141
 
 
 def exit_status(command: Callable[[], object]) -> int:
+    """Runs a command, prints any error, and returns the exit status."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up too
     try:
         status = command()
@@ -44,7 +45,7 @@ def exit_status(command: Callable[[], object]) -> int:
 
 
 def _describe(error: Exception) -> str:
-    """Without its message, which may quote a secret."""
+    """An exception's type and where it was raised, without its message: it may quote a secret."""
     import traceback
 
     frames = [

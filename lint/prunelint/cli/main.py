@@ -48,6 +48,7 @@ def prunelint() -> None:
 
 
 def run() -> None:
+    """The entry point: runs the command line and exits the process."""
     # Parsed YAML is a great many small objects that stay alive, which collection only slows.
     gc.disable()
     status = exit_status(lambda: prunelint.main(prog_name="prunelint", standalone_mode=False))

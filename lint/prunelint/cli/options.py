@@ -112,6 +112,7 @@ def selection(
     kubernetes_version: str | None,
     kube_context: str | None = None,
 ) -> Selection:
+    """The values of `cluster_options` and `--context`, as a Selection."""
     from prunelint.analysis.project import Selection
     from prunelint.config.settings import ClusterSettings
 
@@ -127,6 +128,7 @@ def open_repository() -> Repository:
 
 
 def open_clusters(live: bool) -> AbstractContextManager[Connect | None]:
+    """A context manager that yields a way to connect to clusters, or None without `--live`."""
     if not live:
         return nullcontext()
     from prunelint.cluster.connections import connections
@@ -143,6 +145,7 @@ def run_check(
     needs_clusters: bool = True,
     **options: Any,
 ) -> Report:
+    """Runs `check` in the current directory, with the values of `check_options`."""
     import prunelint_rules
     from prunelint.analysis.check import Request, check
 

@@ -1,4 +1,4 @@
-"""Writes to the terminal, whatever it can show."""
+"""Writes to standard output, within what the terminal can show."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ _ASCII = str.maketrans({"├": "|", "└": "`", "│": "|", "─": "-", "…": "
 
 
 def emit(text: str) -> None:
+    """Writes text, falling back to ASCII and dropping colour where needed."""
     encoding = sys.stdout.encoding or "ascii"
     try:
         text.encode(encoding)

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 
 def progress(remark: str = "") -> Progress:
+    """A wrapper for commits that shows `remark` and a progress bar, only on a terminal."""
+
     def show(commits: Iterator[Commit], total: int) -> Iterator[Commit]:
         if not sys.stderr.isatty():
             yield from commits

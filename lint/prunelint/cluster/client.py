@@ -23,6 +23,8 @@ _FLUX_ANNOTATIONS = (f"{KUSTOMIZE_GROUP}/", "fluxcd.io/", "flux.weave.works/")
 
 
 class Client:
+    """The Reader for a real API server. Of a Secret it requests only the metadata."""
+
     def __init__(self, label: str, transport: Transport) -> None:
         self.label = label
         self._transport = transport
@@ -39,7 +41,7 @@ class Client:
             return None  # no object can have such a name
         path = f"{_collection(api, object_id.namespace)}/{quote(object_id.name, safe='')}"
         found = self._read(api, path, whole, "PartialObjectMetadata") if object_id.name else None
-        return _seen(api, found, whole) if found else None
+        return _live_object(api, found, whole) if found else None
 
     def list(
         self, kind: Kind, whole: bool = False, label: str = "", namespace: str = "", name: str = ""
@@ -53,7 +55,7 @@ class Client:
             page = self._read(api, path, whole, "PartialObjectMetadataList")
             if page is None and "continue" in query:
                 raise Unreadable(kind, "its list broke off")
-            yield from (_seen(api, item, whole) for item in sequence(page, "items"))
+            yield from (_live_object(api, item, whole) for item in sequence(page, "items"))
             query["continue"] = text(page, "metadata", "continue")
             if not query["continue"]:
                 return
@@ -82,7 +84,7 @@ def _collection(api: Api, namespace: str) -> str:
     return f"{path_of(api.api_version)}{scope}/{api.plural}"
 
 
-def _seen(api: Api, item: dict[str, Any], whole: bool) -> LiveObject:
+def _live_object(api: Api, item: dict[str, Any], whole: bool) -> LiveObject:
     metadata = mapping(item, "metadata")
     annotations = mapping(metadata, "annotations")
     return LiveObject(
@@ -102,7 +104,10 @@ def _seen(api: Api, item: dict[str, Any], whole: bool) -> LiveObject:
 
 
 def _version(answer: dict[str, Any]) -> str | None:
-    """A build from source may leave `gitVersion` at v0.0.0, and a vendor may add to `minor`."""
+    """The Kubernetes version in a `/version` response.
+
+    A build from source may leave `gitVersion` at v0.0.0, and a vendor may add to `minor`.
+    """
     minor = f"{text(answer, 'major')}.{text(answer, 'minor').rstrip('+')}"
     for numbers in map(parse_version, (text(answer, "gitVersion"), minor)):
         if numbers and numbers[0]:

@@ -14,6 +14,7 @@ from prunelint.errors import InputError
 
 @contextmanager
 def connections(environment: Mapping[str, str]) -> Iterator[Connect]:
+    """Yields a function that connects to a context. On exit it removes credential files."""
     if find_spec("kubernetes") is None:
         raise InputError(
             "--live needs the `kubernetes` package, which is not installed.",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from prunelint.cluster.reader import Api, Catalogue, Kind
+from prunelint.cluster.reader import Api, ApiCatalogue, Kind
 from prunelint.cluster.transport import Transport
 from prunelint.manifests.fields import dig, sequence, text
 
@@ -17,8 +17,8 @@ _AGGREGATED = ",".join(
 _Version = tuple[str, list[Api] | None]
 
 
-def discover(transport: Transport) -> Catalogue:
-    """Two requests; before Kubernetes 1.27, one more for each API version."""
+def discover(transport: Transport) -> ApiCatalogue:
+    """Runs API discovery: two requests, and before Kubernetes 1.27 one more per API version."""
     apis: dict[Kind, Api] = {}
     served, silent = {}, set()
     for path in ("/api", "/apis"):
@@ -35,10 +35,11 @@ def discover(transport: Transport) -> Catalogue:
             served[api_version] = frozenset(api.kind[0] for api in found)
             for api in found:
                 apis.setdefault(api.kind, api)  # the preferred version comes first
-    return Catalogue(apis, served, frozenset(silent))
+    return ApiCatalogue(apis, served, frozenset(silent))
 
 
 def path_of(api_version: str) -> str:
+    """The URL path of an API version, such as `/apis/apps/v1`."""
     return f"/apis/{api_version}" if _group(api_version) else f"/api/{api_version}"
 
 

@@ -1,4 +1,4 @@
-"""Which Flux release a cluster runs."""
+"""Which Flux version a cluster runs."""
 
 from __future__ import annotations
 
@@ -15,7 +15,10 @@ KUSTOMIZATION_CRD = ObjectId(*DEFINITION, "", f"kustomizations.{KUSTOMIZE_GROUP}
 
 
 def flux_version(namespace: str, cache: CachedReader) -> str | Unreadable | None:
-    """The controller's image is what runs. A label is more exact, where it agrees."""
+    """The Flux version, from kustomize-controller's Deployment or else the Kustomization CRD.
+
+    The image says what runs. The version label is more exact, and is used where the two agree.
+    """
     controller = cache.get(ObjectId(*DEPLOYMENT, namespace, "kustomize-controller"), whole=True)
     if isinstance(controller, LiveObject):
         image, label = release_of_controller(as_manifest(controller)), _label(controller)
@@ -27,6 +30,6 @@ def flux_version(namespace: str, cache: CachedReader) -> str | Unreadable | None
     return definition
 
 
-def _label(seen: LiveObject) -> VersionRange | None:
-    release = parse_range(seen.labels.get("app.kubernetes.io/version", ""))
+def _label(live_object: LiveObject) -> VersionRange | None:
+    release = parse_range(live_object.labels.get("app.kubernetes.io/version", ""))
     return None if release is None or release.has(FLUX1) else release  # 1.x is the controller's

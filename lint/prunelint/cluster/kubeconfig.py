@@ -18,7 +18,7 @@ _CHOOSE = "Name one with `--context`, or with `context` in .prunelint."
 
 
 def load(context: str | None, environment: Mapping[str, str], scratch: str) -> tuple[str, Any]:
-    """A label and the client's configuration. Inline certificates become files in `scratch`."""
+    """A context's label and client configuration. Inline certificates are written to `scratch`."""
     given = environment.get("KUBECONFIG", "")
     paths = [os.path.expanduser(path) for path in (given or "~/.kube/config").split(os.pathsep)]
     files = {path: content for path in paths if (content := _read(path))}
@@ -46,7 +46,7 @@ def load(context: str | None, environment: Mapping[str, str], scratch: str) -> t
 
 
 def forget_files() -> None:
-    """Older clients remember the files in `scratch`, and would look for them once it is gone."""
+    """Clears the client's cache of temporary files, which older clients reuse after deletion."""
     getattr(kube_config, "_temp_files", {}).clear()
 
 

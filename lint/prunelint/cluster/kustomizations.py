@@ -1,4 +1,4 @@
-"""A Kustomization as the cluster has it."""
+"""Reads live Flux Kustomizations, and converts live objects to the model's records."""
 
 from __future__ import annotations
 
@@ -17,32 +17,43 @@ NOWHERE = Place("", "")
 
 
 class LiveKustomization(NamedTuple):
+    """A Flux Kustomization in the cluster, with its inventory."""
+
     spec: OwnerSpec
     inventory: Mapping[ObjectId, str] | None
     """The API version that each object was applied with. None if it records no inventory."""
-    seen: LiveObject
+    live_object: LiveObject
 
 
-def read_live_kustomization(seen: LiveObject) -> LiveKustomization:
-    spec = read_kustomization(as_manifest(seen))._replace(declared=unwritten(seen))
-    inventory = dig(seen.body, "status", "inventory")
+def read_live_kustomization(live_object: LiveObject) -> LiveKustomization:
+    spec = read_kustomization(as_manifest(live_object))._replace(declared=as_declared(live_object))
+    inventory = dig(live_object.body, "status", "inventory")
     entries = filter(None, map(_entry, sequence(inventory, "entries")))
-    return LiveKustomization(spec, None if inventory is None else dict(entries), seen)
+    return LiveKustomization(spec, None if inventory is None else dict(entries), live_object)
 
 
-def as_manifest(seen: LiveObject) -> Declared:
-    """For the code that reads manifests. Its places mean nothing, and must not be shown."""
-    metadata = {"name": seen.id.name, "namespace": seen.id.namespace}
-    data = {**seen.body, "apiVersion": seen.api_version, "kind": seen.id.kind, "metadata": metadata}
-    return unwritten(seen)._replace(resource=Resource.of(data, NOWHERE))
+def as_manifest(live_object: LiveObject) -> Declared:
+    """A live object as if it were a manifest. Its file positions are fake: never show them."""
+    metadata = {"name": live_object.id.name, "namespace": live_object.id.namespace}
+    data = {
+        **live_object.body,
+        "apiVersion": live_object.api_version,
+        "kind": live_object.id.kind,
+        "metadata": metadata,
+    }
+    return as_declared(live_object)._replace(resource=Resource.of(data, NOWHERE))
 
 
-def unwritten(seen: LiveObject) -> Declared:
-    return Declared(Key("", seen.id), seen.api_version, None)
+def as_declared(live_object: LiveObject) -> Declared:
+    """A live object's id and API version as a Declared, with no manifest."""
+    return Declared(Key("", live_object.id), live_object.api_version, None)
 
 
 def _entry(entry: Any) -> tuple[ObjectId, str] | None:
-    """`namespace_name_group_kind`. Only an RBAC name has `_` in it, and `__` there is a colon."""
+    """The object id and API version of an inventory entry, or None if it is malformed.
+
+    The id is `namespace_name_group_kind`. Only an RBAC name has `_` in it; `__` there is a colon.
+    """
     namespace, _, rest = text(entry, "id").partition("_")
     if rest.count("_") < 2:
         return None

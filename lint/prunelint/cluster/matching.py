@@ -1,4 +1,4 @@
-"""Makes sure that a cluster is the one that a root's files are for."""
+"""Checks that a live cluster is the one that syncs a given root."""
 
 from __future__ import annotations
 
@@ -23,19 +23,24 @@ DEPLOYMENT = ("Deployment", "apps")
 
 
 class Mismatch(NamedTuple):
+    """Why a cluster is not the one that syncs a root."""
+
     instead: str
-    """What the cluster does, as the end of a sentence."""
+    """What the cluster syncs instead, as the end of a sentence."""
     advice: str = ""
 
 
-Match = LiveKustomization | Root
-"""The root's Kustomization, or Flux v1's daemon."""
+LiveRoot = LiveKustomization | Root
+"""A root as found in the cluster: its Kustomization, or Flux v1's daemon."""
 
 
 def match(
     cluster: Cluster, roots: list[Root], cache: CachedReader, repository: Repository
-) -> Match | Mismatch:
-    """`roots` holds the root at each end of the range. Raises Unreadable."""
+) -> LiveRoot | Mismatch:
+    """Finds the root in the cluster, or says why it is not there.
+
+    `roots` holds the root at each end of the range. Raises Unreadable.
+    """
     given = parse_range(cluster.settings.flux_version or "")
     if roots[0].runs_flux1(given):
         return _daemon(cluster, roots, cache)
@@ -67,13 +72,14 @@ def _other_repository(
     cache: CachedReader,
     git: Repository,
 ) -> Mismatch | None:
+    """A Mismatch if the Kustomization's source is known to be another repository."""
     source = kustomization.spec.source.id
     name = f"{source.kind}/{source.qualified_name}"
     commit = revisions.applied_commit(kustomization)
     if name in cluster.settings.sources or (commit and git.find(commit)):
         return None
-    seen = cache.get(source, whole=True)
-    url = text(seen.body, "spec", "url") if isinstance(seen, LiveObject) else ""
+    live_object = cache.get(source, whole=True)
+    url = text(live_object.body, "spec", "url") if isinstance(live_object, LiveObject) else ""
     # An artifact's address says nothing of the repository that it is made from.
     known = [root.url for root in roots if root.url and root.source.kind == source.group_kind]
     known += cluster.origin.urls if source.kind == "GitRepository" else ()
@@ -109,9 +115,9 @@ def _daemon(cluster: Cluster, roots: list[Root], cache: CachedReader) -> Root | 
 
 
 def _daemons(namespace: str, cache: CachedReader) -> Iterator[Root]:
-    """Where Git expects it first, since the whole list is long."""
+    """The cluster's Flux v1 daemons. `namespace` is tried first, since the whole list is long."""
     for scope in dict.fromkeys([namespace, ""]):
-        for seen in cache.reader.list(DEPLOYMENT, whole=True, namespace=scope):
-            resource = as_manifest(seen).resource
+        for live_object in cache.reader.list(DEPLOYMENT, whole=True, namespace=scope):
+            resource = as_manifest(live_object).resource
             if resource and (root := flux1.declared_root(resource.data, NOWHERE)):
                 yield root

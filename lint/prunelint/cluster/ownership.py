@@ -1,4 +1,4 @@
-"""Who answers for an object in the cluster, from its labels and the inventories."""
+"""What manages an object in the cluster, from its labels and the inventories."""
 
 from __future__ import annotations
 
@@ -33,8 +33,10 @@ _A_CONTROLLER = re.compile("controller|operator|manager|external-secrets|reflect
 
 
 class Ownership:
+    """An index of the cluster's inventories, which says how Flux tracks an object."""
+
     def __init__(self, cache: CachedReader) -> None:
-        """Raises Unreadable."""
+        """Raises Unreadable if the Kustomizations cannot be listed."""
         self.kustomizations = cache.kustomizations
         self._holders: dict[ObjectId, list[LiveKustomization]] = {}
         for kustomization in self.kustomizations.values():
@@ -43,44 +45,57 @@ class Ownership:
 
     @property
     def ids(self) -> list[ObjectId]:
+        """The id of every object in an inventory."""
         return list(self._holders)
 
-    def holders(self, seen: LiveObject) -> list[LiveKustomization]:
-        """The one that labelled it first. One with a kubeconfig counts only if it is that one."""
-        named, found = labelled_owner(seen), self._holders.get(seen.id, ())
+    def holders(self, live_object: LiveObject) -> list[LiveKustomization]:
+        """The Kustomizations whose inventory lists the object, the one in its labels first.
+
+        One with `spec.kubeConfig` counts only if the labels name it.
+        """
+        named, found = labelled_owner(live_object), self._holders.get(live_object.id, ())
         own = [each for each in found if each.spec.key == named]
         return own + [each for each in found if each.spec.key != named and not each.spec.target]
 
-    def tracking(self, seen: LiveObject) -> Tracking:
-        owner = labelled_owner(seen)
+    def tracking(self, live_object: LiveObject) -> Tracking:
+        owner = labelled_owner(live_object)
         kustomization = self.kustomizations.get(owner) if owner else None
         return tracking_of(
-            is_in_inventory=bool(self.holders(seen)),
-            has_other_maker=other_maker(seen) is not None,
+            is_in_inventory=bool(self.holders(live_object)),
+            has_other_maker=other_maker(live_object) is not None,
             is_labelled=owner is not None,
-            has_flux1_mark=any(mark in seen.labels for mark in FLUX1_MARKS),
-            only_inherits=_only_inherits(seen),
+            has_flux1_mark=any(mark in live_object.labels for mark in FLUX1_MARKS),
+            only_inherits=_only_inherits(live_object),
             owner_keeps_no_inventory=kustomization is not None and kustomization.inventory is None,
         )
 
 
-def labelled_owner(seen: LiveObject) -> Key | None:
-    return _named_by(seen, KUSTOMIZE_GROUP, KUSTOMIZATION)
+def labelled_owner(live_object: LiveObject) -> Key | None:
+    """The Kustomization that the object's labels name."""
+    return _named_by(live_object, KUSTOMIZE_GROUP, KUSTOMIZATION)
 
 
-def other_maker(seen: LiveObject) -> Key | None:
-    makers = (_named_by(seen, prefix, kind) for prefix, kind in _OTHER_MAKERS.items())
+def other_maker(live_object: LiveObject) -> Key | None:
+    """The HelmRelease, ResourceSet or FluxInstance that the object's labels name."""
+    makers = (_named_by(live_object, prefix, kind) for prefix, kind in _OTHER_MAKERS.items())
     return next(filter(None, makers), None)
 
 
-def _named_by(seen: LiveObject, prefix: str, kind: tuple[str, str]) -> Key | None:
-    namespace, name = (seen.labels.get(f"{prefix}/{part}") for part in ("namespace", "name"))
+def _named_by(live_object: LiveObject, prefix: str, kind: tuple[str, str]) -> Key | None:
+    namespace, name = (live_object.labels.get(f"{prefix}/{part}") for part in ("namespace", "name"))
     return Key("", ObjectId(*kind, namespace, name)) if namespace and name else None
 
 
-def _only_inherits(seen: LiveObject) -> bool:
-    """The managed fields say who set the label, unless a restore or a person has set it again."""
-    if "kustomize-controller" in seen.labelled_by:
+def _only_inherits(live_object: LiveObject) -> bool:
+    """Whether a controller copied the Kustomization's labels from another object.
+
+    The managed fields say who set the label, unless a restore or a person has set it again.
+    """
+    if "kustomize-controller" in live_object.labelled_by:
         return False
-    by_a_controller = any(map(_A_CONTROLLER.search, seen.labelled_by))
-    return by_a_controller or seen.has_owner_reference or seen.id.group_kind == _ENDPOINTS
+    by_a_controller = any(map(_A_CONTROLLER.search, live_object.labelled_by))
+    return (
+        by_a_controller
+        or live_object.has_owner_reference
+        or live_object.id.group_kind == _ENDPOINTS
+    )

@@ -1,4 +1,4 @@
-"""All that an analysis may ask of a cluster."""
+"""The interface for reading a cluster, and the records that it returns."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ Kind = tuple[str, str]
 
 
 class Unreadable(Exception):
-    """The cluster answers, but not for this kind."""
+    """One kind cannot be read, for example because RBAC denies it. The cluster is reachable."""
 
     def __init__(self, kind: Kind, why: str) -> None:
         super().__init__(why)
@@ -31,16 +31,18 @@ class Api(NamedTuple):
 
     @property
     def resource(self) -> str:
-        """As kubectl names it, and as its CRD is named."""
+        """The name that kubectl and its CRD use, such as `deployments.apps`."""
         return f"{self.plural}.{self.kind[1]}".rstrip(".")
 
 
-class Catalogue(NamedTuple):
+class ApiCatalogue(NamedTuple):
+    """The result of API discovery: the kinds that a cluster serves."""
+
     apis: Mapping[Kind, Api]
     served: Mapping[str, frozenset[str]]
     """The kinds of each API version."""
     silent_groups: frozenset[str]
-    """Those whose own server does not answer, so that their kinds are not known."""
+    """API groups whose server does not answer, so that their kinds are not known."""
 
 
 class LiveObject(NamedTuple):
@@ -50,7 +52,7 @@ class LiveObject(NamedTuple):
     api_version: str
     labels: Mapping[str, str]
     annotations: Mapping[str, str]
-    """Only Flux's."""
+    """Flux's own annotations. No others are kept."""
     has_owner_reference: bool
     is_terminating: bool
     labelled_by: frozenset[str]
@@ -60,16 +62,19 @@ class LiveObject(NamedTuple):
 
 
 class Reader(Protocol):
-    """`get` and `list` raise Unreadable. Any other failure is an InputError."""
+    """Read-only access to one cluster.
+
+    `get` and `list` raise Unreadable. Any other failure is an InputError.
+    """
 
     label: str
-    """For people: `context prod`."""
+    """The cluster's name in messages, such as `context prod`."""
 
     @property
     def version(self) -> str | None: ...
 
     @property
-    def catalogue(self) -> Catalogue: ...
+    def catalogue(self) -> ApiCatalogue: ...
 
     def get(self, object_id: ObjectId, whole: bool = False) -> LiveObject | None: ...
 
@@ -79,4 +84,4 @@ class Reader(Protocol):
 
 
 Connect = Callable[[str | None], Reader]
-"""Opens a context, or the current one."""
+"""Opens the cluster of a kubeconfig context, or of the current one for None."""

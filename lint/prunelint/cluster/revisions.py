@@ -13,10 +13,13 @@ _COMMIT = re.compile(r"(?:^|[/:])([0-9a-f]{40}|[0-9a-f]{64})$")
 
 
 def applied_commit(kustomization: LiveKustomization) -> str | None:
-    """An artifact's own revision is a digest. It may name the commit that it was made from."""
+    """The commit that a Kustomization last applied, if its status names one.
+
+    An artifact's own revision is a digest, but its origin revision may name a commit.
+    """
     is_git = kustomization.spec.source.id.kind == "GitRepository"
     field = "lastAppliedRevision" if is_git else "lastAppliedOriginRevision"
-    found = _COMMIT.search(text(kustomization.seen.body, "status", field))
+    found = _COMMIT.search(text(kustomization.live_object.body, "status", field))
     return found[1] if found else None
 
 
@@ -27,12 +30,12 @@ def notice(
     called: str,
     repository: Repository,
 ) -> str | None:
-    """`called` is what the report calls the commit `base`."""
+    """A notice if the cluster may not be at the commit `base`, which the report calls `called`."""
     commit = applied_commit(kustomization)
     if base is None or commit == base:
         return None
     if commit is None:
-        revision = text(kustomization.seen.body, "status", "lastAppliedRevision")
+        revision = text(kustomization.live_object.body, "status", "lastAppliedRevision")
         if not revision:
             return f"The cluster of {name} has not applied any revision yet."
         return (

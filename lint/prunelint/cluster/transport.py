@@ -31,18 +31,22 @@ _RETRIES = urllib3.Retry(
 
 
 class Answer(NamedTuple):
+    """An API server's response: its HTTP status and JSON body."""
+
     status: int
     content: dict[str, Any]
     """Empty unless the status is 200."""
 
 
 class Transport:
+    """Authenticated GET requests to one API server."""
+
     def __init__(self, label: str, configuration: Any) -> None:
         self.address = f"{without_credentials(configuration.host)} ({label})"
         configuration.connection_pool_maxsize = _CONNECTIONS
         self._configuration = configuration
         self._pool = RESTClientObject(configuration).pool_manager
-        self._patience = _FIRST_ANSWER_SECONDS
+        self._read_timeout = _FIRST_ANSWER_SECONDS
         self._refreshing = Lock()
         if not configuration.verify_ssl:  # as the kubeconfig asks
             urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
@@ -60,7 +64,7 @@ class Transport:
                 "GET",
                 self._configuration.host + path,
                 headers=headers,
-                timeout=urllib3.Timeout(connect=_CONNECT_SECONDS, read=self._patience),
+                timeout=urllib3.Timeout(connect=_CONNECT_SECONDS, read=self._read_timeout),
                 retries=_RETRIES,
                 redirect=False,
             )
@@ -70,18 +74,20 @@ class Transport:
                 "Check the address and your network, choose another `--context`, or leave out "
                 "`--live`.",
             ) from None
-        self._patience = _ANSWER_SECONDS
+        self._read_timeout = _ANSWER_SECONDS
         if response.status == 401:
             raise self.refused()
         return Answer(response.status, self._parsed(response.data, response.status))
 
     def refused(self) -> InputError:
+        """The error for credentials that the server rejects."""
         return InputError(
             f"The cluster at {self.address} refused these credentials.",
             "Log in again or renew the token, or leave out `--live`.",
         )
 
     def unexpected(self, what: str) -> InputError:
+        """The error for a response that a healthy API server would not give."""
         return InputError(
             f"The server at {self.address} {what}.",
             "Check that it is a Kubernetes API server in good health, and try again.",

@@ -1,1 +1,1 @@
-"""The pull-request comment."""
+"""Posts the pull-request comment on GitHub, GitLab, Gitea or Forgejo."""

@@ -41,7 +41,7 @@ class Refused(InputError):
 
 
 class Unanswered(InputError):
-    """The request may or may not have been carried out."""
+    """A request got no response, or a 5xx. It may or may not have been carried out."""
 
     def __init__(self, cause: str, may_be_running: bool) -> None:
         super().__init__(cause, _TRY_AGAIN)
@@ -49,10 +49,12 @@ class Unanswered(InputError):
 
 
 class Api:
+    """An authenticated client for a forge's API."""
+
     def __init__(self, url: str, token: str, forge: Forge) -> None:
         self.url = url
         self._token = token
-        self._build_settings = forge
+        self._forge = forge
         header, form = forge.token_header
         self._headers = {
             header: form.format(token=token),
@@ -70,7 +72,7 @@ class Api:
         self._waits: list[float] = []
 
     def request(self, method: str, url: str, body: Any = None) -> Any:
-        """The JSON answer. A POST is never repeated if it may have been carried out."""
+        """Sends a request and returns its JSON. A POST that may have succeeded is not repeated."""
         return self._exchange(method, url, body)[0]
 
     def items(self, url: str) -> Iterator[Any]:
@@ -86,9 +88,10 @@ class Api:
         raise InputError(f"{self.url} lists more than {_PAGES} pages.", _CHECK_ADDRESS)
 
     def unexpected(self) -> InputError:
+        """The error for a response that this forge's API would not give."""
         return InputError(
-            f"{self.url} does not answer like the API of {self._build_settings.name}.",
-            f"Check --forge and --api-url, which is like https://HOST{self._build_settings.api_path}.",
+            f"{self.url} does not answer like the API of {self._forge.name}.",
+            f"Check --forge and --api-url, which is like https://HOST{self._forge.api_path}.",
         )
 
     def _exchange(self, method: str, url: str, body: Any) -> tuple[Any, str]:
@@ -106,7 +109,7 @@ class Api:
             if status < 300:
                 return answer, headers.get("Link", "")
             said = answer.get("message", "") if isinstance(answer, dict) else ""
-            cause = f"{self._build_settings.name} answered {status} to {method} {self._quote(url)}"
+            cause = f"{self._forge.name} answered {status} to {method} {self._quote(url)}"
             cause += f": {self._quote(said)}" if said else "."
             if status >= 500:
                 raise Unanswered(cause, may_be_running=status == 504)
@@ -153,7 +156,7 @@ class Api:
         self._waits.append(seconds)
         if sum(self._waits) > _WAIT_SECONDS or len(self._waits) > _RATE_LIMITS:
             raise InputError(
-                f"The rate limit of {self._build_settings.name} holds for another {seconds:.0f} s, "
+                f"The rate limit of {self._forge.name} holds for another {seconds:.0f} s, "
                 "and prunelint waits no longer.",
                 _TRY_AGAIN,
             )
@@ -173,13 +176,13 @@ class Api:
 
     def _advice(self, status: int) -> str:
         if status in (401, 403):
-            return self._build_settings.token_advice
+            return self._forge.token_advice
         if status == 404:
             return "Check --api-url, --repo and --pr, and that the token may see the repository."
         return "Check that the pull request takes comments: it may be locked or archived."
 
     def _quote(self, text: object) -> str:
-        """Words that came from the server, which may have echoed the token."""
+        """Text from the server, made safe to print: it may have echoed the token."""
         return printable(str(text).replace(self._token, "***")[:300])
 
 
@@ -190,7 +193,7 @@ def _origin(url: str) -> tuple[str | None, str | None, int]:
 
 
 def _pool(url: str) -> urllib3.PoolManager:
-    """A proxy serves https only: over http it would see the token."""
+    """The connection pool for a URL. A proxy is used for https only: http would show the token."""
     scheme, host, _ = _origin(url)
     proxy = getproxies().get("https")
     if scheme != "https" or not proxy or proxy_bypass(host or ""):
@@ -201,7 +204,7 @@ def _pool(url: str) -> urllib3.PoolManager:
 
 
 def _is_rate_limit(status: int, headers: urllib3.HTTPHeaderDict, message: str) -> bool:
-    """GitHub answers 403 both for a limit and for a token that may not write."""
+    """Whether a response is a rate limit. GitHub also answers 403 to a read-only token."""
     said_so = _stated_wait(headers) is not None or "rate limit" in message.lower()
     return status == 429 or (status == 403 and said_so)
 

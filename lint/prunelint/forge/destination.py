@@ -27,12 +27,14 @@ class Branch(NamedTuple):
 
 
 class Destination(NamedTuple):
+    """Where a comment goes: the forge, repository and pull request."""
+
     forge: Forge
     api_url: str
     repository: str
     pull_request: int | Branch
     key: str
-    """Which of the pull request's comments by prunelint."""
+    """Tells this comment from prunelint's others on the same pull request."""
     files_url: str | None
 
 
@@ -54,6 +56,7 @@ def locate(
     repository: str | None = None,
     pull_request: int | None = None,
 ) -> Destination:
+    """The comment's destination, from the flags given and else from the CI job's environment."""
     if not _KEY.fullmatch(key):
         raise InputError(
             "The comment's key is not valid.",
@@ -84,17 +87,19 @@ def locate(
 
 
 def default_key(clusters: Iterable[str]) -> str:
-    """Jobs that check different clusters must not overwrite each other's comment."""
+    """A comment key made of the cluster paths, so that each cluster's job has its own comment."""
     names = "-".join(sorted(map(files.clean, clusters)))
     return re.sub(r"[^\w./]+", "-", names, flags=re.ASCII).strip("-") or "default"
 
 
 def files_url_of_job(environment: Mapping[str, str]) -> str | None:
+    """The base URL for links to files in the CI job's repository, if it is known."""
     job = _job(environment)
     return job.forge_name and _files_url(job.web_url, FORGES[job.forge_name])
 
 
 def read_token(environment: Mapping[str, str], forge: Forge) -> str:
+    """The forge's token, from the first of its environment variables that is set."""
     names = ["PRUNELINT_TOKEN", *forge.token_variables]
     if forge is FORGES["gitea"] and _job(environment).forge_name == "gitea":
         names.append("GITHUB_TOKEN")  # Anywhere else, this is a token for another host.

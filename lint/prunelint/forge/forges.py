@@ -1,4 +1,4 @@
-"""How the forges differ."""
+"""How the APIs of GitHub, GitLab and Gitea differ."""
 
 from __future__ import annotations
 
@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 
 class Forge(NamedTuple):
+    """One forge's API paths, field names, token settings and limit on a comment's size."""
+
     name: str
     api_path: str
-    """Where a server of one's own has its API."""
+    """The path of the API on a self-hosted server."""
     files_path: str
     """What stands between a repository's address and `/COMMIT/PATH`."""
     token_variables: tuple[str, ...]

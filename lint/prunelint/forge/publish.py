@@ -56,7 +56,7 @@ def _body(
 
 
 def _create_once(thread: Thread, marker: str, body: str) -> None:
-    """After a lost answer, looks for the comment before it posts again."""
+    """Posts the comment. After a lost response, it looks for the comment before it retries."""
     lost: Unanswered | None = None
     for seconds in RETRY_SECONDS:
         if lost is None or not lost.may_be_running:

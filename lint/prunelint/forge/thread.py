@@ -14,14 +14,18 @@ _ACTIONS_BOT = "github-actions[bot]"
 
 
 class Comment(NamedTuple):
+    """A comment on a pull request."""
+
     id: int
     author: str | None
     body: str
 
 
 class Thread:
+    """Finds, creates and edits this token's comments on one pull request."""
+
     def __init__(self, destination: Destination, token: str) -> None:
-        self._build_settings = destination.forge
+        self._forge = destination.forge
         self._repository = destination.repository
         self._api = Api(destination.api_url, token, destination.forge)
         wanted = destination.pull_request
@@ -30,18 +34,18 @@ class Thread:
 
     def find(self, marker: str) -> Comment | None:
         """The first comment by this token's account that starts with the marker."""
-        url = self._url(self._build_settings.comments_path) + self._build_settings.list_query
+        url = self._url(self._forge.comments_path) + self._forge.list_query
         for comment in map(self._comment, self._api.items(url)):
             if comment.body.startswith(marker) and self._is_own(comment.author):
                 return comment
         return None
 
     def create(self, body: str) -> None:
-        self._api.request("POST", self._url(self._build_settings.comments_path), {"body": body})
+        self._api.request("POST", self._url(self._forge.comments_path), {"body": body})
 
     def edit(self, comment: Comment, body: str) -> None:
-        url = self._url(self._build_settings.edit_path, id=comment.id)
-        self._api.request(self._build_settings.edit_method, url, {"body": body})
+        url = self._url(self._forge.edit_path, id=comment.id)
+        self._api.request(self._forge.edit_method, url, {"body": body})
 
     def _url(self, path: str, **values: int) -> str:
         project = quote(self._repository, safe="")
@@ -50,7 +54,7 @@ class Thread:
         )
 
     def _comment(self, item: Any) -> Comment:
-        author = _field(item, self._build_settings.author_field, self._build_settings.login_field)
+        author = _field(item, self._forge.author_field, self._forge.login_field)
         number, body = _field(item, "id"), _field(item, "body") or ""
         if not isinstance(number, int) or not isinstance(body, str):
             raise self._api.unexpected()
@@ -70,14 +74,14 @@ class Thread:
         return numbers[0]
 
     def _own_login(self) -> str | None:
-        """None for the token of a GitHub workflow or App, which may not ask."""
+        """The token's login. None for a GitHub workflow or App, which may not read `/user`."""
         try:
             user = self._api.request("GET", f"{self._api.url}/user")
         except Refused as refusal:
-            if self._build_settings is GITHUB and refusal.status == 403:
+            if self._forge is GITHUB and refusal.status == 403:
                 return None
             raise
-        login = _field(user, self._build_settings.login_field)
+        login = _field(user, self._forge.login_field)
         if not isinstance(login, str):
             raise self._api.unexpected()
         return login
@@ -92,7 +96,7 @@ class Thread:
         return author == self._login
 
     def _app_login(self) -> str:
-        """GraphQL tells an App its own name, which REST does not."""
+        """A GitHub App's login, from GraphQL: the REST API does not give it."""
         url = f"{self._api.url.removesuffix('/v3')}/graphql"
         try:
             answer = self._api.request("POST", url, {"query": "{viewer{login}}"})

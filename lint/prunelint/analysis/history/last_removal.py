@@ -21,7 +21,10 @@ _MOST_COMMITS_UNBUILT = 100
 def last_removal(
     project: Project, commits: Iterator[Commit], query: Query, unwanted: set[str]
 ) -> Commit | None:
-    """`commits` come newest first. `unwanted` names roots that were not selected."""
+    """The newest commit that removes the object from a build, or None.
+
+    `commits` come newest first. `unwanted` names roots that were not selected.
+    """
 
     def has_it(snapshot: Snapshot) -> bool:
         roots = (root for root in project.roots(snapshot) if root.name not in unwanted)

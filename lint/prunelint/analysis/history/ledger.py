@@ -18,16 +18,17 @@ from prunelint.plan.records import Fate, Plan
 
 
 class Ledger:
-    """The leftovers of each cluster, as the commits go by."""
+    """The leftovers of each cluster, updated commit by commit."""
 
     def __init__(self, settings: Settings, rules: Sequence[Rule]) -> None:
         self._settings, self._rules = settings, rules
         self._names = [rule.name for rule in rules]
         self._clusters: dict[str, dict[object, tuple[int, Leftover]]] = {}
         self._commits = 0
-        self.standing = allowances.gather(settings, (), self._names, date.today())
+        self.standing_allowances = allowances.gather(settings, (), self._names, date.today())
 
     def enter(self, step: CommitPlans) -> None:
+        """Adds what a commit leaves behind, and drops the leftovers that it clears."""
         self._commits += 1
         for (before, after), plan in step.plans.items():
             assert before and after
@@ -42,7 +43,7 @@ class Ledger:
                     known[identity] = self._commits, each
 
     def entries(self) -> list[tuple[str, Leftover]]:
-        """Each with its cluster, oldest first."""
+        """The remaining leftovers, each with its cluster's name, oldest first."""
         numbered = [
             (number, name, each)
             for name, known in self._clusters.items()

@@ -1,4 +1,4 @@
-"""Plans each commit of a history in turn, carrying on what Flux would still hold."""
+"""Plans each commit of a history in turn, carrying inventories from one to the next."""
 
 from __future__ import annotations
 
@@ -24,16 +24,18 @@ from prunelint.plan.records import Plan
 from prunelint.records.audit import CommitRecord
 
 Progress = Callable[[Iterator[Commit], int], Iterator[Commit]]
-"""Passes on so many commits, and may show how far it is."""
+"""Wraps an iterator of commits, given their total, and may show a progress bar."""
 
 _COMMITS_BETWEEN_CLEANINGS = 20
 
 
 class CommitPlans(NamedTuple):
+    """A commit, and its plan for each cluster."""
+
     commit: Commit
     plans: dict[Pair, Plan]
     problem: str | None = None
-    """`no-root` or `over-a-limit`, where there is no plan."""
+    """Why a plan is missing: `no-root` or `over-a-limit`."""
 
 
 def commit_record(commit: Commit) -> CommitRecord:
@@ -41,7 +43,7 @@ def commit_record(commit: Commit) -> CommitRecord:
 
 
 def forgetting(memory: Memory, commits: Iterator[Commit]) -> Iterator[Commit]:
-    """Drops the builds that recent commits did not use, so that memory does not grow."""
+    """Yields the commits, and now and then drops cached builds so that memory does not grow."""
     for number, commit in enumerate(commits, 1):
         yield commit
         if number % _COMMITS_BETWEEN_CLEANINGS == 0:
@@ -52,7 +54,7 @@ def forgetting(memory: Memory, commits: Iterator[Commit]) -> Iterator[Commit]:
 def walk(
     project: Project, commits: Iterator[Commit], is_wanted: Callable[[Root], bool]
 ) -> Iterator[CommitPlans]:
-    """`commits` come oldest first."""
+    """Plans each commit for the wanted roots. `commits` come oldest first."""
     earlier: dict[str, Plan] = {}
     old: list[Root] | None = None
     for commit in forgetting(project.repository.memory, commits):
@@ -76,29 +78,31 @@ def walk(
 
 
 def past_state(project: Project, snapshot: Snapshot, root: Root) -> State:
+    """The desired state at an old commit, ignoring the Flux version in today's settings."""
     return desired_state(snapshot, _as_it_was(project, root))
 
 
 def _plan(
     project: Project, commit: Commit, before: Root, after: Root, earlier: dict[str, Plan]
 ) -> Plan:
-    cluster, today = _as_it_was(project, after), project.cluster(after)
+    cluster, configured = _as_it_was(project, after), project.cluster(after)
     previous = earlier.get(before.directory)
     base = _base(project, commit, cluster._replace(root=before), previous)
-    # LiveClusters's Flux version stands in only where Git shows nothing against it.
-    version = None if base.flux.stated else parse_range(today.settings.flux_version or "")
+    # The configured Flux version is used only where Git does not contradict it.
+    version = None if base.flux.stated else parse_range(configured.settings.flux_version or "")
     if version and version.may_have(base.flux):
-        cluster = today
-        base = _base(project, commit, today._replace(root=before), previous)
+        cluster = configured
+        base = _base(project, commit, configured._replace(root=before), previous)
     head = following(base, commit.after, cluster)
-    now = parse_range(today.settings.kubernetes_version or "")
+    now = parse_range(configured.settings.kubernetes_version or "")
     if now and not project.overrides.kubernetes_version:
-        # Then it was this version or an older one.
+        # At that commit the cluster ran the configured version or an older one.
         base.kubernetes = head.kubernetes = ANY_KUBERNETES._replace(until=now.until)
     return make_plan(base, head)
 
 
 def _base(project: Project, commit: Commit, cluster: Cluster, previous: Plan | None) -> State:
+    """The state before a commit, reusing the previous commit's plan where there is one."""
     if previous is None:
         state = desired_state(commit.before, cluster)
         side = Side(commit.parent, commit.before)
@@ -108,13 +112,14 @@ def _base(project: Project, commit: Commit, cluster: Cluster, previous: Plan | N
     is_as_built = previous.head.root == cluster.root and not any(o.failure for o in owners.values())
     if is_settled and is_as_built and not cluster.settings.flux_version:
         return previous.head
-    held = {
+    good_builds = {
         key: LastGoodBuild(o.inventory, o.built_at or commit.parent) for key, o in owners.items()
     }
-    return with_blocked(desired_state(commit.before, cluster, held), previous)
+    return with_blocked(desired_state(commit.before, cluster, good_builds), previous)
 
 
 def _as_it_was(project: Project, root: Root) -> Cluster:
+    """The cluster without the settings' Flux version, which may not have held in the past."""
     cluster = project.cluster(root)
     settings = cluster.settings._replace(flux_version=project.overrides.flux_version)
     return cluster._replace(settings=settings)

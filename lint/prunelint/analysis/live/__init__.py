@@ -1,1 +1,1 @@
-"""Lays what a cluster shows over what Git shows. Imported only for `--live`."""
+"""Combines what a live cluster shows with what Git declares. Imported only for `--live`."""

@@ -25,29 +25,32 @@ Entry = tuple[str, Leftover]
 
 
 def confirmed(
-    today: LiveClusters,
+    live: LiveClusters,
     states: Mapping[str, State],
     entries: Sequence[Entry],
     rules: Sequence[Rule],
 ) -> tuple[list[Entry], list[str]]:
-    """The leftovers in their order, with those of no commit last; and notices."""
-    found = [entry for entry in entries if entry[0] not in today.read]
-    notices = list(today.notices)
-    for name, (overlay, ownership) in today.read.items():
+    """The leftovers as checked against the clusters, and notices.
+
+    They keep their order. Those that no commit explains come last.
+    """
+    found = [entry for entry in entries if entry[0] not in live.read]
+    notices = list(live.notices)
+    for name, (overlay, ownership) in live.read.items():
         state, cache = states[name], overlay.cache
         own = [each for cluster, each in entries if cluster == name]
         kept = list(existing(own, cache, ownership))
         if _has_inventories(state, ownership):
             everything, unread = untracked.labelled(cache)
             notices += [_not_listed(name, unread)] if unread else []
-            finder = untracked.UntrackedObjects(today.project.settings, rules, cache)
+            finder = untracked.UntrackedObjects(live.project.settings, rules, cache)
             origins = {each.left.key: each for each in own if each.left.part == "unnamed"}
             kept = [each for each in kept if each.left.part != "unnamed" or each.left.key.target]
             # A kind that was not listed may hold more of them.
             kept += [each for key, each in origins.items() if unread and not key.target]
-            for seen in _untracked(everything, own, state, cache, ownership):
-                origin = origins.get(labelled_owner(seen) or Key("", seen.id))
-                kept += filter(None, [finder.leftover(seen, state, ownership, origin)])
+            for live_object in _untracked(everything, own, state, cache, ownership):
+                origin = origins.get(labelled_owner(live_object) or Key("", live_object.id))
+                kept += filter(None, [finder.leftover(live_object, state, ownership, origin)])
         else:
             notices.append(
                 f"{_why_no_inventory(name, state)}, so only history was searched for leftovers."
@@ -62,7 +65,7 @@ def confirmed(
 
 
 def existing(own: list[Leftover], cache: CachedReader, ownership: Ownership) -> Iterator[Leftover]:
-    """Those that are there, as observed, and those that cannot be looked up, as they were."""
+    """The leftovers that are still in the cluster, and unchanged those that cannot be read."""
     lefts = [each.left for each in own]
     named = [left.key.id for left in lefts if not left.part and _can_be_read(left.key)]
     cache.get_all(map(cache.located, named))
@@ -80,7 +83,10 @@ def existing(own: list[Leftover], cache: CachedReader, ownership: Ownership) -> 
 def _is_left(
     left: LeftBehind, cache: CachedReader, ownership: Ownership, abandoned: set[Key]
 ) -> bool | None:
-    """None if the cluster cannot say. The inventory of what is `abandoned` adopts nothing."""
+    """Whether a leftover is still in the cluster, or None if the cluster cannot say.
+
+    An entry in the inventory of an `abandoned` Kustomization does not count as adoption.
+    """
     if left.part == "release" and left.release:
         target, name, _, storage = left.release
         if target or has_variable(name + storage):
@@ -92,11 +98,11 @@ def _is_left(
             return None
     if left.part or not _can_be_read(left.key):
         return None
-    seen = cache.get(cache.located(left.key.id))
-    if not isinstance(seen, LiveObject):
-        return None if seen else False
-    is_adopted = any(each.spec.key not in abandoned for each in ownership.holders(seen))
-    return is_still_left(left, is_adopted or other_maker(seen) is not None)
+    live_object = cache.get(cache.located(left.key.id))
+    if not isinstance(live_object, LiveObject):
+        return None if live_object else False
+    is_adopted = any(each.spec.key not in abandoned for each in ownership.holders(live_object))
+    return is_still_left(left, is_adopted or other_maker(live_object) is not None)
 
 
 def _can_be_read(key: Key) -> bool:
@@ -108,9 +114,12 @@ def _untracked(
     own: list[Leftover],
     state: State,
     cache: CachedReader,
-    who: Ownership,
+    ownership: Ownership,
 ) -> Iterator[LiveObject]:
-    """What Git declares is no leftover, even where an apply that failed left it unrecorded."""
+    """The untracked objects that Git does not declare and history has not already listed.
+
+    A declared object is no leftover, even where a failed apply left it out of the inventory.
+    """
     rejected = [owner.rejected for owner in state.owners.values() if owner.rejected]
     declared = [*state.objects.values(), *(o for each in rejected for o in each.objects.values())]
     known = {Key(item.key.target, cache.id_of(item)) for item in declared}
@@ -118,11 +127,15 @@ def _untracked(
     known |= {key._replace(id=cache.located(key.id)) for key in listed}
     known |= {state.root_owner.key, state.root_owner.spec.source}
     patterns = [key for key in known if key.id.has_variable]
-    for seen in everything:
-        key = Key("", seen.id)
+    for live_object in everything:
+        key = Key("", live_object.id)
         is_known = key in known or any(may_be_the_same(key, each) for each in patterns)
-        if not is_known and not seen.is_terminating and who.tracking(seen) is Tracking.UNTRACKED:
-            yield seen
+        if (
+            not is_known
+            and not live_object.is_terminating
+            and ownership.tracking(live_object) is Tracking.UNTRACKED
+        ):
+            yield live_object
 
 
 def _has_inventories(state: State, ownership: Ownership) -> bool:

@@ -13,6 +13,8 @@ from prunelint.git.comparison import Side
 
 
 class LiveClusters:
+    """The selected clusters at one revision, with the live view of each that could be read."""
+
     def __init__(self, project: Project, side: Side, connect: Connect) -> None:
         self.project = project
         found = project.clusters(side.snapshot)
@@ -20,12 +22,14 @@ class LiveClusters:
             project, [Pair(each.root, each.root) for each in found], connect
         )
         self.clusters: list[Cluster] = []
-        """All that are selected, read or not."""
+        """Every selected cluster, whether or not it could be read."""
         self.read: dict[str, tuple[ClusterOverlay, Ownership]] = {}
         for cluster in found:
             name = cluster.root.name
             if overlay := overlays.get(name):
-                cluster, _ = overlay.informed(side.snapshot, cluster, side.snapshot, cluster)
+                cluster, _ = overlay.with_live_inputs(
+                    side.snapshot, cluster, side.snapshot, cluster
+                )
                 self._enter(name, overlay)
                 self.notices += overlay.notices(name, side.commit, "the revision read here")
             self.clusters.append(cluster)

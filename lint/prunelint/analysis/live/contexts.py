@@ -1,4 +1,4 @@
-"""Decides which context each cluster is read through."""
+"""Decides which kubeconfig context each cluster is read through."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from prunelint.analysis.live.overlay import ClusterOverlay
 from prunelint.analysis.project import Project
 from prunelint.cluster.cache import CachedReader
-from prunelint.cluster.matching import Match, Mismatch, match
+from prunelint.cluster.matching import LiveRoot, Mismatch, match
 from prunelint.cluster.reader import Connect, Unreadable
 from prunelint.errors import InputError
 from prunelint.flux.roots.pairing import Pair
@@ -20,12 +20,17 @@ _CHOOSE_EACH = "Give each a `context` in .prunelint, or use `--cluster PATH --co
 
 
 class Overlays(NamedTuple):
+    """The overlay of each cluster that a context leads to, and a notice of the others."""
+
     by_name: dict[str, ClusterOverlay]
     notices: list[str]
 
 
 def overlay(project: Project, pairs: Sequence[Pair], connect: Connect) -> Overlays:
-    """Clusters that share a context, such as the current one, are read if it leads to them."""
+    """Connects to each root's context, and makes an overlay if it is that root's cluster.
+
+    Of the roots that share a context, such as the current one, only those that match are read.
+    """
     ends = {roots[-1].name: roots for pair in pairs if (roots := list(filter(None, pair)))}
     if project.overrides.context and len(ends) > 1:
         raise InputError(
@@ -60,7 +65,7 @@ def overlay(project: Project, pairs: Sequence[Pair], connect: Connect) -> Overla
 
 def _match(
     project: Project, roots: list[Root], cache: CachedReader
-) -> Match | Mismatch | Unreadable:
+) -> LiveRoot | Mismatch | Unreadable:
     try:
         return match(project.cluster(roots[-1]), roots, cache, project.repository)
     except Unreadable as problem:

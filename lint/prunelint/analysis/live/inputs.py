@@ -13,9 +13,9 @@ _CONFIG_MAP = ("ConfigMap", "")
 
 
 def missing(base: State, head: State) -> dict[Key, bool]:
-    """For the Kustomizations that the change touches, each with whether it is optional.
+    """The sources and ConfigMaps that Git lacks, each with whether it is optional.
 
-    With one state at both ends, for all of them.
+    Only the Kustomizations that the change touches count, or all if `base` is `head`.
     """
     found: dict[Key, bool] = {}
     for state, other in ((base, head), (head, base)):
@@ -26,11 +26,11 @@ def missing(base: State, head: State) -> dict[Key, bool]:
     return {key: found[key] for key in found if not key.target and not key.id.has_variable}
 
 
-def stand_in(key: Key, seen: LiveObject | None, is_optional: bool) -> Declared | None:
-    """An optional ConfigMap that is not there is known to set nothing."""
-    if seen is None and is_optional:
-        seen = LiveObject(key.id, "v1", {}, {}, False, False, frozenset(), {})
-    return as_manifest(seen) if seen else None
+def stand_in(key: Key, live_object: LiveObject | None, is_optional: bool) -> Declared | None:
+    """A live object as a build input. An optional ConfigMap that is absent counts as empty."""
+    if live_object is None and is_optional:
+        live_object = LiveObject(key.id, "v1", {}, {}, False, False, frozenset(), {})
+    return as_manifest(live_object) if live_object else None
 
 
 def _needs(owner: Owner, state: State) -> Iterator[tuple[Key, bool]]:

@@ -1,4 +1,4 @@
-"""Lays the cluster's Kustomizations over both states: their switches, and their inventories."""
+"""Applies the live Kustomizations' settings and inventories to the base and head states."""
 
 from __future__ import annotations
 
@@ -20,6 +20,8 @@ _ANY_HASH = "[245-9bcdfghkmt]" * 10
 
 
 class LiveInventories:
+    """The base and head states, corrected by the Kustomizations in the cluster."""
+
     def __init__(self, base: State, head: State, cache: CachedReader) -> None:
         self._git = Change(base, head)
         self._cache = cache
@@ -36,7 +38,10 @@ class LiveInventories:
         self.head = head.with_owners(self._new.values())
 
     def id_in_cluster(self, item: Declared) -> ObjectId | None:
-        """A name with a variable stays as Git has it, since the value may be from a Secret."""
+        """The id to read a declared object by, or None if there is no single one.
+
+        A name with a variable stays as Git has it, since the value may be from a Secret.
+        """
         aliases = self._aliases.get(item.key, ())
         if len(aliases) == 1 and item.key not in self._old:
             return next(iter(aliases))
@@ -51,13 +56,16 @@ class LiveInventories:
             )
             after = self._new[head_key] = after._replace(spec=spec)
         if kustomization.inventory is not None:
-            self._name(self._old[key], after, kustomization.inventory)
+            self._merge_inventory(self._old[key], after, kustomization.inventory)
 
-    def _name(self, before: Owner, after: Owner | None, entries: Mapping[ObjectId, str]) -> None:
+    def _merge_inventory(
+        self, before: Owner, after: Owner | None, entries: Mapping[ObjectId, str]
+    ) -> None:
+        """Replaces what could not be built from Git with the live inventory's entries."""
         extras = self._beyond_git(before, after, entries)
         parts = [part for part in before.unbuilt if part.holds_objects]
-        is_blind = bool(before.failure) or before.key not in self._git.base.owners
-        if after and not parts and not is_blind:
+        has_no_build = bool(before.failure) or before.key not in self._git.base.owners
+        if after and not parts and not has_no_build:
             return  # whatever else it holds left Git before this change
         inventory = before.inventory
         if before.failure:
@@ -68,18 +76,18 @@ class LiveInventories:
         if after is None or not keeps_unnamed(before, after, self._git):
             heirs = {h.key if (h := heir_of(part, before, self._git)) else None for part in parts}
             if len(heirs) > 1:
-                return  # the parts go different ways, and no object says which it is from
+                return  # unbuilt parts go to different owners, and no entry names its part
             heir = self._new[key] if (key := next(iter(heirs), None)) else None
             kept = [part for part in inventory.unbuilt if not part.holds_objects]
             kept += [part for part in parts if after and not part.lost_in(after.unbuilt)]
             inventory = inventory._replace(unbuilt=tuple(kept))
 
         spec = before.spec._replace(observed=before.spec.observed | {"inventory"})
-        inventory = self._with(inventory, extras)
+        inventory = self._with_extras(inventory, extras)
         self._old[before.key] = before._replace(spec=spec, inventory=inventory, built_at=None)
         if heir:
-            is_held = heir is after and heir.failure
-            carried = inventory if is_held else self._with(heir.inventory, extras)
+            keeps_last_build = heir is after and heir.failure
+            carried = inventory if keeps_last_build else self._with_extras(heir.inventory, extras)
             self._new[heir.key] = heir._replace(inventory=carried)
         for item in extras:
             self._adopt(item, before.key, heir.key if heir else None)
@@ -87,6 +95,7 @@ class LiveInventories:
     def _beyond_git(
         self, before: Owner, after: Owner | None, entries: Mapping[ObjectId, str]
     ) -> list[Declared]:
+        """The live inventory's entries that match no object built at the base."""
         target = before.spec.target
         known = {self._cache.id_of(item) for item in before.objects.values()}
         unknown = [Key(target, each) for each in entries if each not in known]
@@ -104,7 +113,7 @@ class LiveInventories:
             if key.id not in known
         ]
 
-    def _with(self, inventory: Inventory, extras: list[Declared]) -> Inventory:
+    def _with_extras(self, inventory: Inventory, extras: list[Declared]) -> Inventory:
         names = {item.id.name: item for item in extras if item.key.kind == DEFINITION}
         definitions = [
             Definition(names[api.resource], api.kind, not api.is_namespaced, ())
@@ -117,7 +126,7 @@ class LiveInventories:
         )
 
     def _adopt(self, item: Declared, parent: Key, heir: Key | None) -> None:
-        """A Kustomization that only the cluster names has objects of its own."""
+        """Adds a Kustomization that only the cluster names as an owner, and queues its objects."""
         kustomization = self._cache.kustomizations.get(item.key)
         if kustomization is None or item.key in self._old:
             return
@@ -129,13 +138,14 @@ class LiveInventories:
 
 
 def _pattern(item: Declared, located: ObjectId, entries: Mapping[ObjectId, str]) -> ObjectId | None:
-    """For a name that Git cannot spell out, such as the hash of a generator's encrypted input."""
+    """An id pattern for a name that Git cannot give, such as the hash of encrypted input."""
     if item.generated_name and located not in entries:
         return located._replace(name=f"{item.generated_name}-{_ANY_HASH}")
     return located if item.key.id.has_variable else None
 
 
 def without(inventory: Inventory, keys: Iterable[Key]) -> Inventory:
+    """The inventory without these objects."""
     gone = set(keys)
     return inventory._replace(
         objects={key: item for key, item in inventory.objects.items() if key not in gone},

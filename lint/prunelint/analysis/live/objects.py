@@ -1,4 +1,4 @@
-"""Lays the objects that were read over the base: their markers, and whether they are there."""
+"""Applies live objects to the base state: their labels, annotations and existence."""
 
 from __future__ import annotations
 
@@ -19,6 +19,7 @@ def with_objects(
     read: Mapping[Key, LiveObject | None],
     kustomizations: Mapping[Key, LiveKustomization],
 ) -> State:
+    """The state with the live metadata of the objects in `read`, and without the absent ones."""
     return state.with_owners(
         owner._replace(inventory=_inventory(state, owner, read, kustomizations.get(owner.key)))
         if not read.keys().isdisjoint(owner.objects)
@@ -33,32 +34,38 @@ def _inventory(
     read: Mapping[Key, LiveObject | None],
     kustomization: LiveKustomization | None,
 ) -> Inventory:
-    inventory = without(owner.inventory, (key for key, seen in read.items() if seen is None))
+    inventory = without(
+        owner.inventory, (key for key, live_object in read.items() if live_object is None)
+    )
     objects, by_key = dict(inventory.objects), {each.key: each for each in inventory.helm_releases}
     entries = (kustomization and kustomization.inventory) or {}
     for key, item in inventory.objects.items():
-        if seen := read.get(key):
+        if live_object := read.get(key):
             # An inventory keeps the group that it was applied with.
-            applied_as = entries.get(seen.id) or entries.get(seen.id._replace(group=key.id.group))
-            is_tracked = bool(applied_as) or _is_tracked_otherwise(seen, state, kustomization)
-            live = LiveMetadata(seen.labels, seen.annotations, is_tracked)
+            applied_as = entries.get(live_object.id) or entries.get(
+                live_object.id._replace(group=key.id.group)
+            )
+            is_tracked = bool(applied_as) or _is_tracked_otherwise(
+                live_object, state, kustomization
+            )
+            live = LiveMetadata(live_object.labels, live_object.annotations, is_tracked)
             objects[key] = item._replace(api_version=applied_as or item.api_version, live=live)
             if key.kind == HELM_RELEASE and owner.kind is not OwnerKind.FLUX1:
-                by_key[key] = _release(by_key.get(key), objects[key], seen)
+                by_key[key] = _release(by_key.get(key), objects[key], live_object)
     return inventory._replace(objects=objects, helm_releases=tuple(by_key.values()))
 
 
 def _is_tracked_otherwise(
-    seen: LiveObject, state: State, kustomization: LiveKustomization | None
+    live_object: LiveObject, state: State, kustomization: LiveKustomization | None
 ) -> bool:
     if state.root.owner_kind is OwnerKind.FLUX1:
-        return any(mark in seen.labels for mark in FLUX1_MARKS)
+        return any(mark in live_object.labels for mark in FLUX1_MARKS)
     has_inventory = kustomization is not None and kustomization.inventory is not None
     return not has_inventory and not state.flux.has(versions.INVENTORY)
 
 
-def _release(written: HelmRelease | None, item: Declared, seen: LiveObject) -> HelmRelease:
-    live = read_helm_release(as_manifest(seen))._replace(declared=item)
+def _release(written: HelmRelease | None, item: Declared, live_object: LiveObject) -> HelmRelease:
+    live = read_helm_release(as_manifest(live_object))._replace(declared=item)
     if written is None:
         return live._replace(observed=frozenset({"suspend"}))
     observed = frozenset({"suspend"} if written.suspend != live.suspend else ())

@@ -1,4 +1,4 @@
-"""One root's view of its cluster: it builds and plans with what the cluster shows."""
+"""Builds and plans one root with what its live cluster shows."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from prunelint.analysis.states import following
 from prunelint.cluster import flux_version, revisions
 from prunelint.cluster.cache import CachedReader
 from prunelint.cluster.kustomizations import LiveKustomization
-from prunelint.cluster.matching import Match
+from prunelint.cluster.matching import LiveRoot
 from prunelint.cluster.reader import LiveObject, Unreadable
 from prunelint.files import Snapshot
 from prunelint.flux.builds.flux1 import spec_of_daemon
@@ -30,23 +30,25 @@ from prunelint.words import listing
 
 
 class ClusterOverlay:
-    def __init__(self, project: Project, cache: CachedReader, match: Match | Unreadable) -> None:
+    """One root's live cluster, which supplies build inputs and corrects plans."""
+
+    def __init__(self, project: Project, cache: CachedReader, match: LiveRoot | Unreadable) -> None:
         self.cache = cache
         self.match = match
-        """Unreadable if the root could not be read. Then nothing else is: it may be any cluster."""
+        """The root in the cluster. If Unreadable, nothing else is read: it may be any cluster."""
         self._project = project
         self._unread: dict[Key, Unreadable] = {}
         self.absent: set[Key] = set()
-        """What Git declares, but the cluster lacks. It is taken out of the base."""
+        """Objects that Git declares but the cluster lacks. They are taken out of the base."""
 
     @property
     def is_read(self) -> bool:
         return not isinstance(self.match, Unreadable)
 
-    def informed(
+    def with_live_inputs(
         self, base: Snapshot, before: Cluster, head: Snapshot, after: Cluster
     ) -> tuple[Cluster, Cluster]:
-        """With the cluster's versions, and the variables and sources that Git lacks."""
+        """`before` and `after` with the live versions, and the variables and sources Git lacks."""
         if isinstance(self.match, Unreadable):
             return before, after
 
@@ -65,14 +67,14 @@ class ClusterOverlay:
         while wanted := {k: v for k, v in inputs.missing(*ends()).items() if k not in asked}:
             asked.update(wanted)
             found = dict(before.live_objects)
-            for key, seen in self._read({key: key.id for key in wanted}, whole=True).items():
-                if item := inputs.stand_in(key, seen, wanted[key]):
+            for key, live_object in self._read({key: key.id for key in wanted}, whole=True).items():
+                if item := inputs.stand_in(key, live_object, wanted[key]):
                     found[key] = item
             before, after = (each._replace(live_objects=found) for each in (before, after))
         return before, after
 
     def plan(self, base: State, head: State, interim: Interim = tuple) -> Plan:
-        """Plans to learn which objects are affected, reads those, and plans again."""
+        """The plan, corrected by the cluster: it reads the affected objects and plans again."""
         if isinstance(self.match, Unreadable):
             plan = make_plan(base, head, interim)
             unread = self._not_readable(self.match, ())
@@ -108,7 +110,7 @@ class ClusterOverlay:
             read.update(self._read({key: id for key, id in ids.items() if id}))
             head = self._with_suspended_sources(head, plan) if kustomizations else head
 
-        self.absent |= {key for key, seen in read.items() if seen is None}
+        self.absent |= {key for key, live_object in read.items() if live_object is None}
         has_work = plan.outcomes or plan.cases
         return plan._replace(
             cases=(*plan.cases, *(self._unread_kinds(base) if has_work else ())),
@@ -118,6 +120,7 @@ class ClusterOverlay:
         )
 
     def notices(self, name: str, base: str | None, called: str = "the base") -> Iterator[str]:
+        """Notices of another applied revision than `base`, and of objects the cluster lacks."""
         if isinstance(self.match, LiveKustomization) and (
             notice := revisions.notice(self.match, name, base, called, self._project.repository)
         ):
@@ -128,13 +131,13 @@ class ClusterOverlay:
             yield f"{names} {verb} not in the cluster of {name}, and so not listed."
 
     def _with_live_root(self, cluster: Cluster) -> Cluster:
-        """A root that Git does not declare goes by the names that the cluster has for it."""
+        """The cluster with its root and source named as they are live, unless Git declares them."""
         if cluster.root.is_declared or not isinstance(self.match, LiveKustomization):
             return cluster
         spec = self.match.spec
         return cluster._replace(root=cluster.root._replace(key=spec.key, source=spec.source))
 
-    def _flux_version(self, match: Match) -> str | None:
+    def _flux_version(self, match: LiveRoot) -> str | None:
         if isinstance(match, Root):
             return match.flux.stated if match.flux else None
         found = flux_version.flux_version(match.spec.key.id.namespace, self.cache)
@@ -154,7 +157,10 @@ class ClusterOverlay:
         )
 
     def _read(self, ids: dict[Key, ObjectId], whole: bool = False) -> dict[Key, LiveObject | None]:
-        """Leaves out what is on another cluster, has no known name, or may not be read."""
+        """The live objects by key, with None for an absent one.
+
+        It leaves out what is on another cluster, has no known name, or may not be read.
+        """
         ids = {k: id for k, id in ids.items() if not k.target and not id.has_variable}
         kinds = [key.kind for key in ids] if whole else [HELM_RELEASE]
         read = {}
@@ -171,8 +177,8 @@ class ClusterOverlay:
         read = self._read({key: key.id for key in sorted(sources)}, whole=True)
         suspended = {
             key
-            for key, seen in read.items()
-            if seen and dig(seen.body, "spec", "suspend") is True
+            for key, live_object in read.items()
+            if live_object and dig(live_object.body, "spec", "suspend") is True
             if not switches.is_resumed_by_git(plan.base.objects.get(key), head.objects.get(key))
         }
         return head.with_owners(
@@ -202,7 +208,10 @@ def _affected(plan: Plan) -> set[Key]:
 
 
 def _with_daemon(base: State, head: State, live: Root) -> tuple[State, State]:
-    """Flux v1's one switch. The head has the same, unless the change sets it."""
+    """Both states with the live Flux v1 daemon's garbage collection setting.
+
+    The head keeps its own setting if the change alters it.
+    """
     spec = spec_of_daemon(live)
     old = base.root_owner._replace(spec=switches.as_observed(base.root_owner.spec, spec))
     is_set = head.root_owner.spec.prune != base.root_owner.spec.prune

@@ -1,14 +1,15 @@
-"""Which API versions the cluster serves, and which of that still holds after the change."""
+"""Which API versions the cluster serves, and which it will still serve after the change."""
 
 from __future__ import annotations
 
-from prunelint.cluster.reader import Catalogue
+from prunelint.cluster.reader import ApiCatalogue
 from prunelint.manifests.identity import has_variable
 from prunelint.model.apis import is_built_in
 from prunelint.model.state import State
 
 
-def with_served(base: State, head: State, catalogue: Catalogue) -> tuple[State, State]:
+def with_served(base: State, head: State, catalogue: ApiCatalogue) -> tuple[State, State]:
+    """Both states with the served API versions. The head omits those the change may alter."""
     old, new = _in_use(base), _in_use(head)
     served = {
         api: catalogue.served.get(api, frozenset())

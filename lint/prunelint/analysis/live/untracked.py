@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 
 from prunelint.cluster.cache import AT_ONCE, CachedReader
-from prunelint.cluster.kustomizations import as_manifest, unwritten
+from prunelint.cluster.kustomizations import as_declared, as_manifest
 from prunelint.cluster.ownership import Ownership, labelled_owner
 from prunelint.cluster.reader import Kind, LiveObject, Unreadable
 from prunelint.config.settings import Settings
@@ -25,7 +25,10 @@ from prunelint.records.check import ObjectRecord
 
 
 def labelled(cache: CachedReader) -> tuple[list[LiveObject], list[str]]:
-    """All that has the labels, and the names of what could not be listed. A request a kind."""
+    """Every object with a Kustomization's labels, and the kinds that could not be listed.
+
+    It makes one list request for each kind.
+    """
 
     def of_kind(kind: Kind) -> list[LiveObject] | None:
         try:
@@ -43,12 +46,12 @@ def labelled(cache: CachedReader) -> tuple[list[LiveObject], list[str]]:
     with ThreadPoolExecutor(AT_ONCE) as pool:
         found = dict(zip(kinds, pool.map(of_kind, kinds), strict=True))
     unread = [cache.resource(kind) for kind in kinds if found[kind] is None]
-    everything = [seen for listed in found.values() for seen in listed or ()]
+    everything = [live_object for listed in found.values() for live_object in listed or ()]
     return everything, unread + sorted(catalogue.silent_groups)
 
 
 class UntrackedObjects:
-    """Makes leftovers of such objects, under the same rules and allowances as any other."""
+    """Turns untracked objects into leftovers, under the usual rules and allowances."""
 
     def __init__(self, settings: Settings, rules: Sequence[Rule], cache: CachedReader) -> None:
         self._levels = settings.rules
@@ -57,12 +60,21 @@ class UntrackedObjects:
         self._cache = cache
 
     def leftover(
-        self, seen: LiveObject, state: State, ownership: Ownership, origin: Leftover | None = None
+        self,
+        live_object: LiveObject,
+        state: State,
+        ownership: Ownership,
+        origin: Leftover | None = None,
     ) -> Leftover | None:
-        """`origin` is what history says of its Kustomization's objects, without their names."""
-        owner, name = labelled_owner(seen), state.root.name
+        """The leftover for an untracked object, or None if its rule is off.
+
+        `origin` is history's leftover for the unnamed objects of the same Kustomization.
+        """
+        owner, name = labelled_owner(live_object), state.root.name
         assert owner
-        item = unwritten(seen)._replace(live=LiveMetadata(seen.labels, seen.annotations, False))
+        item = as_declared(live_object)._replace(
+            live=LiveMetadata(live_object.labels, live_object.annotations, False)
+        )
         kustomization = ownership.kustomizations.get(owner)
         if origin:
             reason = origin.left.reason._replace(certain=True, observed=True)
@@ -75,7 +87,11 @@ class UntrackedObjects:
         if level == "off":
             return None
         _, allowed = next(self._allowed.split(rule.name, name, Case(reason, (item,))))
-        whole = self._cache.get(seen.id, True) if seen.id.group_kind == HELM_RELEASE else None
+        whole = (
+            self._cache.get(live_object.id, True)
+            if live_object.id.group_kind == HELM_RELEASE
+            else None
+        )
         release = (
             read_helm_release(as_manifest(whole)).release if isinstance(whole, LiveObject) else None
         )
@@ -88,7 +104,7 @@ class UntrackedObjects:
             origin.at if origin else Location(),
             ObjectRecord(
                 cluster=name,
-                id=str(seen.id),
+                id=str(live_object.id),
                 fate=Fate.ORPHANED.value,
                 cause=reason.cause.value,
                 certain=reason.certain,

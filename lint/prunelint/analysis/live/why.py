@@ -10,7 +10,7 @@ from prunelint.analysis.live.clusters import LiveClusters
 from prunelint.analysis.live.untracked import UntrackedObjects
 from prunelint.analysis.project import site_of
 from prunelint.analysis.query import Query
-from prunelint.cluster.kustomizations import LiveKustomization, unwritten
+from prunelint.cluster.kustomizations import LiveKustomization, as_declared
 from prunelint.cluster.ownership import Ownership, labelled_owner, other_maker
 from prunelint.cluster.reader import LiveObject, Unreadable
 from prunelint.errors import InputError
@@ -43,58 +43,74 @@ _SHOWS = {
 
 
 class LiveMatch(NamedTuple):
+    """An object in a cluster that matches the query."""
+
     cluster: str
-    seen: LiveObject
+    live_object: LiveObject
     ownership: Ownership
 
 
 class LiveWhy:
+    """Answers the parts of `why` that need the live clusters."""
+
     def __init__(
-        self, today: LiveClusters, states: Mapping[str, State], rules: Sequence[Rule]
+        self, clusters: LiveClusters, states: Mapping[str, State], rules: Sequence[Rule]
     ) -> None:
-        self._today, self._states, self._rules = today, states, rules
-        self.read = today.read.keys()
-        self.notices = today.notices
+        self._clusters, self._states, self._rules = clusters, states, rules
+        self.read = clusters.read.keys()
+        self.notices = clusters.notices
         self.refusal: InputError | None = None
-        """What to say if the object is found nowhere, and a kind was not read."""
+        """The error to raise if the object is found nowhere, and a kind could not be read."""
 
     def plan(self, cluster: str, key: Key, state: State) -> Plan:
-        """For its removal. One that is not in the cluster gets the answer that Git gives."""
+        """The plan for removing an object. If the cluster lacks it, the plan is from Git alone."""
         head = without_object(state, key)
         plan = (
-            self._today.read[cluster][0].plan(state, head) if cluster in self._today.read else None
+            self._clusters.read[cluster][0].plan(state, head)
+            if cluster in self._clusters.read
+            else None
         )
         return plan if plan and key in plan.outcomes else make_plan(state, head)
 
     def existing(self, cluster: str, leftovers: list[Leftover]) -> list[Leftover]:
-        if cluster not in self._today.read:
+        """The leftovers, without those that the cluster shows to be gone or adopted."""
+        if cluster not in self._clusters.read:
             return leftovers
-        overlay, ownership = self._today.read[cluster]
+        overlay, ownership = self._clusters.read[cluster]
         return list(existing(leftovers, overlay.cache, ownership))
 
     def find(self, query: Query) -> list[LiveMatch]:
+        """The objects that match the query, in every cluster that was read."""
         found = []
-        for name, (_, ownership) in self._today.read.items():
-            found += [LiveMatch(name, seen, ownership) for seen in self._matches(name, query)]
+        for name, (_, ownership) in self._clusters.read.items():
+            found += [
+                LiveMatch(name, live_object, ownership)
+                for live_object in self._matches(name, query)
+            ]
         return found
 
-    def is_beyond_git(self, found_live: LiveMatch) -> bool:
-        """Whether it belongs to something else now, so that history need not be searched."""
-        cluster, seen, ownership = found_live
-        owners = [self._states[cluster].owners.get(h.spec.key) for h in ownership.holders(seen)]
+    def is_beyond_git(self, live_match: LiveMatch) -> bool:
+        """Whether the object comes from something that Git does not show, such as a chart.
+
+        If so, history need not be searched for it.
+        """
+        cluster, live_object, ownership = live_match
+        owners = [
+            self._states[cluster].owners.get(h.spec.key) for h in ownership.holders(live_object)
+        ]
         if owners:
             return any(owner and any(p.holds_objects for p in owner.unbuilt) for owner in owners)
-        return ownership.tracking(seen) in (Tracking.OTHER_MAKER, Tracking.INHERITED_LABELS)
+        return ownership.tracking(live_object) in (Tracking.OTHER_MAKER, Tracking.INHERITED_LABELS)
 
-    def supposed(self, found_live: LiveMatch) -> Plan | None:
-        """For the removal of one that an inventory holds, from its chain of live owners."""
-        cluster, seen, ownership = found_live
-        state, owners, chain = self._states[cluster], [], list(_chain(seen, ownership))
+    def plan_from_live_owners(self, live_match: LiveMatch) -> Plan | None:
+        """The plan for removing an object that only the cluster shows. None if in no inventory."""
+        cluster, live_object, ownership = live_match
+        state, owners, chain = self._states[cluster], [], list(_owner_chain(live_object, ownership))
         if not chain:
             return None
         # A Kustomization starts empty, and is filled from its inventory when it is planned.
-        itself = ownership.kustomizations.get(Key("", seen.id))
-        chain, held = ([itself, *chain], []) if itself else (chain, [unwritten(seen)])
+        itself = ownership.kustomizations.get(Key("", live_object.id))
+        chain, held = ([itself, *chain], []) if itself else (chain, [as_declared(live_object)])
         for kustomization, parent in zip(chain, [*chain[1:], None], strict=False):
             written = state.owners.get(kustomization.spec.key)
             spec = (
@@ -103,27 +119,45 @@ class LiveWhy:
                 else kustomization.spec._replace(observed=switches.ALL_OBSERVED)
             )
             owners.append(Owner(spec, parent.spec.key if parent else None, inventory_of(held)))
-            held = [unwritten(kustomization.seen)]
-        return self.plan(cluster, Key("", seen.id), state.with_owners(reversed(owners)))
+            held = [as_declared(kustomization.live_object)]
+        return self.plan(cluster, Key("", live_object.id), state.with_owners(reversed(owners)))
 
-    def unowned(self, found_live: LiveMatch) -> AnswerRecord:
-        """For one that no inventory holds."""
-        cluster, seen, _ = found_live
+    def unowned(self, live_match: LiveMatch) -> AnswerRecord:
+        """The answer for an object that is in no inventory."""
+        cluster, live_object, _ = live_match
         answer = AnswerRecord(
-            cluster, str(seen.id), None, False, None, None, (), "", None, None, None, True, None
+            cluster,
+            str(live_object.id),
+            None,
+            False,
+            None,
+            None,
+            (),
+            "",
+            None,
+            None,
+            None,
+            True,
+            None,
         )
-        return self._as_leftover(answer, found_live)
+        return self._as_leftover(answer, live_match)
 
-    def _as_leftover(self, answer: AnswerRecord, found_live: LiveMatch) -> AnswerRecord:
-        """Unchanged, unless Flux has untracked the object."""
-        cluster, seen, ownership = found_live
-        cache = self._today.read[cluster][0].cache
-        untracked = UntrackedObjects(self._today.project.settings, self._rules, cache)
-        is_forgotten = ownership.tracking(seen) is Tracking.UNTRACKED and not seen.is_terminating
-        each = untracked.leftover(seen, self._states[cluster], ownership) if is_forgotten else None
+    def _as_leftover(self, answer: AnswerRecord, live_match: LiveMatch) -> AnswerRecord:
+        """The answer with a leftover's fate and findings if the object is untracked, else as is."""
+        cluster, live_object, ownership = live_match
+        cache = self._clusters.read[cluster][0].cache
+        untracked = UntrackedObjects(self._clusters.project.settings, self._rules, cache)
+        is_untracked = (
+            ownership.tracking(live_object) is Tracking.UNTRACKED and not live_object.is_terminating
+        )
+        each = (
+            untracked.leftover(live_object, self._states[cluster], ownership)
+            if is_untracked
+            else None
+        )
         if each is None:
             return answer
-        site = site_of(self._today.project, cluster, self._states[cluster])
+        site = site_of(self._clusters.project, cluster, self._states[cluster])
         _, objects, findings = leftovers_record([(site, each)])
         return answer._replace(
             fate=each.left.fate.value,
@@ -134,32 +168,32 @@ class LiveWhy:
             findings=findings,
         )
 
-    def shown(self, answer: AnswerRecord) -> AnswerRecord:
-        """With what the cluster shows of the object now."""
+    def with_live_status(self, answer: AnswerRecord) -> AnswerRecord:
+        """The answer, with what the cluster shows of the object now."""
         key = Key(answer.target or "", ObjectId.parse(answer.id))
-        if answer.cluster not in self._today.read:
+        if answer.cluster not in self._clusters.read:
             return answer
         if key.target or key.id.has_variable:
             reason = "it is on another cluster" if key.target else "its name holds a variable"
             return answer._replace(cluster_shows=f"Not read: {reason}.")
-        overlay, ownership = self._today.read[answer.cluster]
-        seen = overlay.cache.get(overlay.cache.located(key.id))
-        if isinstance(seen, Unreadable):
-            return answer._replace(cluster_shows=f"Not analysed: {seen.why}.")
-        if seen is None:
+        overlay, ownership = self._clusters.read[answer.cluster]
+        live_object = overlay.cache.get(overlay.cache.located(key.id))
+        if isinstance(live_object, Unreadable):
+            return answer._replace(cluster_shows=f"Not analysed: {live_object.why}.")
+        if live_object is None:
             return answer._replace(in_cluster=False, cluster_shows="It is not there.")
         is_explained = answer.in_git or any(answer.id in each.objects for each in answer.findings)
         if answer.removed_by and not is_explained:
-            # Git says that it went. Something that Git never saw has kept it.
-            answer = self._as_leftover(answer, LiveMatch(answer.cluster, seen, ownership))
+            # By Git's history it was deleted, so something outside Git has kept it.
+            answer = self._as_leftover(answer, LiveMatch(answer.cluster, live_object, ownership))
         return answer._replace(
             in_cluster=True,
-            in_inventory=bool(ownership.holders(seen)),
-            cluster_shows=_in_words(seen, ownership),
+            in_inventory=bool(ownership.holders(live_object)),
+            cluster_shows=_in_words(live_object, ownership),
         )
 
     def _matches(self, cluster: str, query: Query) -> Iterator[LiveObject]:
-        overlay, ownership = self._today.read[cluster]
+        overlay, ownership = self._clusters.read[cluster]
         cache, answers = overlay.cache, []
         if not query.kind:
             answers = cache.get_all(filter(query.matches, ownership.ids))
@@ -188,17 +222,24 @@ class LiveWhy:
                 yield answer
 
 
-def _chain(seen: LiveObject, ownership: Ownership) -> Iterator[LiveKustomization]:
-    passed = {seen.id}
-    while holder := next((h for h in ownership.holders(seen) if h.seen.id not in passed), None):
+def _owner_chain(live_object: LiveObject, ownership: Ownership) -> Iterator[LiveKustomization]:
+    """The Kustomization whose inventory lists the object, then its owner, and so on."""
+    passed = {live_object.id}
+    while holder := next(
+        (h for h in ownership.holders(live_object) if h.live_object.id not in passed), None
+    ):
         yield holder
-        seen = holder.seen
-        passed.add(seen.id)
+        live_object = holder.live_object
+        passed.add(live_object.id)
 
 
-def _in_words(seen: LiveObject, ownership: Ownership) -> str:
-    holders, owner, maker = ownership.holders(seen), labelled_owner(seen), other_maker(seen)
-    words = _SHOWS[ownership.tracking(seen)].format(
+def _in_words(live_object: LiveObject, ownership: Ownership) -> str:
+    holders, owner, maker = (
+        ownership.holders(live_object),
+        labelled_owner(live_object),
+        other_maker(live_object),
+    )
+    words = _SHOWS[ownership.tracking(live_object)].format(
         holder=holders[0].spec.key.id.label if holders else "",
         owner=owner.id.label if owner else "",
         maker=maker.id.label if maker else "",
@@ -207,4 +248,4 @@ def _in_words(seen: LiveObject, ownership: Ownership) -> str:
     if holders and holders[0].spec.suspend:
         resume = flux("resume", holders[0].spec.key).text(None)
         words += f" That is suspended, and prunes nothing until `{resume}`."
-    return f"{words} It is being deleted." if seen.is_terminating else words
+    return f"{words} It is being deleted." if live_object.is_terminating else words

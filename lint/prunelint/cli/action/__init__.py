@@ -1,1 +1,1 @@
-"""What action.yml runs."""
+"""The GitHub Action, which action.yml runs."""

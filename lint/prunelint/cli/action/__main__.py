@@ -71,7 +71,7 @@ def _outputs(report: Report) -> str:
 
 
 def _comment(report: Report, key: str) -> None:
-    """The verdict stands without it: a fork's token can never write."""
+    """Posts the pull-request comment. A failure only warns: a fork's token can never write."""
     from prunelint.forge.publish import publish
 
     if not os.environ.get("GITHUB_EVENT_NAME", "").startswith("pull_request"):

@@ -16,8 +16,10 @@ _ADVICE = "Correct the `with:` of this step. `args` takes the options of `check`
 
 
 class Inputs(NamedTuple):
+    """The Action's `with:` values, parsed."""
+
     arguments: list[str]
-    """As they would be given to `check`."""
+    """The inputs as command-line arguments of `check`."""
     options: dict[str, Any]
     comment: bool
     comment_key: str
