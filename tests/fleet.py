@@ -50,13 +50,15 @@ class _Utf8Output(io.StringIO):
 
 
 class Fleet:
-    def __init__(self, path):
+    def __init__(self, path, date=None):
+        """With a `date`, every commit has it, and so has the same id on each run."""
         self.path = Path(path)
+        self._dates = {"GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date} if date else {}
 
     @classmethod
-    def create(cls, path, before=None, starter="flux2", flux=None, init=()):
+    def create(cls, path, before=None, starter="flux2", flux=None, init=(), date=None):
         """The starter with the edits `before`, committed on main and tagged `base`."""
-        fleet = cls(path)
+        fleet = cls(path, date)
         shutil.copytree(STARTERS / starter, path)
         if flux:
             fleet._use_flux(str(flux))
@@ -69,7 +71,8 @@ class Fleet:
         return fleet
 
     def git(self, *args):
-        done = subprocess.run(["git", *args], cwd=self.path, env=ENV, capture_output=True)
+        env = {**ENV, **self._dates}
+        done = subprocess.run(["git", *args], cwd=self.path, env=env, capture_output=True)
         assert done.returncode == 0, done.stderr.decode()
         return done.stdout.decode().strip()
 

@@ -14,7 +14,9 @@ SCENARIOS = [
     for scenario in yaml.load(path.read_bytes(), yaml.CSafeLoader)
 ]
 SET_UP = {"name", "starter", "flux", "before", "after", "commits", "message", "range", "args"}
-EXPECTED = {"fates", "others", "rules", "may", "findings", "at", "says", "hides", "exit"}
+OF_OBJECTS = {"fates", "others", "causes"}
+OF_FINDINGS = {"rules", "may", "severities", "findings", "at"}
+EXPECTED = OF_OBJECTS | OF_FINDINGS | {"says", "hides", "exit"}
 
 
 def test_scenarios_have_distinct_names_and_known_keys():
@@ -47,8 +49,9 @@ def test_scenario(scenario, make_fleet):
 
 
 def wrong_fates(scenario, report):
-    expected = scenario.get("fates", {})
-    names_clusters = any(" " in key for key in expected)
+    expected, causes = scenario.get("fates", {}), scenario.get("causes", {})
+    named = expected.keys() | causes.keys()
+    names_clusters = any(" " in key for key in named)
     listed = [
         (f"{item['cluster']} " * names_clusters + short(item["id"]), item)
         for item in report["objects"]
@@ -59,7 +62,9 @@ def wrong_fates(scenario, report):
             yield f"{key} is {item['fate']}, and should be {fate}"
         elif fate.endswith("?" if item["certain"] else "!"):
             yield f"{key} has certain: {item['certain']}, and should be {fate}"
-    yield from (f"{key} is not listed" for key in expected.keys() - dict(listed).keys())
+        if item["cause"] != causes.get(key, item["cause"]):
+            yield f"{key} has the cause {item['cause']}, and should have {causes[key]}"
+    yield from (f"{key} is not listed" for key in named - dict(listed).keys())
 
 
 def wrong_findings(scenario, report, fleet):
@@ -67,6 +72,10 @@ def wrong_findings(scenario, report, fleet):
     yield from (f"{rule} is silent" for rule in required - {each["rule"] for each in findings})
     loud = {each["rule"] for each in findings if each["severity"] != "note"}
     yield from (f"{rule} cries wolf" for rule in loud - required - set(scenario.get("may", ())))
+    for rule, stated in scenario.get("severities", {}).items():
+        found = {each["severity"] for each in findings if each["rule"] == rule}
+        if found != ({stated} if isinstance(stated, str) else set(stated)):
+            yield f"{rule} has the severities {sorted(found)}, and should have {stated}"
     if len(findings) != scenario.get("findings", len(findings)):
         yield f"has {len(findings)} findings"
     if len({each["fingerprint"] for each in findings}) != len(findings):
