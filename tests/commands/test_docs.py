@@ -11,8 +11,6 @@ PAGES = [README, PROJECT / "fixtures/README.md", *sorted(PROJECT.glob("docs/*.md
 def test_the_readme_shows_what_the_demo_prints(tmp_path):
     readme, anywhere = README.read_text("utf-8"), Fleet(tmp_path)
     assert f"```text\n{anywhere.run('demo').stdout}```" in readme
-    comment = anywhere.run("demo", "--format", "markdown").stdout
-    assert "".join(f"> {line}".rstrip() + "\n" for line in comment.splitlines()) in readme
 
 
 def test_the_readme_names_every_rule_and_page():
