@@ -18,6 +18,7 @@ from prunelint.flux.installation import read_installation
 from prunelint.flux.postbuild import variables
 from prunelint.flux.postbuild.substitute import Variables
 from prunelint.flux.sources.resolve import Origin, Sources, UnbuiltSource
+from prunelint.flux.stale_builds import stale_builds
 from prunelint.kustomize.resource import Resource
 from prunelint.manifests.fields import dig
 from prunelint.manifests.identity import has_variable
@@ -27,7 +28,7 @@ from prunelint.model.inventory import Inventory, declare
 from prunelint.model.kinds import OwnerSpec, read_kustomization
 from prunelint.model.objects import Declared, Key
 from prunelint.model.root import Root
-from prunelint.model.state import LastGoodBuild, Owner, State
+from prunelint.model.state import LastGoodBuild, Owner, StaleBuild, State
 from prunelint.model.unbuilt import Unbuilt
 from prunelint.model.versions import ANY_FLUX, ANY_KUBERNETES, FLUX1, parse_range
 
@@ -98,7 +99,8 @@ def desired_state(
         if used == build_settings and walk.has_settled():
             break
         known = walk.found
-    return State(cluster.root, walk.owners, installation, kubernetes, snapshot.files)
+    stale = walk.stale_builds()
+    return State(cluster.root, walk.owners, installation, kubernetes, snapshot.files, stale=stale)
 
 
 class _Walk:
@@ -134,7 +136,7 @@ class _Walk:
             parent, depth = pending.popleft()
             for spec in parent.inventory.children:
                 if spec.key not in self.owners:
-                    self._add(owner := self._build_child(spec, parent.key))
+                    self._add(owner := self.build(spec, parent.key))
                     self._check_limits(spec, depth)
                     pending.append((owner, depth + 1))
         for key, owner in self.owners.items():
@@ -175,14 +177,7 @@ class _Walk:
         return next((spec for spec in inventory.children if spec.path == root.path), None)
 
     def build(self, spec: OwnerSpec, parent: Key | None) -> Owner:
-        inputs = BuildInputs(
-            self._snapshot,
-            self.cluster.root,
-            self._build_settings,
-            self._sources.artifact,
-            self._variables,
-        )
-        built = BUILDERS[spec.kind](spec, inputs)
+        built = BUILDERS[spec.kind](spec, self._inputs())
         owner = _owner_of_build(spec, parent, built, self._held)
         if self._before and built.inventory is None:
             former = self._before.owners.get(spec.key)
@@ -192,14 +187,27 @@ class _Walk:
             return owner._replace(withdrawn=keys)
         return owner
 
-    def _build_child(self, spec: OwnerSpec, parent: Key) -> Owner:
-        owner = self.build(spec, parent)
-        former = self._before.owners.get(spec.key) if self._before else None
-        if former and former.spec.path != spec.path and former.spec.source == spec.source:
-            stale = self.build(former.spec, parent)
-            if not stale.failure and not stale.inventory.unbuilt:
-                return owner._replace(at_former_path=stale.inventory)
-        return owner
+    def stale_builds(self) -> Mapping[Key, tuple[StaleBuild, ...]]:
+        """What each owner may build from these files before its spec or variables are updated."""
+        if (before := self._before) is None:
+            return {}
+
+        def look_up(key: Key) -> Declared | None:
+            return before.providers.get(key) or self.cluster.live_objects.get(key)
+
+        def old_variables(spec: OwnerSpec) -> Variables | None:
+            return variables.gather(spec, look_up, self.cluster.settings.variables, lambda _: False)
+
+        return stale_builds(before, self.owners, self._inputs(), old_variables)
+
+    def _inputs(self) -> BuildInputs:
+        return BuildInputs(
+            self._snapshot,
+            self.cluster.root,
+            self._build_settings,
+            self._sources.artifact,
+            self._variables,
+        )
 
     def _variables(self, spec: OwnerSpec) -> Variables | None:
         configured = self.cluster.settings.variables

@@ -23,6 +23,16 @@ class LastGoodBuild(NamedTuple):
     commit: str | None
 
 
+class StaleBuild(NamedTuple):
+    """A build of the new files with inputs that the change replaces."""
+
+    spec: OwnerSpec
+    has_old_spec: bool
+    has_old_variables: bool
+    """Whether it read the old `substituteFrom` objects, where they differ from the new."""
+    inventory: Inventory
+
+
 class Owner(NamedTuple):
     """Something that applies and prunes objects, such as a Kustomization, with its inventory."""
 
@@ -36,8 +46,6 @@ class Owner(NamedTuple):
     built_at: str | None = None
     """The commit of the last good build."""
     charts: tuple[Unbuilt, ...] = ()
-    at_former_path: Inventory | None = None
-    """The build of its old `spec.path`, which it may apply before its own spec is updated."""
     withdrawn: frozenset[Key] = frozenset()
     """Objects of the last good build whose manifests this change removes."""
 
@@ -69,6 +77,7 @@ class State:
         kubernetes: VersionRange,
         files: Mapping[str, str],
         served: Mapping[str, frozenset[str]] | None = None,
+        stale: Mapping[Key, tuple[StaleBuild, ...]] | None = None,
     ) -> None:
         self.root = root
         self.owners = owners
@@ -78,10 +87,20 @@ class State:
         self.files = files
         self.served = served or {}
         """The kinds that the cluster itself says it serves, by API version."""
+        self.stale = stale or {}
+        """What the previous state's owners may build before their inputs are updated."""
 
     def with_owners(self, owners: Iterable[Owner]) -> State:
         by_key = {owner.key: owner for owner in owners}
-        return State(self.root, by_key, self.installation, self.kubernetes, self.files, self.served)
+        return State(
+            self.root,
+            by_key,
+            self.installation,
+            self.kubernetes,
+            self.files,
+            self.served,
+            self.stale,
+        )
 
     @property
     def flux(self) -> VersionRange:

@@ -42,10 +42,18 @@ class Fates:
             verdict = self._applied(pruning, item, before)
             self._leave(item, before, doubt.get(item.key, verdict))
         may_build_former_path = not starts_with_new_spec(before, change)
-        if after.at_former_path and pruning.fate is Fate.DELETED and may_build_former_path:
+        stale = next(
+            (
+                each.inventory
+                for each in change.head.stale.get(before.key, ())
+                if each.spec.path != after.spec.path
+            ),
+            None,
+        )
+        if stale and not stale.unbuilt and pruning.fate is Fate.DELETED and may_build_former_path:
             reason = Reason(Cause.FORMER_PATH_EMPTIED, before.key, after.spec.at("path"), False)
             for key, item in before.objects.items():
-                if key in after.objects and key not in after.at_former_path.objects:
+                if key in after.objects and key not in stale.objects:
                     self._leave(item, before, self._applied(pruning, item, before), race=reason)
 
     def _applied(self, verdict: Verdict, item: Declared, owner: Owner) -> Verdict:
