@@ -25,7 +25,6 @@ from prunelint.flux.builds.render import SPEC_FIELDS
 from prunelint.flux.desired_state import desired_state
 from prunelint.flux.postbuild.expand import PLACEHOLDER
 from prunelint.flux.postbuild.variables import gather
-from prunelint.flux.sources.copies import identity_of
 from prunelint.flux.sources.resolve import Sources, UnbuiltSource
 from prunelint.git.repository import Repository
 from prunelint.kustomize.file import NAMES
@@ -57,7 +56,7 @@ class RealBuilds:
 
     def ids(self, artifact, revision, spec):
         """The ids of the objects, or flux's error as text."""
-        view = (identity_of(artifact), revision)
+        view = (artifact.identity, revision)
         if view not in self._exported:
             self._exported[view] = next(self._folders)
             export(artifact, self._exported[view], _without_remote_bases)

@@ -5,10 +5,13 @@ Paths are relative and normalised, with forward slashes. The top of a tree is th
 
 from __future__ import annotations
 
+import copy
 import posixpath
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+from prunelint.reads import Reads, Recorder, Selection
 
 T = TypeVar("T")
 
@@ -25,8 +28,28 @@ class FileTooLarge(Exception):
     """A blob is over `limits.FILE_BYTES`, and was not read."""
 
 
+class File(NamedTuple):
+    """A regular file, by its path in the repository that it comes from."""
+
+    path: str
+    blob: str
+    pin: str = ""
+    """The tag, commit or other repository that it is from. Empty for the revision being built."""
+
+
 class Tree(Protocol):
     """A read-only tree of files, such as a revision or an artifact. A build reads nothing else."""
+
+    @property
+    def identity(self) -> Hashable:
+        """A cache key that tells this tree from other views of the same revision."""
+
+    @property
+    def snapshots(self) -> tuple[Snapshot, ...]:
+        """The snapshots that its files come from."""
+
+    def use(self, path: str) -> File | None:
+        """The regular file at a path, if any, which is recorded as an input of the build."""
 
     def blob(self, path: str) -> str | None:
         """The id of a regular file's content. A symlink has none: Flux leaves those out."""
@@ -88,17 +111,40 @@ class Memory:
 
 
 class Snapshot:
-    """The files of one revision, as a Tree. It records the paths that each cached build reads."""
+    """The files of one revision, as a Tree. It records the paths that each cached build reads.
+
+    A build may also draw on pinned snapshots. Their content is part of its cache key instead.
+    """
 
     def __init__(self, blobs: Blobs, memory: Memory) -> None:
         """An empty snapshot; `changed` makes the others."""
         self.blobs = blobs
         self.memory = memory
         self.files: dict[str, str] = {}
-        """Every path but directories, with its blob id, SYMLINK or SUBMODULE."""
+        """Every path but directories, with its blob id, SYMLINK or SUBMODULE.
+
+        Reading this is not recorded, so a build must use `select`.
+        """
+        self.pin = ""
+        self.identity: Hashable = "snapshot"
         # `files`, plus DIRECTORY at each directory and its listing at its path and a slash.
         self._facts: dict[str, Any] = {"": DIRECTORY, "/": ()}
-        self._asked: set[str] = set()
+        self._selected: dict[Selection, tuple[tuple[str, str], ...]] = {}
+        self._pinned: dict[str, Snapshot] = {}
+        self._blob_ids: frozenset[str] | None = None
+        self._recorder: Recorder | None = None
+
+    @property
+    def snapshots(self) -> tuple[Snapshot, ...]:
+        return (self,)
+
+    def pinned(self, pin: str) -> Snapshot:
+        """These files as a source that no change moves. `pin` names it, such as `refs/tags/v1`."""
+        if pin not in self._pinned:
+            other = self._pinned[pin] = copy.copy(self)
+            other.pin, other.identity = pin, (pin, frozenset(self.files.items()))
+            other._pinned, other._recorder = {}, None
+        return self._pinned[pin]
 
     def changed(self, changes: Mapping[str, str | None]) -> Snapshot:
         """A copy with these paths set, or removed where the value is None."""
@@ -140,25 +186,39 @@ class Snapshot:
         """The paths of the files that are added, removed or changed."""
         return {path for path, _ in self.files.items() ^ other.files.items()}
 
+    def select(self, wanted: Selection) -> tuple[tuple[str, str], ...]:
+        """The sorted items of `files` whose path passes a test."""
+        if self._recorder:
+            self._recorder.selections.add(wanted)
+        return self._selection(wanted)
+
+    def holds(self, blob: str) -> bool:
+        """Whether any file has this content."""
+        if self._blob_ids is None:
+            self._blob_ids = frozenset(self.files.values())
+        return blob in self._blob_ids
+
     def blob(self, path: str) -> str | None:
-        self._asked.add(path)
-        found: str | None = self._facts.get(path)
+        found: str | None = self._ask(path)
         return None if found in _NOT_A_BLOB else found
 
+    def use(self, path: str) -> File | None:
+        if not (blob := self.blob(path)):
+            return None
+        if self._recorder:
+            self._recorder.used.add(path)
+        return File(path, blob, self.pin)
+
     def is_directory(self, path: str) -> bool:
-        self._asked.add(path)
-        return self._facts.get(path) is DIRECTORY
+        return self._ask(path) is DIRECTORY
 
     def entries(self, directory: str) -> tuple[str, ...]:
-        self._asked.add(directory + "/")
-        names: tuple[str, ...] = self._facts.get(directory + "/", ())
-        return names
+        return self._ask(directory + "/") or ()
 
     def unreadable(self, path: str) -> str | None:
         while path:
-            self._asked.add(path)
-            if path in self._facts:
-                return "a submodule" if self._facts[path] == SUBMODULE else None
+            if found := self._ask(path):
+                return "a submodule" if found == SUBMODULE else None
             path = path.rpartition("/")[0]
         return None
 
@@ -175,23 +235,60 @@ class Snapshot:
         """Fetch in one batch those of the blobs that `derive` has not yet given to `function`."""
         self.blobs.prefetch([blob for blob in blobs if (function, blob) not in self.memory])
 
-    def remember(self, key: Hashable, build: Callable[[], T]) -> T:
-        known: list[tuple[tuple[str, ...], tuple[Any, ...], T]] = self.memory.get(key, list)
-        look_up = self._facts.get
-        for questions, answers, result in known:
-            if tuple(map(look_up, questions)) == answers:
-                self._asked.update(questions)
-                return result
-        outer, self._asked = self._asked, set()
+    def record(self, build: Callable[[], T]) -> tuple[T, Reads]:
+        """The result of `build()`, and what it read from this snapshot through any view."""
+        outer = self._recorder
+        recorder = self._recorder = Recorder()
         try:
             result = build()
-            questions = tuple(self._asked)
         finally:
-            outer.update(self._asked)
-            self._asked = outer
-        known.insert(0, (questions, tuple(map(look_up, questions)), result))
+            self._recorder = outer
+            reads = recorder.finish()
+            if outer:
+                outer.include(reads)
+        return result, reads
+
+    def remember(self, key: Hashable, build: Callable[[], T]) -> T:
+        known: list[tuple[Reads, list[Any], T]] = self.memory.get((self.identity, key), list)
+        for reads, answers, result in known:
+            if self._answers(reads) == answers:
+                if self._recorder:
+                    self._recorder.include(reads)
+                return result
+        result, reads = self.record(build)
+        known.insert(0, (reads, self._answers(reads), result))
         del known[_RESULTS_PER_KEY:]
         return result
+
+    def differs_in(self, reads: Reads, other: Snapshot, changed: Iterable[str]) -> bool:
+        """Whether anything in `reads` is different in another snapshot.
+
+        `changed` is the `differences` between the two. The cost grows with it, not with `reads`.
+        """
+        for path in changed:
+            if any(wanted(path) for wanted in reads.selections):
+                return True
+            while path:
+                parent = path.rpartition("/")[0]
+                for asked in (path, parent + "/"):
+                    if asked in reads.paths and self._facts.get(asked) != other._facts.get(asked):
+                        return True
+                path = parent
+        return False
+
+    def _ask(self, question: str) -> Any:
+        if self._recorder:
+            self._recorder.paths.add(question)
+        return self._facts.get(question)
+
+    def _selection(self, wanted: Selection) -> tuple[tuple[str, str], ...]:
+        if wanted not in self._selected:
+            found = [(path, self.files[path]) for path in filter(wanted, self.files)]
+            self._selected[wanted] = tuple(sorted(found))
+        return self._selected[wanted]
+
+    def _answers(self, reads: Reads) -> list[Any]:
+        return [*map(self._facts.get, reads.paths), *map(self._selection, reads.selections)]
 
 
 def join(directory: str, relative: str) -> str | None:

@@ -37,6 +37,8 @@ class Ends(NamedTuple):
         """The location of a place in whichever revision has its file, trying `prefer` first."""
         if place is None:
             return Location()
+        if place.pin:
+            return Location(place.path)  # a file of that name at either end is not the one in use
         ends: list[tuple[Revision, Snapshot]] = [("base", self.base), ("head", self.head)]
         for revision, snapshot in ends if prefer == "base" else reversed(ends):
             if snapshot.files.get(place.path) == place.blob:

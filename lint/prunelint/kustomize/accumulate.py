@@ -75,10 +75,8 @@ def _add_resources(
     for ref in refs:
         path = loader.resolve(directory, ref)
         try:
-            if path is not None and (blob := accumulator.tree.blob(path)):
-                found = loader.resources_in(
-                    accumulator.tree, Place(accumulator.tree.origin(path), blob)
-                )
+            if path is not None and (file := accumulator.tree.use(path)):
+                found = loader.resources_in(accumulator.tree, Place.of(file))
             else:
                 found = _base(accumulator, _enter(accumulator, path, ref, trail), ref, trail)
         except Stop as stop:

@@ -83,7 +83,7 @@ def read_patches(entries: Any, place: Place) -> tuple[Patch, ...] | Failure:
 
 def _load(tree: Tree, directory: str, lenient: bool) -> KustomizationFile | None:
     paths = [f"{directory}/{name}" if directory else name for name in NAMES]
-    found = [Place(tree.origin(path), blob) for path in paths if (blob := tree.blob(path))]
+    found = [Place.of(file) for file in map(tree.use, paths) if file]
     if not found:
         return None
     if len(found) > 1:

@@ -113,7 +113,7 @@ def _environment(content: bytes, file: Place) -> Iterator[tuple[str, bytes, Plac
     for number, line in enumerate(lines, start=1):
         key, _, value = line.removesuffix("\r").lstrip().partition("=")
         if key and not key.startswith("#"):
-            yield key, value.encode(), Place(file.path, file.blob, line=number)
+            yield key, value.encode(), file._replace(line=number)
 
 
 def _stored(kind: str, value: bytes) -> tuple[str, str]:

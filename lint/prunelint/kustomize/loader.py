@@ -37,9 +37,9 @@ def resolve(directory: str, ref: Ref) -> str | None:
 
 def find_file(tree: Tree, directory: str, ref: Ref) -> Place:
     path = resolve(directory, ref)
-    if path is None or (blob := tree.blob(path)) is None:
+    if path is None or (file := tree.use(path)) is None:
         raise missing(tree, path, ref)
-    return Place(tree.origin(path), blob)
+    return Place.of(file)
 
 
 def missing(tree: Tree, path: str | None, ref: Ref) -> Stop:
@@ -100,8 +100,9 @@ def documents(parsed: Parsed, place: Place) -> list[Entry]:
     if parsed.error and not parsed.flaws:
         raise refusal(parsed.error, place)
     if not place.keys:
-        path, blob = place.path, place.blob
-        return [Entry(value, Place(path, blob, i)) for i, value in enumerate(parsed.documents)]
+        path, blob, pin = place.path, place.blob, place.pin
+        numbered = enumerate(parsed.documents)
+        return [Entry(value, Place(path, blob, i, (), None, pin)) for i, value in numbered]
     if len(parsed.documents) == 1:
         return [Entry(parsed.documents[0], place)]
     return [Entry(value, place.at(i)) for i, value in enumerate(parsed.documents)]

@@ -20,7 +20,7 @@ def documents_of(snapshot: Snapshot, path: str, blob: str) -> Iterator[tuple[Any
     except FileTooLarge:
         return
     for number, document in enumerate(documents):
-        place = Place(path, blob, number)
+        place = Place(path, blob, number, pin=snapshot.pin)
         if text(document, "kind").endswith("List"):
             for index, item in enumerate(sequence(document, "items")):
                 yield item, place.at("items", index)

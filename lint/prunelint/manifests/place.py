@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from prunelint.files import File
+
 FieldKey = str | int
 
 
@@ -21,11 +23,20 @@ class Place(NamedTuple):
     """
     line: int | None = None
     """Set only where there are no keys to follow, as for a parse error."""
+    pin: str = ""
+    """The tag, commit or other repository that the file is from, which no edit here can change.
+
+    Empty for a file of the revision being built.
+    """
+
+    @classmethod
+    def of(cls, file: File) -> Place:
+        return cls(file.path, file.blob, pin=file.pin)
 
     @property
     def top(self) -> Place:
         """The top of the same document."""
-        return Place(self.path, self.blob, self.document)
+        return Place(self.path, self.blob, self.document, pin=self.pin)
 
     def at(self, *keys: FieldKey) -> Place:
-        return Place(self.path, self.blob, self.document, self.keys + keys, self.line)
+        return Place(self.path, self.blob, self.document, self.keys + keys, self.line, self.pin)

@@ -12,8 +12,8 @@ from posixpath import basename, dirname
 
 from prunelint import limits
 from prunelint.errors import InputError
-from prunelint.files import FileTooLarge, T, Tree, clean
-from prunelint.flux.sources.copies import Copy, Mount, Mounted, child, identity_of, mount_for
+from prunelint.files import File, FileTooLarge, T, Tree, clean
+from prunelint.flux.sources.copies import Copy, Mount, Mounted, child, mount_for
 from prunelint.flux.sources.sourceignore import Pattern, Rules, read_patterns
 
 __all__ = ["Copy", "assembled", "ignoring", "including", "sparse", "subfolder"]
@@ -92,13 +92,17 @@ _rules = lru_cache(maxsize=16)(Rules)
 
 class _Ignoring:
     def __init__(self, tree: Tree, patterns: tuple[Pattern, ...]) -> None:
-        self.identity = ("ignoring", patterns, identity_of(tree))
+        self.identity = ("ignoring", patterns, tree.identity)
+        self.snapshots = tree.snapshots
         self._tree = tree
         self._rules = _rules(patterns)
         self._is_ignored = self._rules.ignores
 
     def blob(self, path: str) -> str | None:
         return None if self._is_ignored(path, False) else self._tree.blob(path)
+
+    def use(self, path: str) -> File | None:
+        return None if self._is_ignored(path, False) else self._tree.use(path)
 
     def is_directory(self, path: str) -> bool:
         return self._tree.is_directory(path) and self._keeps_directory(path)

@@ -8,7 +8,7 @@ from itertools import islice, product, takewhile
 from posixpath import basename
 from typing import NamedTuple
 
-from prunelint.files import T, Tree, clean, is_under
+from prunelint.files import File, Snapshot, T, Tree, clean, is_under
 from prunelint.flux import globs
 
 _WILDCARD = re.compile(r"[*?\[\]]")
@@ -97,9 +97,13 @@ class Mounted:
 
     def __init__(self, mounts: Iterable[Mount]) -> None:
         self._mounts = tuple(mounts)[::-1]
-        self.identity = tuple((identity_of(mount.tree), *mount[1:]) for mount in self._mounts)
-        # All are views of one snapshot, so any of them can read a blob or remember a build.
-        self._trees = [mount.tree for mount in self._mounts if mount.tree]
+        self.identity: Hashable = tuple((m.tree and m.tree.identity, *m[1:]) for m in self._mounts)
+        sources = (each for mount in self._mounts if mount.tree for each in mount.tree.snapshots)
+        # The one that is not pinned comes first: it alone changes, so it records the reads.
+        self.snapshots = tuple(sorted(dict.fromkeys(sources), key=lambda each: each.pin))
+
+    def use(self, path: str) -> File | None:
+        return next(filter(None, (tree.use(at) for tree, at in self._sources(path))), None)
 
     def blob(self, path: str) -> str | None:
         return next(filter(None, (tree.blob(at) for tree, at in self._sources(path))), None)
@@ -127,7 +131,7 @@ class Mounted:
         return None
 
     def read(self, blob: str) -> bytes:
-        return self._trees[0].read(blob)
+        return self._holder(blob).read(blob)
 
     def origin(self, path: str) -> str:
         sources = list(self._sources(path))
@@ -137,10 +141,16 @@ class Mounted:
         return sources[0][0].origin(sources[0][1]) if sources else path
 
     def derive(self, blob: str, function: Callable[[bytes], T]) -> T:
-        return self._trees[0].derive(blob, function)
+        return self._holder(blob).derive(blob, function)
 
     def remember(self, key: Hashable, build: Callable[[], T]) -> T:
-        return self._trees[0].remember((self.identity, key), build) if self._trees else build()
+        if not self.snapshots:
+            return build()
+        return self.snapshots[0].remember((self.identity, key), build)
+
+    def _holder(self, blob: str) -> Snapshot:
+        """A snapshot that can read a blob. One from another clone has its own object store."""
+        return next((each for each in self.snapshots[1:] if each.holds(blob)), self.snapshots[0])
 
     def _sources(self, path: str) -> Iterator[tuple[Tree, str]]:
         for mount in self._mounts:
@@ -151,11 +161,6 @@ class Mounted:
         for mount in self._mounts:
             if mount.target != directory and is_under(mount.target, directory):
                 yield _below(mount.target, directory).partition("/")[0]
-
-
-def identity_of(tree: Tree | None) -> Hashable:
-    """A cache key that distinguishes a view from other views of the same snapshot."""
-    return getattr(tree, "identity", "snapshot" if tree else "foreign")
 
 
 def child(directory: str, relative: str) -> str:

@@ -1,0 +1,47 @@
+"""The record of what a result read from a snapshot, and the recorder that keeps it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+Selection = Callable[[str], bool]
+"""A test of a file's path. It is compared by identity, so define it at module level."""
+
+
+class Reads(NamedTuple):
+    """What a result read from a snapshot, found or not.
+
+    Pinned snapshots add nothing: they are the same at every revision.
+    """
+
+    paths: frozenset[str] = frozenset()
+    """The paths that it looked up. A directory that it listed has a final slash."""
+    selections: frozenset[Selection] = frozenset()
+    """Its searches of the whole snapshot."""
+    used: frozenset[str] = frozenset()
+    """The files that a build took as a kustomization file, resource, patch or other input."""
+
+
+class Recorder:
+    """Collects the reads of one result, with those of the results that it is made from."""
+
+    def __init__(self) -> None:
+        self.paths: set[str] = set()
+        self.selections: set[Selection] = set()
+        self.used: set[str] = set()
+        # By identity: a base that is reused a thousand times is merged once.
+        self._parts: dict[int, Reads] = {}
+
+    def include(self, part: Reads) -> None:
+        self._parts[id(part)] = part
+
+    def finish(self) -> Reads:
+        parts = self._parts.values()
+        if len(parts) == 1 and not (self.paths or self.selections or self.used):
+            return next(iter(parts))
+        return Reads(
+            frozenset().union(self.paths, *[part.paths for part in parts]),
+            frozenset().union(self.selections, *[part.selections for part in parts]),
+            frozenset().union(self.used, *[part.used for part in parts]),
+        )
