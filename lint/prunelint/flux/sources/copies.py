@@ -97,7 +97,9 @@ class Mounted:
 
     def __init__(self, mounts: Iterable[Mount]) -> None:
         self._mounts = tuple(mounts)[::-1]
-        self.identity: Hashable = tuple((m.tree and m.tree.identity, *m[1:]) for m in self._mounts)
+        self.identity: Hashable = tuple(
+            (mount.tree.identity if mount.tree else None, *mount[1:]) for mount in self._mounts
+        )
         sources = (each for mount in self._mounts if mount.tree for each in mount.tree.snapshots)
         # The one that is not pinned comes first: it alone changes, so it records the reads.
         self.snapshots = tuple(sorted(dict.fromkeys(sources), key=lambda each: each.pin))
