@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from enum import IntFlag, auto
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from prunelint.files import SUBMODULE, SYMLINK, FileTooLarge, Snapshot
@@ -43,8 +42,8 @@ class FluxFileIndex(NamedTuple):
 def index_flux_files(snapshot: Snapshot) -> FluxFileIndex:
     manifests = [
         (path, blob)
-        for path, blob in sorted(snapshot.files.items())
-        if path.endswith((*MANIFEST_ENDINGS, *NAMES)) and blob not in (SYMLINK, SUBMODULE)
+        for path, blob in snapshot.select(_is_manifest)
+        if blob not in (SYMLINK, SUBMODULE)
     ]
     snapshot.prefetch((blob for _, blob in manifests), _topics)
     found = []
@@ -58,10 +57,17 @@ def index_flux_files(snapshot: Snapshot) -> FluxFileIndex:
     return FluxFileIndex(tuple(found), listings)
 
 
-@lru_cache(maxsize=4)
 def ignore_files(snapshot: Snapshot) -> tuple[str, ...]:
     """The paths of the `.sourceignore` files."""
-    return tuple(path for path in snapshot.files if f"/{path}".endswith("/.sourceignore"))
+    return tuple(path for path, _ in snapshot.select(_is_ignore_file))
+
+
+def _is_ignore_file(path: str) -> bool:
+    return f"/{path}".endswith("/.sourceignore")
+
+
+def _is_manifest(path: str) -> bool:
+    return path.endswith((*MANIFEST_ENDINGS, *NAMES))
 
 
 def _topics(content: bytes) -> int:

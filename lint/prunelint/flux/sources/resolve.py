@@ -136,7 +136,7 @@ class Sources:
             # Where Git does not say which branch the root follows, this may be the one.
             return other._replace(folders=("",)) if branch and not followed else other
         if snapshot := self._origin.at_ref(pin):
-            return self._filtered(snapshot, "", key, spec)
+            return self._filtered(snapshot.pinned(pin), "", key, spec)
         description = f"this repository at {pin}, which this clone lacks"
         return _foreign(key, spec)._replace(kind="unfetched-ref", description=description)
 
