@@ -34,7 +34,17 @@ class File(NamedTuple):
     path: str
     blob: str
     pin: str = ""
-    """The tag, commit or other repository that it is from. Empty for the revision being built."""
+    """Where it is from, such as a tag. Empty for a file of the revision being built."""
+
+
+class Caveat(NamedTuple):
+    """A reason why a tree may differ from the artifact that Flux really makes."""
+
+    subject: str
+    """Its name, which is the same at any revision."""
+    message: str
+    signatures: frozenset[str] = frozenset()
+    """Strings that stand in for what is unknown. If one disappears, a file may have too."""
 
 
 class Tree(Protocol):
@@ -47,6 +57,9 @@ class Tree(Protocol):
     @property
     def snapshots(self) -> tuple[Snapshot, ...]:
         """The snapshots that its files come from."""
+
+    @property
+    def caveats(self) -> tuple[Caveat, ...]: ...
 
     def use(self, path: str) -> File | None:
         """The regular file at a path, if any, which is recorded as an input of the build."""
@@ -115,6 +128,8 @@ class Snapshot:
 
     A build may also draw on pinned snapshots. Their content is part of its cache key instead.
     """
+
+    caveats: tuple[Caveat, ...] = ()
 
     def __init__(self, blobs: Blobs, memory: Memory) -> None:
         """An empty snapshot; `changed` makes the others."""

@@ -16,6 +16,11 @@ def is_literal(pattern: str) -> bool:
     return not _SPECIAL.search(pattern)
 
 
+def escaped(text: str) -> str:
+    """The pattern that matches only this text."""
+    return _SPECIAL.sub(r"\\\g<0>", text)
+
+
 def matches(pattern: str, text: str) -> bool:
     return bool(matcher(pattern)(text))
 

@@ -24,9 +24,9 @@ class Place(NamedTuple):
     line: int | None = None
     """Set only where there are no keys to follow, as for a parse error."""
     pin: str = ""
-    """The tag, commit or other repository that the file is from, which no edit here can change.
+    """Where the content is from, if it is not a file of the revision being built.
 
-    Empty for a file of the revision being built.
+    That is a pinned tag or commit, or a merge of files. Editing `path` may then change nothing.
     """
 
     @classmethod

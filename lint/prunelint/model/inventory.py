@@ -20,6 +20,7 @@ from prunelint.model.objects import (
 from prunelint.model.scopes import is_cluster_scoped
 from prunelint.model.unbuilt import Unbuilt
 
+_GENERATOR = ("ArtifactGenerator", "source.extensions.fluxcd.io")
 _SECRET_MAKERS = frozenset({"ExternalSecret", "SealedSecret", "OnePasswordItem", "SopsSecret"})
 _INSTALLATION_KINDS = frozenset({"FluxInstance", "HelmRelease", "OCIRepository"})
 _INSTALLATION_NAMES = frozenset({"flux-system", "kustomize-controller"})
@@ -40,6 +41,8 @@ class Inventory(NamedTuple):
     installers: tuple[Declared, ...] = ()
     """The objects that may show how Flux itself is installed."""
     unbuilt: tuple[Unbuilt, ...] = ()
+    path_generators: tuple[Declared, ...] = ()
+    """ArtifactGenerators with a `pathPattern`. Their source's folders decide what they make."""
 
     @property
     def is_unreliable(self) -> bool:
@@ -98,11 +101,18 @@ def inventory_of(declared: Iterable[Declared], unbuilt: Iterable[Unbuilt] = ()) 
         frozenset((each.api_version, key.id.kind) for key, each in objects.items()),
         tuple(filter(_may_install_flux, objects.values())),
         tuple(unbuilt),
+        tuple(filter(_has_path_pattern, by_kind.get(_GENERATOR, ()))),
     )
+
+
+def _has_path_pattern(generator: Declared) -> bool:
+    return bool(text(kinds.spec_of(generator), "pathPattern"))
 
 
 def _made_by(maker: Declared) -> list[Key]:
     spec = kinds.spec_of(maker)
+    if _has_path_pattern(maker):
+        return []
     if maker.id.kind == "ArtifactGenerator":
         names = [text(artifact, "name") for artifact in sequence(spec, "artifacts")]
         return [maker.key.beside(("ExternalArtifact", SOURCE_GROUP), name) for name in names]

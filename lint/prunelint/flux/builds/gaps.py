@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from prunelint.files import FileTooLarge, Tree, clean, files_under, matching_directories
+from prunelint.files import Caveat, FileTooLarge, Tree, clean, files_under, matching_directories
 from prunelint.flux.roots.scan import FOUND_BY_ENDING
 from prunelint.kustomize.failures import Gap
 from prunelint.kustomize.file import NAMES
@@ -50,6 +50,13 @@ def of_gap(gap: Gap, tree: Tree, spec: OwnerSpec, is_empty: bool) -> Unbuilt | N
     subject = without_version(without_credentials(gap.subject))
     message = without_credentials(gap.message)
     return Unbuilt(gap.code, subject, message, gap.place, signatures, gap.affects_others)
+
+
+def of_caveat(caveat: Caveat, tree: Tree, spec: OwnerSpec, is_empty: bool) -> Unbuilt:
+    """The unbuilt part for a source whose real artifact may differ from the one that was built."""
+    blobs = [blob for _, blob in files_under(tree, spec.path)] if is_empty else []
+    signatures, place = caveat.signatures.union(blobs), spec.at("sourceRef")
+    return Unbuilt("unsupported", caveat.subject, caveat.message, place, signatures, True)
 
 
 def renaming_signatures(settings: Any) -> frozenset[str]:

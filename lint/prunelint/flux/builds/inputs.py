@@ -34,7 +34,7 @@ class BuildSettings(NamedTuple):
 
     options: Options
     default_namespace: str
-    has_deletion_policy: bool
+    flux: versions.VersionRange
 
     @classmethod
     def of(cls, installation: Installation) -> BuildSettings:
@@ -53,7 +53,7 @@ class BuildSettings(NamedTuple):
                 ),
             ),
             "" if flux.may_have(versions.INVENTORY) else "default",
-            flux.may_have(versions.DELETION_POLICY),
+            flux,
         )
 
     @property

@@ -7,9 +7,9 @@ from functools import lru_cache, partial
 
 from prunelint.files import Tree, clean
 from prunelint.flux.builds import gaps
-from prunelint.flux.builds.admission import refusal
+from prunelint.flux.builds.admission import Refusal, refusals
 from prunelint.flux.builds.inputs import BuildInputs, BuildSettings, OwnerBuild
-from prunelint.flux.builds.render import SPEC_FIELDS, render
+from prunelint.flux.builds.render import SPEC_FIELDS, Options, render
 from prunelint.flux.postbuild.substitute import Variables
 from prunelint.flux.sources.resolve import UnbuiltSource
 from prunelint.manifests.identity import has_variable
@@ -40,7 +40,12 @@ def _build_local(
     key = (_build_local, spec.path, spec.target, _spec_inputs(_Identical(spec)), known)
 
     def build_with(used: BuildSettings) -> OwnerBuild:
-        return tree.remember((key, used), lambda: _build(tree, spec, variables, used))
+        inputs = used.options, used.default_namespace
+        built, refused = tree.remember(
+            (key, inputs), lambda: _build(tree, spec, variables, *inputs)
+        )
+        failure = next((each.failure for each in refused if used.flux.has(each.releases)), None)
+        return built._replace(failure=failure) if failure else built
 
     # Flux versions differ only in what they refuse. So a build that passes the strictest settings
     # holds for all, and need not be repeated once the cluster's version is known.
@@ -99,24 +104,23 @@ def _spec_inputs(of: _Identical) -> Hashable:
 
 
 def _build(
-    tree: Tree, spec: OwnerSpec, variables: Variables | None, build_settings: BuildSettings
-) -> OwnerBuild:
+    tree: Tree, spec: OwnerSpec, variables: Variables | None, options: Options, namespace: str
+) -> tuple[OwnerBuild, tuple[Refusal, ...]]:
+    """The build, and what the API server refuses of it in any release of Flux."""
     resource = spec.declared.resource if spec.declared else None
-    build = render(tree, spec.path, resource, variables, build_settings.options)
-    if build.failure and not build.resources:
-        return OwnerBuild(None, build.failure)
-    objects = [
-        declare(each, spec.target, build_settings.default_namespace) for each in build.resources
-    ]
+    build = render(tree, spec.path, resource, variables, options)
+    failure = None if tree.caveats else build.failure
+    if failure and not build.resources:
+        return OwnerBuild(None, failure), ()
+    objects = [declare(each, spec.target, namespace) for each in build.resources]
 
     def parts() -> Iterator[Unbuilt | None]:
+        yield from (gaps.of_caveat(each, tree, spec, not objects) for each in tree.caveats)
         yield from (gaps.of_gap(gap, tree, spec, not objects) for gap in build.gaps)
         for each in objects:
             if each.key.kind == RESOURCE_SET:
                 yield gaps.of_resource_set(each, tree)
 
     inventory = inventory_of(objects, filter(None, parts()))
-    refused = (
-        None if inventory.is_unreliable else refusal(inventory, build_settings.has_deletion_policy)
-    )
-    return OwnerBuild(inventory, build.failure or refused)
+    refused = () if failure or inventory.is_unreliable else tuple(refusals(inventory))
+    return OwnerBuild(inventory, failure), refused

@@ -12,17 +12,25 @@ from posixpath import basename, dirname
 
 from prunelint import limits
 from prunelint.errors import InputError
-from prunelint.files import File, FileTooLarge, T, Tree, clean
+from prunelint.files import Caveat, File, FileTooLarge, T, Tree, clean
+from prunelint.flux import globs
 from prunelint.flux.sources.copies import Copy, Mount, Mounted, child, mount_for
 from prunelint.flux.sources.sourceignore import Pattern, Rules, read_patterns
 
-__all__ = ["Copy", "assembled", "ignoring", "including", "sparse", "subfolder"]
+__all__ = ["NO_ARTIFACT", "Copy", "assembled", "ignoring", "including", "sparse", "subfolder"]
 
 IGNORE_PATTERNS = 2_000
 IGNORE_CHARACTERS = 256 * 2**10
 
+NO_ARTIFACT: Tree = Mounted(())
 
-def ignoring(tree: Tree, spec_ignore: str | None, ignore_files: tuple[str, ...]) -> Tree:
+
+def ignoring(
+    tree: Tree,
+    spec_ignore: str | None,
+    ignore_files: tuple[str, ...],
+    caveats: tuple[Caveat, ...] = (),
+) -> Tree:
     """The tree without what `.sourceignore`, `spec.ignore` or Flux's default list excludes."""
     texts = [
         (_ignore_text(tree, path), dirname(path))
@@ -37,7 +45,7 @@ def ignoring(tree: Tree, spec_ignore: str | None, ignore_files: tuple[str, ...])
             f"{IGNORE_PATTERNS} patterns or {IGNORE_CHARACTERS >> 10} KiB.",
             "Ignore whole directories, or use wildcards.",
         )
-    return _Ignoring(tree, patterns)
+    return _Ignoring(tree, patterns, caveats)
 
 
 def subfolder(tree: Tree, directory: str) -> Tree:
@@ -47,8 +55,16 @@ def subfolder(tree: Tree, directory: str) -> Tree:
 
 
 def sparse(tree: Tree, directories: tuple[str, ...]) -> Tree:
-    """The tree limited to the directories of `spec.sparseCheckout`, if there are any."""
-    mounts = [Mount(tree, path, path) for path in map(clean, directories)]
+    """The tree limited to the directories of `spec.sparseCheckout`, if there are any.
+
+    Each must exist. go-git then keeps every path that starts with it: `web` brings `web-admin`.
+    """
+    mounts = []
+    for directory in directories:
+        mounts.append(Mount(tree, clean(directory), clean(directory)))
+        parent, _, start = clean(directory).rpartition("/")
+        if start and not directory.endswith("/"):
+            mounts.append(Mount(tree, parent, parent, (f"{globs.escaped(start)}*",)))
     return _artifact(mounts) if mounts else tree
 
 
@@ -58,17 +74,17 @@ def including(tree: Tree, includes: Sequence[tuple[Tree | None, str, str]]) -> T
     return _artifact([Mount(tree, "", ""), *mounts]) if mounts else tree
 
 
-def assembled(copies: Sequence[Copy]) -> Tree:
+def assembled(copies: Sequence[Copy], caveats: tuple[Caveat, ...] = ()) -> Tree:
     """The artifact that an ArtifactGenerator makes. Later copies win."""
     mounts: list[Mount] = []
     for copy in copies:
         mounts.append(mount_for(copy, Mounted(mounts)))
-    return _Ignoring(_artifact(mounts), ())
+    return _Ignoring(_artifact(mounts), (), caveats)
 
 
 def _artifact(mounts: Sequence[Mount]) -> Tree:
     """The tree of these mounts. If one copies a missing path, there is no tree, not even a top."""
-    return Mounted(mounts if all(mount.finds_source() for mount in mounts) else ())
+    return Mounted(mounts) if all(mount.finds_source() for mount in mounts) else NO_ARTIFACT
 
 
 def _ignore_text(tree: Tree, path: str) -> str:
@@ -91,8 +107,11 @@ _rules = lru_cache(maxsize=16)(Rules)
 
 
 class _Ignoring:
-    def __init__(self, tree: Tree, patterns: tuple[Pattern, ...]) -> None:
-        self.identity = ("ignoring", patterns, tree.identity)
+    def __init__(
+        self, tree: Tree, patterns: tuple[Pattern, ...], caveats: tuple[Caveat, ...]
+    ) -> None:
+        self.identity = ("ignoring", patterns, caveats, tree.identity)
+        self.caveats = tree.caveats + caveats
         self.snapshots = tree.snapshots
         self._tree = tree
         self._rules = _rules(patterns)

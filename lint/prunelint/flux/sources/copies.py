@@ -10,10 +10,12 @@ from typing import NamedTuple
 
 from prunelint.files import File, Snapshot, T, Tree, clean, is_under
 from prunelint.flux import globs
+from prunelint.flux.sources.merging import merged_yaml
 
 _WILDCARD = re.compile(r"[*?\[\]]")
 _CHOICE = re.compile(r"\{([^{}]*)\}")
 _SPELLINGS = 256
+_JOINT = "+"  # between the ids of blobs, in the id of their merge
 
 
 class Copy(NamedTuple):
@@ -25,6 +27,8 @@ class Copy(NamedTuple):
     target: str
     """A final slash says that it is a directory."""
     exclude: tuple[str, ...] = ()
+    merges: bool = False
+    relative_excludes: bool = True
 
 
 class Mount(NamedTuple):
@@ -36,7 +40,13 @@ class Mount(NamedTuple):
     select: tuple[str, ...] = ()
     """A pattern for each of the first levels below `source`."""
     exclude: tuple[str, ...] = ()
-    """Patterns for paths from the top of `tree`, or from `source`."""
+    merges: bool = False
+    """Whether a file that it selects is merged into one that is there. Deeper files never are."""
+    relative_excludes: bool = True
+    """Whether `exclude` is matched from the top of `tree` and from `source`, as since Flux 2.9.
+
+    Before, a selected path was matched from the top, and what lies in it from that path.
+    """
 
     def finds_source(self) -> bool:
         """Whether there is anything to copy. An unreadable source is assumed to exist."""
@@ -56,6 +66,10 @@ class Mount(NamedTuple):
             return None
         return child(self.source, relative)
 
+    def merges_at(self, path: str) -> bool:
+        relative = _below(path, self.target)
+        return self.merges and len(relative.split("/") if relative else ()) == len(self.select)
+
     def _shows(self, tree: Tree, names: tuple[str, ...]) -> bool:
         if not all(map(globs.matches, self.select, names)):
             return False
@@ -69,6 +83,8 @@ class Mount(NamedTuple):
 
     def _excludes(self, names: tuple[str, ...]) -> bool:
         whole = child(self.source, "/".join(names)).split("/")
+        if not self.relative_excludes:
+            return _is_excluded(self.exclude, list(names[len(self.select) :]) or whole)
         return _is_excluded(self.exclude, whole) or _is_excluded(self.exclude, list(names))
 
 
@@ -82,14 +98,14 @@ def mount_for(copy: Copy, so_far: Tree) -> Mount:
         source = "/".join(fixed)
         # Only `directory/**` drops the directory. Other patterns keep the whole path.
         target = target if select == ("**",) else child(target, source)
-        return Mount(tree, source, target, select, exclude)
+        return Mount(tree, source, target, select, exclude, copy.merges, copy.relative_excludes)
     is_file = tree is not None and tree.blob(source) is not None
     if is_file and _is_excluded(exclude, parts):
         return Mount(tree, "", "", exclude=("*",))
     is_directory = tree is not None and not is_file
     if is_directory or not target or copy.target.endswith("/") or so_far.is_directory(target):
         target = child(target, basename(source))
-    return Mount(tree, source, target, exclude=exclude)
+    return Mount(tree, source, target, (), exclude, copy.merges, copy.relative_excludes)
 
 
 class Mounted:
@@ -100,15 +116,20 @@ class Mounted:
         self.identity: Hashable = tuple(
             (mount.tree.identity if mount.tree else None, *mount[1:]) for mount in self._mounts
         )
-        sources = (each for mount in self._mounts if mount.tree for each in mount.tree.snapshots)
+        trees = [mount.tree for mount in self._mounts if mount.tree]
+        sources = dict.fromkeys(each for tree in trees for each in tree.snapshots)
         # The one that is not pinned comes first: it alone changes, so it records the reads.
-        self.snapshots = tuple(sorted(dict.fromkeys(sources), key=lambda each: each.pin))
+        self.snapshots = tuple(sorted(sources, key=lambda each: each.pin))
+        self.caveats = tuple(dict.fromkeys(each for tree in trees for each in tree.caveats))
 
     def use(self, path: str) -> File | None:
-        return next(filter(None, (tree.use(at) for tree, at in self._sources(path))), None)
+        files = [file for tree, at, _ in self._layers(path) if (file := tree.use(at))]
+        if len(files) > 1:
+            return File(files[0].path, _JOINT.join(file.blob for file in files), "a merge of files")
+        return files[0] if files else None
 
     def blob(self, path: str) -> str | None:
-        return next(filter(None, (tree.blob(at) for tree, at in self._sources(path))), None)
+        return _JOINT.join([blob for _, _, blob in self._layers(path)]) or None
 
     def is_directory(self, path: str) -> bool:
         return any(self._leading_to_targets(path)) or any(
@@ -133,6 +154,8 @@ class Mounted:
         return None
 
     def read(self, blob: str) -> bytes:
+        if _JOINT in blob:
+            return merged_yaml(map(self.read, blob.split(_JOINT)))
         return self._holder(blob).read(blob)
 
     def origin(self, path: str) -> str:
@@ -143,6 +166,8 @@ class Mounted:
         return sources[0][0].origin(sources[0][1]) if sources else path
 
     def derive(self, blob: str, function: Callable[[bytes], T]) -> T:
+        if _JOINT in blob:
+            return self.snapshots[0].memory.get((function, blob), lambda: function(self.read(blob)))
         return self._holder(blob).derive(blob, function)
 
     def remember(self, key: Hashable, build: Callable[[], T]) -> T:
@@ -153,6 +178,17 @@ class Mounted:
     def _holder(self, blob: str) -> Snapshot:
         """A snapshot that can read a blob. One from another clone has its own object store."""
         return next((each for each in self.snapshots[1:] if each.holds(blob)), self.snapshots[0])
+
+    def _layers(self, path: str) -> list[tuple[Tree, str, str]]:
+        """The tree, path and blob of the file at a path, then of each that is merged into it."""
+        layers: list[tuple[Tree, str, str]] = []
+        for mount in self._mounts:
+            tree, at = mount.tree, mount.locate(path)
+            if tree and at is not None and (blob := tree.blob(at)):
+                layers.insert(0, (tree, at, blob))
+                if not mount.merges_at(path):
+                    break
+        return layers
 
     def _sources(self, path: str) -> Iterator[tuple[Tree, str]]:
         for mount in self._mounts:
