@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from prunelint.findings.advice.phrases import first, in_file, keys, subject, them
+from prunelint.findings.advice.phrases import first, in_file, keys, subject, them, verbs
 from prunelint.findings.advice.steps import Step, allow, show_contents
 from prunelint.findings.rule import Finding, rule
 from prunelint.model import versions
+from prunelint.model.kinds import OwnerKind
 from prunelint.model.objects import (
     DEFINITION,
     NAMESPACE,
@@ -44,10 +45,13 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
     look = show_contents(keys(holders))
     if reason.cause is Cause.FLUX_DELETED:
         where = in_file(plan.base.objects[reason.culprit].place)
+        is_flux1 = plan.base.root_owner.kind is OwnerKind.FLUX1
         yield Finding(
-            f"Flux prunes itself: {culprit} is deleted",
-            "Flux needs it to run. Depending on what goes first, the cluster loses all that Flux "
-            "applied, or is left with finalizers that nothing will ever clear.",
+            f"Flux prunes itself: {culprit} {verbs(case, 'is', 'are')[0]} deleted",
+            "All else that Flux v1 applied stays in the cluster, and no longer follows from Git."
+            if is_flux1
+            else "Flux needs it to run. Depending on what goes first, the cluster loses all that "
+            "Flux applied, or is left with finalizers that nothing will ever clear.",
             [
                 Step(f"Keep it in the build: it is declared{where}."),
                 Step(_TO_MIGRATE if _migrates(plan) else _TO_RETIRE),
@@ -63,12 +67,13 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
         yield _ineffective(case, plan, look)
     else:
         has_cascade = any(item.key.kind not in VOLUMES for item in holders)
+        one, many = verbs(case, "is deleted", "are deleted")
         yield Finding(
             f"{listing([item.id.label for item in holders])} "
             + (
-                "is deleted, with all that it holds"
+                f"{one}, with all that it holds"
                 if len(holders) == 1
-                else "are deleted, with all that they hold"
+                else f"{many}, with all that they hold"
             ),
             _CASCADE
             if has_cascade
@@ -85,13 +90,14 @@ def _still_declared(case: Case, plan: Plan, look: list[Step]) -> Finding:
     takers = [item for item in case.objects if item.key.kind in (NAMESPACE, DEFINITION)]
     taken = [item.id.label for item in case.objects if item.key.kind not in (NAMESPACE, DEFINITION)]
     takers = takers or [plan.base.objects[case.reason.culprit]]
-    verbs, to_delete = (
-        ("is deleted, and takes", "To delete it: remove what it holds from Git too.")
+    one, many = verbs(case, "is deleted, and takes", "are deleted, and take")
+    happens, to_delete = (
+        (one, "To delete it: remove what it holds from Git too.")
         if len(takers) == 1
-        else ("are deleted, and take", "To delete them: remove what they hold from Git too.")
+        else (many, "To delete them: remove what they hold from Git too.")
     )
     return Finding(
-        f"{listing([item.id.label for item in takers], 2)} {verbs} "
+        f"{listing([item.id.label for item in takers], 2)} {happens} "
         f"{listing(taken) or 'objects'} that Git still declares",
         _CASCADE,
         [_keep(plan, takers), *look, Step(to_delete), allow()],

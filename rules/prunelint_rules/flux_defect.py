@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from prunelint.findings.advice.phrases import first, in_file, leftover_fix, subject, them
-from prunelint.findings.advice.steps import Step
+from prunelint.findings.advice.steps import Step, allow
 from prunelint.findings.rule import Finding, rule
 from prunelint.model.kinds import OwnerKind
+from prunelint.model.objects import holds_data
 from prunelint.plan.records import Case, Cause, Plan
 
 # What is wrong, and what to do before the removal so that Flux deletes after all.
 _DEFECTS = {
     Cause.CUSTOM_RESOURCES_NOT_LISTED: (
-        "Flux 0.5.0 to 0.5.5 cannot list custom resources, and prunes only built-in kinds.",
+        "Flux 0.5.0 to 0.5.5 cannot list CRDs or custom resources, other than its own.",
         "upgrade Flux to 0.5.6 or later",
     ),
     Cause.SNAPSHOT_NOT_MIGRATED: (
@@ -47,8 +48,40 @@ _DEFECTS = {
 }
 
 
-@rule("flux-defect", "error", *_DEFECTS)
+@rule("flux-defect", "error", *_DEFECTS, Cause.NAMELESS_ENTRY, Cause.SKIPPED_OBJECT_FLAPS)
 def check(case: Case, plan: Plan) -> Iterator[Finding]:
+    if case.reason.cause is Cause.NAMELESS_ENTRY:
+        yield _nameless_entry(case)
+    elif case.reason.cause is Cause.SKIPPED_OBJECT_FLAPS:
+        yield _flaps(case)
+    else:
+        yield _lost_sight(case, plan)
+
+
+def _nameless_entry(case: Case) -> Finding:
+    reason = case.reason
+    assert reason.other
+    skipped = reason.other.id.label
+    return Finding(
+        f"{reason.culprit.id.label} may hang in Terminating, because Flux skips {skipped}",
+        f"If `{reason.note}` kept it from ever being created, Flux 2.1 to 2.6 lists it without a "
+        "name, and the finalizer fails on that entry.",
+        [Step(first("Upgrade Flux to 2.7.0 or later")), allow(f"If {skipped} exists")],
+    )
+
+
+def _flaps(case: Case) -> Finding:
+    reason = case.reason
+    return Finding(
+        f"{subject(case, 'may be', 'may be')} deleted and created by turns",
+        f"Flux 2.7.0 to 2.8.6 loses track of a cluster-wide object with `{reason.note}` if the "
+        "build gives it a namespace.",
+        [Step(f"Use Flux 2.8.7 or later, or remove `{reason.note}`{in_file(reason.at)}."), allow()],
+        severity=None if any(holds_data(item.id) for item in case.objects) else "warning",
+    )
+
+
+def _lost_sight(case: Case, plan: Plan) -> Finding:
     reason, flux = case.reason, plan.base.flux
     detail, cure = _DEFECTS[reason.cause]
     if reason.cause is Cause.NOT_IN_INVENTORY and plan.base.root.owner_kind is OwnerKind.FLUX1:
@@ -62,7 +95,7 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
     verbs = ("stays", "stay") if reason.certain else ("may stay", "may stay")
     release = f"Flux {flux.stated}" if flux.stated else "Flux"
     to_delete = [Step(first(f"To delete {them(case)}: {cure}"))] if cure else []
-    yield Finding(
+    return Finding(
         f"{subject(case, *verbs)} in the cluster, because {release} loses sight of {them(case)}",
         detail,
         leftover_fix(case, plan, *to_delete),

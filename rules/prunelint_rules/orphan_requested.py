@@ -20,7 +20,7 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
         undo = f"To delete {them(case)} instead: remove `{switch}` in the cluster before you merge."
     else:
         undo = first(f"To delete {them(case)} instead: remove `{switch}`{in_file(reason.at)}")
-    if not reason.certain and reason.cause is Cause.PRUNE_MARKER:
+    if not (reason.certain or reason.other_fate) and reason.cause is Cause.PRUNE_MARKER:
         detail += " The marker holds only if it was applied before Flux began to skip the object."
     yield Finding(
         f"{subject(case, 'stays', 'stay')} in the cluster, as `{switch}` asks",

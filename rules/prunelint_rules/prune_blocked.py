@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator
 
+from prunelint.findings.advice import steps
 from prunelint.findings.advice.phrases import deletions
 from prunelint.findings.advice.steps import Step, allow
 from prunelint.findings.rule import Finding, rule
 from prunelint.model.kinds import OwnerKind
+from prunelint.model.objects import FLUX_INSTANCE
 from prunelint.plan.kustomize_controller import prunes_an_empty_path
 from prunelint.plan.obstacles import blocks_only_generated_objects, failed_before
 from prunelint.plan.records import Case, Cause, Plan
@@ -39,9 +42,13 @@ _WAITS = "Until that is mended {} applies and prunes nothing; then it prunes all
     Cause.APPLY_FAILED,
     Cause.DEPENDENCY_CYCLE,
     Cause.DEPENDENCY_MISSING,
+    Cause.ROOT_MOVED,
     *_LOSSES,
 )
 def check(case: Case, plan: Plan) -> Iterator[Finding]:
+    if case.reason.cause is Cause.ROOT_MOVED:
+        yield _root_moved(case)
+        return
     reason, where = case.reason, _in_files(case)
     owner = listing([each.culprit.id.label for each in case.reasons], 2)
     other = reason.other.id.label if reason.other else ""
@@ -68,6 +75,20 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
     )
     waits = _WAITS.format("each" if case.alike else "it")
     yield Finding(problem, f"{held_up}{old}{waits}", [Step(repair), allow()], severity)
+
+
+def _root_moved(case: Case) -> Finding:
+    root, folder = case.reason.culprit, case.reason.note
+    path = {"path": f"./{folder}"}
+    patch = json.dumps({"spec": {"sync": path} if root.kind == FLUX_INSTANCE else path})
+    commands = steps.kubectl("patch", [root], "--type", "merge", "-p", patch)
+    return Finding(
+        f"{root.id.label} stops, because its folder moves to {folder or '.'}",
+        "The cluster still looks in the old folder, and fails there. It cannot learn the new path "
+        "from Git.",
+        [Step("Once this is merged, point it at the new folder:", commands)],
+        severity="warning",
+    )
 
 
 def _in_files(case: Case) -> str:

@@ -20,7 +20,13 @@ _FLUX1_ACTIONS = {
 }
 
 
-@rule("prune-disabled", "error", Cause.PRUNE_DISABLED, Cause.OWNER_LABEL_OVERWRITTEN)
+@rule(
+    "prune-disabled",
+    "error",
+    Cause.PRUNE_DISABLED,
+    Cause.OWNER_LABEL_OVERWRITTEN,
+    Cause.APPLIES_ITSELF,
+)
 def check(case: Case, plan: Plan) -> Iterator[Finding]:
     old = {item.key: item for item in case.objects if item.generator in plan.head.generators}
     if old:
@@ -35,17 +41,19 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
 def _flux2(case: Case, plan: Plan) -> Finding:
     if case.reason.cause is Cause.OWNER_LABEL_OVERWRITTEN:
         return _relabelled(case, plan)
+    if case.reason.cause is Cause.APPLIES_ITSELF:
+        return _applies_itself(case, plan)
     reason, owner = case.reason, case.reason.culprit.id.label
     stays = subject(case, "stays", "stay") + " in the cluster"
     if reason.culprit in plan.outcomes and reason.culprit not in plan.head.owners:
         message = f"{stays} after {owner if case.objects else 'it'} is deleted"
     else:
         message = f"{stays}, because {owner} does not prune"
+        after = plan.head.owners.get(reason.culprit)
+        message += " yet" * bool(after and after.spec.prune)
     detail = (
         f"Flux forgets {them(case)}. Turning prune on afterwards does not collect {them(case)}."
     )
-    if not reason.certain:
-        detail = f"Flux most likely sees the removal before it sees `prune: true`. {detail}"
     if plan.base.flux.has(versions.PRUNE_OFF_SKIPS_CHECKSUM):
         detail = (
             "Before Flux 0.18, prune finds objects by a checksum that Flux stamps on them. With "
@@ -68,6 +76,17 @@ def _relabelled(case: Case, plan: Plan) -> Finding:
         "overwrites its owner labels",
         "Flux deletes only what carries its own labels, and sets `commonMetadata` after them.",
         leftover_fix(case, plan, Step(first(remove))),
+    )
+
+
+def _applies_itself(case: Case, plan: Plan) -> Finding:
+    reason = case.reason
+    remove = f"To delete {them(case)}: remove the copy{in_file(reason.at)} in this change too."
+    return Finding(
+        f"{subject(case, 'stays', 'stay')} in the cluster, because {reason.culprit.id.label} "
+        "applies its own manifest",
+        "Whichever Kustomization applied it last owns it, and its parent prunes only what it owns.",
+        leftover_fix(case, plan, Step(remove)),
     )
 
 

@@ -10,31 +10,27 @@ from prunelint.findings.rule import Finding, rule
 from prunelint.model import versions
 from prunelint.model.objects import HELM_RELEASE, PRUNE_MARKER, holds_data
 from prunelint.plan.kustomize_controller import orphaning_switch
-from prunelint.plan.records import Case, Cause, Plan
+from prunelint.plan.records import MOVES, Case, Cause, Fate, Plan
 from prunelint.words import listing
 
-_MOVES = (
-    Cause.OWNER_CHANGED,
-    Cause.OWNER_REPLACED,
-    Cause.DECLARED_TWICE,
-    Cause.FORMER_PATH_EMPTIED,
-)
 _RELEASES = (Cause.RELEASE_RENAMED, Cause.RELEASE_CHANGED, Cause.CHART_CHANGED)
 _UNINSTALL = "The chart's volumes, and CRDs among its templates, go with the uninstall."
 
 
-@rule("recreate-risk", "warning", *_MOVES, *_RELEASES)
+@rule("recreate-risk", "warning", *MOVES, *_RELEASES)
 def check(case: Case, plan: Plan) -> Iterator[Finding]:
-    yield _move(case, plan) if case.reason.cause in _MOVES else _release(case, plan)
+    yield _move(case, plan) if case.reason.cause in MOVES else _release(case, plan)
 
 
 def _move(case: Case, plan: Plan) -> Finding:
     reason, owner = case.reason, plan.base.owners[case.reason.culprit].spec
     name, at_stake = owner.key.id.label, [item.id for item in case.objects if holds_data(item.id)]
-    recreated = f"{subject(case, 'may be', 'may be')} deleted, then created again"
+    returns = all(plan.outcomes[item.key].fate is not Fate.DELETED for item in case.objects)
+    then = "then created again" if returns else "and not created again"
+    recreated = f"{subject(case, 'may be', 'may be')} deleted, {then}"
     if reason.cause is Cause.OWNER_REPLACED:
         message = f"{recreated}, because {name if case.objects else 'it'} is replaced"
-        race = "Its finalizer races with the new owner, and normally wins."
+        race = "Its finalizer races with the new owner."
         field, value = orphaning_switch(owner, plan.base.flux)
         fix = first(f"Set `{field}: {value}` on {name}{in_file(owner.at(field))}", "this change")
         fix += " The new owner can do without it."
@@ -47,14 +43,30 @@ def _move(case: Case, plan: Plan) -> Finding:
         fix = first(f"Add the annotation `{PRUNE_MARKER}: disabled` in {files}", "this change")
     elif reason.cause is Cause.FORMER_PATH_EMPTIED:
         message = f"{recreated}, because the old path of {name} is emptied as it changes"
-        race = "It is likely to build its old path once more, and prune what has left that."
+        race = "It may build its old path once more, and prune what has left that."
         copy = f"Copy the files and change `path`{in_file(reason.at)}, keeping the old files"
         fix = first(copy, "their removal")
+    elif reason.cause is Cause.FORMER_INPUTS_APPLIED:
+        inputs = f"`{reason.note}`" if reason.note else "variables"
+        message = f"{recreated}, because {name} may build the new files with its old {inputs}"
+        race = (
+            "It reads its spec and variables from the cluster, and may start before they are "
+            "updated. It then prunes what that build lacks."
+        )
+        fix = first(f"Set `prune: false` on {name}{in_file(owner.at('prune'))}", "this change")
+        fix += " Then turn prune on again."
+    elif reason.cause is Cause.API_GROUP_CHANGED:
+        message = f"{recreated}, on moving to another API group"
+        race = "Both groups serve one stored object, so pruning the old id deletes the new."
+        marker = f"Add the annotation `{PRUNE_MARKER}: disabled`{in_file(reason.at)}"
+        fix = first(marker, "this change with the annotation kept")
     else:
         message = f"{recreated}, on leaving {name}"
         race = "The old owner's prune races with the new owner's apply."
         fix = first(f"Set `prune: false` on {name}{in_file(reason.at)}", "the move alone")
         fix += " Then turn prune on again."
+    if not returns:
+        race += " What would create it again is deleted, suspended or failing."
     if at_stake:
         race += f" All that is in {listing([each.label for each in at_stake])} would be lost."
     elif any(item.key.kind == HELM_RELEASE for item in case.objects):

@@ -17,7 +17,9 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
     reason, owner = case.reason, case.reason.culprit.id.label
     declared = plan.base.objects.get(reason.culprit)
     where = in_file(declared.place if declared else None)
-    same_cluster = "" if reason.certain else " If both kubeconfigs reach one cluster, all is well."
+    same_cluster = ""
+    if not (reason.certain or reason.other_fate):
+        same_cluster = " If both kubeconfigs reach one cluster, all is well."
     if release := abandoned_release(reason, plan):
         cluster, name, _, storage = release
         is_moved = reason.cause is Cause.TARGET_CHANGED

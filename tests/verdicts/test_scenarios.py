@@ -58,7 +58,11 @@ def wrong_fates(scenario, report):
     ]
     for key, item in listed:
         fate = expected.get(key) or scenario.get("others", "not listed")
-        if item["fate"] not in fate.rstrip("?!").split("|"):
+        if ", or " in fate:
+            found = f"{item['fate']}, or {item['other_fate']}"
+            if found != fate or item["certain"]:
+                yield f"{key} is {found}, and should be {fate}"
+        elif item["fate"] not in fate.rstrip("?!").split("|"):
             yield f"{key} is {item['fate']}, and should be {fate}"
         elif fate.endswith("?" if item["certain"] else "!"):
             yield f"{key} has certain: {item['certain']}, and should be {fate}"

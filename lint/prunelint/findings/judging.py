@@ -13,7 +13,7 @@ from prunelint.findings.joining import joined
 from prunelint.findings.locating import Ends
 from prunelint.findings.rule import Finding, Rule
 from prunelint.model.objects import Key
-from prunelint.plan.records import Case, Cause, Plan
+from prunelint.plan.records import Case, Cause, Fate, Plan, Reason
 from prunelint.records.check import FindingRecord, ObjectRecord, Revision, Severity
 
 # Causes that concern the head, and are located there if the file is the same in both revisions.
@@ -117,8 +117,15 @@ def finding_records(
             revision=location.revision,
             excerpt=location.excerpt,
             allowed=each.allowed,
-            detail=finding.detail,
+            detail=finding.detail + _of_the_race(reason),
         )
+
+
+def _of_the_race(reason: Reason) -> str:
+    if reason.other_fate is None or reason.other_fate in (Fate.MOVED, Fate.KEPT):
+        return ""
+    other = reason.other_fate.value
+    return f" This is a race: if Flux works in another order, the fate is `{other}` instead."
 
 
 def object_records(plan: Plan, cluster: str, ends: Ends) -> Iterator[ObjectRecord]:
@@ -138,6 +145,7 @@ def object_records(plan: Plan, cluster: str, ends: Ends) -> Iterator[ObjectRecor
             path=location.path,
             line=location.line,
             revision=location.revision,
+            other_fate=other.value if (other := outcome.reason.other_fate) else None,
         )
 
 

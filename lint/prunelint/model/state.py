@@ -28,8 +28,8 @@ class StaleBuild(NamedTuple):
 
     spec: OwnerSpec
     has_old_spec: bool
-    has_old_variables: bool
-    """Whether it read the old `substituteFrom` objects, where they differ from the new."""
+    ahead_of: tuple[tuple[Key, Key], ...]
+    """Pairs of owners. It happens only if each first starts before the second has applied."""
     inventory: Inventory
 
 
@@ -48,6 +48,8 @@ class Owner(NamedTuple):
     charts: tuple[Unbuilt, ...] = ()
     withdrawn: frozenset[Key] = frozenset()
     """Objects of the last good build whose manifests this change removes."""
+    used: frozenset[str] = frozenset()
+    """The repository's files that its build took as input, up to the failure if it fails."""
 
     @property
     def key(self) -> Key:
@@ -177,16 +179,20 @@ def with_common_scopes(*states: State) -> list[State]:
         for state in reversed(states)
         for (_, kind), definition in state.definitions.items()
     }
-    return [
-        state.with_owners(
-            owner if inventory is owner.inventory else owner._replace(inventory=inventory)
-            for owner in state.owners.values()
-            for inventory in [owner.inventory.scoped(scopes)]
-        )
-        if scopes
-        else state
-        for state in states
-    ]
+    return [_scoped(state, scopes) if scopes else state for state in states]
+
+
+def _scoped(state: State, scopes: Mapping[tuple[str, str], bool]) -> State:
+    scoped = state.with_owners(
+        owner if inventory is owner.inventory else owner._replace(inventory=inventory)
+        for owner in state.owners.values()
+        for inventory in [owner.inventory.scoped(scopes)]
+    )
+    scoped.stale = {
+        key: tuple(each._replace(inventory=each.inventory.scoped(scopes)) for each in builds)
+        for key, builds in state.stale.items()
+    }
+    return scoped
 
 
 def _merged(mappings: Iterable[Mapping[Key, Declared]]) -> dict[Key, Declared]:

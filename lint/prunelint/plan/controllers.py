@@ -28,7 +28,7 @@ class Controller(Protocol):
     def on_prune(
         self, before: Owner, after: Owner, change: Change, obstacle: Reason | None
     ) -> Verdict:
-        """The verdict on objects that leave the build of an owner that stays."""
+        """The verdict on objects that leave a build. `after` has the spec that is in force."""
 
     def on_finalize(self, owner: Owner, change: Change, by_cascade: bool) -> Verdict:
         """The verdict on the objects of an owner that is deleted."""
@@ -38,6 +38,9 @@ class Controller(Protocol):
 
     def yields_to(self, item: Declared, owner: Owner, heir: Owner, change: Change) -> bool:
         """Whether `heir` has certainly labelled the object as its own before `owner` prunes."""
+
+    def may_start_before(self, owner: Owner, other: Key, change: Change) -> bool:
+        """Whether `owner` may prune by the new files before the owner `other` has applied them."""
 
     def guard(self, flux: VersionRange) -> str | None:
         """The annotation that keeps an object from being deleted, if this Flux version has one."""

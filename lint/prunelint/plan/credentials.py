@@ -34,7 +34,8 @@ def at_deletion(user: User, change: Change) -> Verdict | None:
         return None
     gives_up = _GIVES_UP.get((type(user), reason.cause))
     fate = Fate.ORPHANED if gives_up and change.base.flux.may_have(gives_up) else Fate.BLOCKED
-    return Verdict(fate, reason._replace(certain=False))
+    is_a_race = reason.cause in CAUSES
+    return Verdict(fate, reason._replace(certain=False).racing(Fate.DELETED if is_a_race else None))
 
 
 def lost(user: User, change: Change) -> Reason | None:

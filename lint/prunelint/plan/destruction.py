@@ -49,6 +49,18 @@ def cases(
             yield Case(shared.reason_for(outcome), (outcome.object,))
 
 
+def without_flux(outcomes: dict[Key, Outcome], change: Change) -> dict[Key, Outcome]:
+    """The outcomes, with nothing created again if Flux itself is among what goes."""
+    root = controller_of(change.base.root_owner)
+    gone = (key for key, each in outcomes.items() if each.fate in (Fate.DELETED, Fate.RECREATED))
+    if not any(not key.target and root.is_vital(key, change) for key in gone):
+        return outcomes
+    return {
+        key: each._replace(fate=Fate.DELETED) if each.fate is Fate.RECREATED else each
+        for key, each in outcomes.items()
+    }
+
+
 class _SharedReasons:
     """Gives one reason to deletions that come from one app, or from one shared manifest."""
 
@@ -76,9 +88,8 @@ class _SharedReasons:
 
 
 def _reason(cause: Cause, outcome: Outcome) -> Reason:
-    return Reason(
-        cause, outcome.key, outcome.object.at("kind"), outcome.reason.certain, outcome.owner
-    )
+    at, why = outcome.object.at("kind"), outcome.reason
+    return Reason(cause, outcome.key, at, why.certain, outcome.owner).racing(why.other_fate)
 
 
 def _chain(outcome: Outcome, deleted: Mapping[Key, Outcome]) -> list[Outcome]:

@@ -5,15 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 
-from prunelint.model.kinds import read_definition
+from prunelint.model.kinds import changed_fields, read_definition
 from prunelint.model.objects import DEFINITION, NAMESPACE, Declared, Key
 from prunelint.model.state import Owner
 from prunelint.plan import unknowns
 from prunelint.plan.controllers import controller_of
-from prunelint.plan.ordering import starts_with_new_spec
-from prunelint.plan.records import Cause, Change, Fate, Outcome, Reason, Verdict
+from prunelint.plan.obstacles import inherited
+from prunelint.plan.records import Cause, Change, Fate, Outcome, Reason, Verdict, by_loss
 
 _DESTROYED = (Fate.DELETED, Fate.RECREATED)
+_SHAPING = (
+    *("sourceRef", "components", "targetNamespace", "namePrefix", "nameSuffix"),
+    *("patches", "patchesStrategicMerge", "patchesJson6902", "postBuild"),
+)
 
 
 class Fates:
@@ -23,38 +27,49 @@ class Fates:
         self.outcomes: dict[Key, Outcome] = {}
         self.finalized: dict[Key, Verdict] = {}
         """What the finalizer of each deleted Kustomization does."""
+        self.alternatives: dict[Key, tuple[Outcome, ...]] = {}
+        """The outcome of an object with two owners, if the other one applied it last."""
         self._change = change
+        self._obstacles = obstacles
         self._to_cascade: list[Key] = []
         for before, after in pairs(change):
             if before.key not in self.finalized:
-                self._reconcile(before, after, obstacles.get(after.key))
+                self._reconcile(before, after)
+        for key, early in change.early.items():
+            if key not in change.head.owners:
+                self._reconcile_early(change.base.owners[key], early, None)
         while self._to_cascade:
             self._cascade(self.outcomes[self._to_cascade.pop(0)])
 
-    def _reconcile(self, before: Owner, after: Owner, obstacle: Reason | None) -> None:
-        change = self._change
+    def _reconcile(self, before: Owner, after: Owner) -> None:
+        change, early = self._change, self._change.early.get(before.key)
+        settled = self._reconcile_early(before, early, after) if early else set()
         if before.inventory is after.inventory and not after.failure:
             return
-        dropped = list(_dropped(before, after, change))
+        dropped = [item for item in _dropped(before, after, change) if item.key not in settled]
         doubt = unknowns.doubts(before, after, change) if dropped else {}
-        pruning = controller_of(before).on_prune(before, after, change, obstacle)
+        pruning = controller_of(before).on_prune(before, after, change, self._obstacle(after))
         for item in dropped:
             verdict = self._applied(pruning, item, before)
-            self._leave(item, before, doubt.get(item.key, verdict))
-        may_build_former_path = not starts_with_new_spec(before, change)
-        stale = next(
-            (
-                each.inventory
-                for each in change.head.stale.get(before.key, ())
-                if each.spec.path != after.spec.path
-            ),
-            None,
-        )
-        if stale and not stale.unbuilt and pruning.fate is Fate.DELETED and may_build_former_path:
-            reason = Reason(Cause.FORMER_PATH_EMPTIED, before.key, after.spec.at("path"), False)
-            for key, item in before.objects.items():
-                if key in after.objects and key not in stale.objects:
-                    self._leave(item, before, self._applied(pruning, item, before), race=reason)
+            self._leave(item, before._replace(spec=after.spec), doubt.get(item.key, verdict))
+
+    def _reconcile_early(self, before: Owner, early: Owner, after: Owner | None) -> set[Key]:
+        """Records what an owner drops while it has its old inputs, and returns those keys."""
+        change = self._change
+        dropped = list(_dropped(before, early, change))
+        doubt = unknowns.doubts(before, early, change) if dropped else {}
+        dropped = [item for item in dropped if item.key not in doubt]
+        pruning = controller_of(before).on_prune(before, early, change, None)
+        for item in dropped:
+            verdict = self._applied(pruning, item, before)
+            if after is None or after.failure or item.key not in after.objects:
+                self._leave(item, before._replace(spec=early.spec), verdict)
+            elif verdict.fate is Fate.DELETED:
+                self._leave(item, before, verdict, race=_too_early(early, after))
+        return {item.key for item in dropped}
+
+    def _obstacle(self, owner: Owner) -> Reason | None:
+        return self._obstacles.get(owner.key) or inherited(owner, self._obstacles, self._change)
 
     def _applied(self, verdict: Verdict, item: Declared, owner: Owner) -> Verdict:
         """The verdict on one object, given the verdict on all that its owner drops."""
@@ -91,18 +106,26 @@ class Fates:
         heir_applies_first = owner.key not in self.finalized and controller_of(owner).yields_to(
             item, owner, heir, self._change
         )
+        obstacle = self._obstacle(heir)
+        is_stopped = heir.key in self._change.deleted_keys or bool(obstacle and obstacle.certain)
         if verdict.fate is not Fate.DELETED or heir_applies_first:
             certain = verdict.reason.certain and verdict.fate is not Fate.UNKNOWN
-            return Verdict(Fate.MOVED, Reason(Cause.HANDED_OVER, owner.key, certain=certain))
+            reason = Reason(Cause.HANDED_OVER, owner.key, certain=certain)
+            if verdict.reason.other_fate is Fate.DELETED:
+                reason = reason.racing(Fate.RECREATED)
+            elif is_stopped and verdict.fate is Fate.ORPHANED:
+                reason = reason.racing(Fate.ORPHANED)
+            return Verdict(Fate.MOVED, reason)
         if race is None and any(each.key == heir.key for each in base.owners_of[item.key]):
             race = Reason(Cause.DECLARED_TWICE, owner.key, owner.spec.at("prune"), certain=False)
         if race is None and owner.key in self.finalized and owner.spec.declared:
             at = owner.spec.declared.at("metadata", "name")
             race = Reason(Cause.OWNER_REPLACED, owner.key, at, certain=False)
-        return Verdict(
-            Fate.RECREATED,
-            race or Reason(Cause.OWNER_CHANGED, owner.key, owner.spec.at("prune"), certain=False),
-        )
+        race = race or Reason(Cause.OWNER_CHANGED, owner.key, owner.spec.at("prune"))
+        if is_stopped and race.cause is not Cause.DECLARED_TWICE:
+            return Verdict(Fate.DELETED, race._replace(certain=False, other_fate=None))
+        spared = Fate.KEPT if heir.key == owner.key else Fate.MOVED
+        return Verdict(Fate.DELETED if is_stopped else Fate.RECREATED, race.racing(spared))
 
     def _record(self, outcome: Outcome) -> None:
         """Stores an outcome unless an earlier one prevails, then follows its consequences."""
@@ -110,13 +133,17 @@ class Fates:
         if earlier and _is_anothers(outcome):
             return
         if earlier and not outcome.cascade and not _is_anothers(earlier):
-            if earlier.fate in _DESTROYED:
-                return
-            if earlier.owner != outcome.owner and earlier.fate is not outcome.fate:
+            is_disputed = earlier.owner != outcome.owner and earlier.fate is not outcome.fate
+            if is_disputed and not earlier.cascade and outcome.owner != key:
                 # Two owners disagree, and whichever applied it last decides.
-                outcome = outcome if outcome.fate in _DESTROYED else earlier
-                outcome = outcome._replace(reason=outcome.reason._replace(certain=False))
-            if outcome.fate not in _DESTROYED:
+                lesser, outcome = sorted((earlier, outcome), key=lambda each: by_loss(each.fate))
+                self.alternatives[key] = (
+                    lesser._replace(reason=lesser.reason.racing(outcome.fate)),
+                )
+                outcome = outcome._replace(reason=outcome.reason.racing(lesser.fate))
+            elif earlier.fate in _DESTROYED:
+                return
+            if outcome.fate not in _DESTROYED or earlier.fate in _DESTROYED:
                 self.outcomes[key] = outcome
                 return
         self.outcomes[key] = outcome
@@ -136,7 +163,8 @@ class Fates:
             owner, self._change, by_cascade=outcome.cascade is not None
         )
         if verdict.fate is Fate.DELETED and not outcome.reason.certain:
-            verdict = verdict._replace(reason=verdict.reason._replace(certain=False))
+            reason = verdict.reason._replace(certain=False).racing(_for_contents(outcome))
+            verdict = verdict._replace(reason=reason)
         self.finalized[owner.key] = verdict
         returns = outcome.fate is Fate.RECREATED
         for item in owner.objects.values():
@@ -154,7 +182,7 @@ class Fates:
 
     def _cascade(self, holder: Outcome) -> None:
         """Records what Kubernetes deletes with a Namespace or CRD."""
-        base, head, _ = self._change
+        base, head = self._change.base, self._change.head
         if holder.key.kind == NAMESPACE:
             cause, contents = Cause.NAMESPACE_DELETED, self._by_namespace.get(holder.key, [])
         else:
@@ -173,10 +201,10 @@ class Fates:
                     base.owners_of[key][0].key,
                     earlier.new_owner if earlier and returns else None,
                 )
+                spared = _for_contents(holder)
+                reason = holder.reason.racing(earlier.fate if earlier and spared else spared)
                 self._record(
-                    Outcome(
-                        base.objects[key], owner, fate, holder.reason, holder.key, new_owner, cause
-                    )
+                    Outcome(base.objects[key], owner, fate, reason, holder.key, new_owner, cause)
                 )
 
     @cached_property
@@ -187,6 +215,22 @@ class Fates:
         return contents
 
 
+def _too_early(early: Owner, after: Owner) -> Reason:
+    """The reason for an object that is dropped only while its owner has its old inputs."""
+    fields = changed_fields(early.spec, after.spec)
+    if "path" in fields:
+        return Reason(Cause.FORMER_PATH_EMPTIED, after.key, after.spec.at("path"))
+    field = next((name for name in _SHAPING if name in fields), "")
+    at = after.spec.at(field or "postBuild")
+    return Reason(Cause.FORMER_INPUTS_APPLIED, after.key, at, note=field)
+
+
+def _for_contents(holder: Outcome) -> Fate | None:
+    """The other fate of what an object holds, if its own deletion is one side of a race."""
+    other = holder.reason.other_fate
+    return Fate.KEPT if other is Fate.MOVED else other
+
+
 def _is_anothers(outcome: Outcome) -> bool:
     """Whether the live labels name another owner, whose verdict is the one that counts."""
     return outcome.fate is Fate.MOVED and outcome.reason.observed
@@ -194,7 +238,7 @@ def _is_anothers(outcome: Outcome) -> bool:
 
 def pairs(change: Change) -> Iterator[tuple[Owner, Owner]]:
     """The base and head versions of each owner that exists in both, parents first."""
-    base, head, _ = change
+    base, head = change.base, change.head
     for before in base.owners.values():
         if after := head.root_owner if before is base.root_owner else head.owners.get(before.key):
             yield before, after

@@ -41,10 +41,8 @@ def on_prune(before: Owner, after: Owner, change: Change, obstacle: Reason | Non
 
 
 def on_finalize(owner: Owner, change: Change, by_cascade: bool) -> Verdict:
-    """The verdict on the daemon's objects when the daemon itself is deleted."""
-    if not owner.spec.prune:
-        return Verdict(Fate.ORPHANED, switch(Cause.PRUNE_DISABLED, owner.spec, "prune"))
-    return Verdict(Fate.DELETED, Reason(Cause.OWNER_DELETED, owner.key))
+    """The verdict on the objects of a deleted daemon. It has no finalizer, so they stay."""
+    return Verdict(Fate.ORPHANED, Reason(Cause.DAEMON_DELETED, owner.key, owner.spec.at()))
 
 
 def on_delete(item: Declared, owner: Owner, change: Change, why: Reason) -> Verdict:
@@ -81,6 +79,11 @@ def on_delete(item: Declared, owner: Owner, change: Change, why: Reason) -> Verd
 
 def yields_to(item: Declared, owner: Owner, heir: Owner, change: Change) -> bool:
     """Always false: the daemon is its cluster's only owner, so there is no handover."""
+    return False
+
+
+def may_start_before(owner: Owner, other: Key, change: Change) -> bool:
+    """Always false: a later sweep collects what one with the old settings left."""
     return False
 
 
@@ -134,7 +137,7 @@ def _mark_inputs(root: Root) -> object:
 
 
 def _outside_preferred_version(item: Declared, change: Change) -> Reason | None:
-    defect, (base, head, _) = versions.FLUX1_LISTS_ONLY_PREFERRED_VERSIONS, change
+    defect, base, head = versions.FLUX1_LISTS_ONLY_PREFERRED_VERSIONS, change.base, change.head
     if not (base.flux.may_have(defect) and head.flux.may_have(defect)):
         return None
     reason = Reason(

@@ -18,7 +18,7 @@ def effects(change: Change, outcomes: Mapping[Key, Outcome]) -> Iterator[Outcome
 
     An Outcome replaces that of the HelmRelease. A Case is about its release alone.
     """
-    base, head, _ = change
+    base, head = change.base, change.head
     added = [after for key, after in head.helm_releases.items() if key not in base.helm_releases]
     for key, before in base.helm_releases.items():
         outcome = outcomes.get(key)

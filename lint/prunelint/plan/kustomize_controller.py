@@ -29,7 +29,7 @@ from prunelint.model.unbuilt import Unbuilt
 from prunelint.model.versions import VersionRange
 from prunelint.plan import credentials, markers
 from prunelint.plan.helm_controller import chart_name
-from prunelint.plan.ordering import starts_with_new_spec, waits_for
+from prunelint.plan.ordering import waits_for
 from prunelint.plan.reasons import marked, switch
 from prunelint.plan.records import Cause, Change, Fate, Reason, Verdict
 from prunelint.plan.served import unserved
@@ -54,11 +54,10 @@ def on_prune(before: Owner, after: Owner, change: Change, obstacle: Reason | Non
         return _orphaned(Reason(Cause.TARGET_CHANGED, old.key, at, certain))
     if obstacle:
         return Verdict(Fate.BLOCKED, obstacle)
-    spec, certain = _spec_in_force(before, after, change)
-    if spec.prune is None:
-        return _undecided(spec)
-    if not spec.prune:
-        return _orphaned(switch(Cause.PRUNE_DISABLED, spec, "prune", certain))
+    if new.prune is None:
+        return _undecided(new)
+    if not new.prune:
+        return _orphaned(switch(Cause.PRUNE_DISABLED, new if old.prune else old, "prune"))
     if flux.until <= versions.INVENTORY.since <= change.head.flux.since:
         return _orphaned(Reason(Cause.SNAPSHOT_NOT_MIGRATED, old.key, certain=False))
     if flux.until <= versions.INVENTORY.since and (field := _unchecksummed(before, after, change)):
@@ -66,7 +65,7 @@ def on_prune(before: Owner, after: Owner, change: Change, obstacle: Reason | Non
     is_reapplied = old.path != new.path or old.suspend
     if is_reapplied and is_v1beta1(new) and flux.has(versions.INVENTORY_LOST_THROUGH_V1BETA1):
         return _orphaned(_inventory_lost(new, certain=False))
-    return Verdict(Fate.DELETED, Reason(Cause.PRUNED, old.key, certain=certain))
+    return Verdict(Fate.DELETED, Reason(Cause.PRUNED, old.key))
 
 
 def on_finalize(owner: Owner, change: Change, by_cascade: bool) -> Verdict:
@@ -91,6 +90,9 @@ def on_delete(item: Declared, owner: Owner, change: Change, why: Reason) -> Verd
     if label := owner.spec.overwritten_owner_label:
         at = owner.spec.at("commonMetadata", "labels", label)
         return _orphaned(Reason(Cause.OWNER_LABEL_OVERWRITTEN, owner.key, at, note=label))
+    if not live and _applies_itself(item.key, owner, change):
+        at = base.owners[item.key].objects[item.key].place
+        return _orphaned(Reason(Cause.APPLIES_ITSELF, item.key, at).racing(Fate.DELETED))
     if live and live.owner != owner.key.id.namespaced_name and any(live.owner):
         other = owner.key.beside(owner.key.kind, live.owner[1], live.owner[0])
         return Verdict(Fate.MOVED, Reason(Cause.HANDED_OVER, owner.key, other=other, observed=True))
@@ -160,12 +162,19 @@ def forgets_on_resume(spec: OwnerSpec) -> bool:
 
 def yields_to(item: Declared, owner: Owner, heir: Owner, change: Change) -> bool:
     """Whether `heir` has certainly labelled the object as its own before `owner` prunes."""
-    has_taken_over = owner.spec.suspend and any(
+    has_taken_over = change.base.owners[owner.key].spec.suspend and any(
         each.key == heir.key and not each.spec.suspend for each in change.base.owners_of[item.key]
     )
     # An object that is skipped at apply never gets its new owner's labels.
     is_relabelled = not markers.skip(item, change.base.flux)
-    return is_relabelled and (has_taken_over or waits_for(owner, heir, change))
+    # A build with old inputs makes the heir Ready at the new revision too.
+    is_in_time = item.key in change.early.get(heir.key, heir).objects
+    return is_relabelled and (has_taken_over or (is_in_time and waits_for(owner, heir.key, change)))
+
+
+def may_start_before(owner: Owner, other: Key, change: Change) -> bool:
+    """True unless `dependsOn` prevents it: a new revision starts all Kustomizations together."""
+    return not waits_for(owner, other, change)
 
 
 def guard(flux: VersionRange) -> str | None:
@@ -198,16 +207,13 @@ def is_vital(key: Key, change: Change) -> bool:
     return is_needed or key.kind == FLUX_INSTANCE
 
 
-def _spec_in_force(before: Owner, after: Owner, change: Change) -> tuple[OwnerSpec, bool]:
-    """The spec, old or new, with which the Kustomization prunes, and whether that is certain."""
-    old, new = before.spec, after.spec
-    if old.suspend:
-        return new, True
-    if old.prune == new.prune and not new.suspend:
-        return old, True
-    if before.parent is None or "prune" in old.observed:
-        return old, True
-    return (new, True) if starts_with_new_spec(before, change) else (old, False)
+def _applies_itself(key: Key, owner: Owner, change: Change) -> bool:
+    """Whether a child of `owner` goes on applying its own manifest, and so holds its labels."""
+    child = change.base.owners.get(key)
+    if child is None or child.parent != owner.key or key not in child.objects:
+        return False
+    builds = change.head.stale.get(key, ())
+    return key not in change.head.owners and all(key in each.inventory.objects for each in builds)
 
 
 def _unchecksummed(before: Owner, after: Owner, change: Change) -> str:

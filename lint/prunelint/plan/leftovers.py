@@ -20,6 +20,7 @@ _LEAVES_A_RELEASE = (
     Cause.ACCOUNT_REMOVED,
     Cause.KUBECONFIG_REMOVED,
 )
+_STAYING = (Fate.ORPHANED, Fate.BLOCKED)
 _LEAVES_UNNAMED = (*_LEAVES_A_RELEASE, Cause.PRUNE_DISABLED, Cause.ORPHAN_POLICY)
 
 
@@ -70,10 +71,13 @@ def left_by(case: Case, plan: Plan) -> list[LeftBehind]:
     reason, found = case.reason, []
     reasons = {each.identity: each for each in case.reasons}
     for item in case.objects:
-        outcome, before = plan.outcomes.get(item.key), plan.base.helm_releases.get(item.key)
+        before = plan.base.helm_releases.get(item.key)
         release = before.release if before else None
-        if outcome and outcome.fate in (Fate.ORPHANED, Fate.BLOCKED):
-            if own := reasons.get(outcome.reason.identity):
+        staying = [each for each in plan.possible(item.key) if each.fate in _STAYING]
+        if staying:
+            mine = (each for each in staying if each.reason.identity in reasons)
+            if outcome := next(mine, None):
+                own = reasons[outcome.reason.identity]
                 found.append(LeftBehind(item.key, outcome.fate, own, release))
         elif item.key == reason.culprit and abandoned_release(reason, plan):
             found.append(LeftBehind(item.key, Fate.ORPHANED, reason, release, "release"))
@@ -97,7 +101,9 @@ def is_declared(left: LeftBehind, state: State) -> bool:
 def cleared_by(plan: Plan) -> Callable[[LeftBehind], bool]:
     """A predicate for whether this plan adopts or deletes an earlier leftover."""
     gone = {
-        key for key, each in plan.outcomes.items() if each.fate in (Fate.DELETED, Fate.RECREATED)
+        key
+        for key, each in plan.outcomes.items()
+        if each.fate in (Fate.DELETED, Fate.RECREATED) and each.reason.other_fate not in _STAYING
     }
     kinds = {
         (key.target, read_definition(plan.outcomes[key].object).kind)

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
 
-from prunelint.model.kinds import is_suspended
+from prunelint.model.kinds import changed_fields, is_suspended
 from prunelint.model.objects import Key
 from prunelint.model.state import Owner, State
 from prunelint.plan import credentials
 from prunelint.plan.controllers import controller_of
 from prunelint.plan.losses import is_missing, taken_by
-from prunelint.plan.ordering import starts_with_new_spec, waits_for
+from prunelint.plan.ordering import waits_for
 from prunelint.plan.reasons import switch
 from prunelint.plan.records import Case, Cause, Change, Plan, Reason
 
@@ -42,12 +42,25 @@ def find(change: Change) -> dict[Key, Reason]:
         # A suspended dependency stays Ready, at its old revision.
         stays_ready = found[key].cause is Cause.OWNER_SUSPENDED
         for owner in dependants.get(key, ()):
-            if owner.key not in found and (
-                not stays_ready or waits_for(owner, owners[key], change)
-            ):
+            if owner.key not in found and (not stays_ready or waits_for(owner, key, change)):
                 found[owner.key] = found[key]
                 pending.append(owner.key)
     return found
+
+
+def inherited(owner: Owner, obstacles: Mapping[Key, Reason], change: Change) -> Reason | None:
+    """The obstacle of the ancestor that would create this owner, or give it its new spec."""
+    head = change.head
+    while owner.parent and owner.parent not in change.early:
+        before = change.base.owners.get(owner.key)
+        if before and not changed_fields(before.spec, owner.spec):
+            break
+        if (reason := obstacles.get(owner.parent)) and reason.certain:
+            return reason
+        if before:
+            break
+        owner = head.owners[owner.parent]
+    return None
 
 
 def introduced(obstacles: Mapping[Key, Reason], change: Change) -> Iterator[Reason]:
@@ -91,14 +104,18 @@ def _failing_parent_of_stale(owner: Owner, change: Change) -> Key | None:
     """The parent, if it fails and so has not applied an edit or the removal of this manifest."""
     parent = change.head.owners[owner.parent] if owner.parent else None
     place = owner.spec.declared.place if owner.spec.declared else None
-    is_stale = place and change.head.files.get(place.path) != change.base.files.get(place.path)
+    is_stale = (
+        place
+        and not place.pin
+        and change.head.files.get(place.path) != change.base.files.get(place.path)
+    )
     return parent.key if parent and parent.failure and is_stale else None
 
 
 def _own(owner: Owner, change: Change) -> Iterator[Reason]:
     """The owner's own obstacles, without those inherited from a dependency."""
     spec, before = owner.spec, change.base.owners.get(owner.key)
-    if spec.suspend and (before is None or starts_with_new_spec(before, change)):
+    if spec.suspend:
         yield switch(Cause.OWNER_SUSPENDED, spec, "suspend")
     sources = [state.objects.get(spec.source) for state in (change.base, change.head)]
     if sources[1] and all(source and is_suspended(source) for source in sources):

@@ -1,25 +1,29 @@
-"""Which of two Kustomizations reconciles a new revision first."""
+"""Which Kustomization applies a revision first, where `dependsOn` settles it."""
 
 from __future__ import annotations
 
 from prunelint.model import versions
+from prunelint.model.objects import Key
 from prunelint.model.state import Owner
 from prunelint.plan.records import Change
 
 
-def waits_for(owner: Owner, other: Owner, change: Change) -> bool:
-    """Whether a Kustomization starts on a revision only after another has applied it."""
-    return (
-        other.key in owner.spec.depends_on
-        and other.spec.source == owner.spec.source
-        and change.base.flux.has(versions.DEPENDENCY_WAITS_FOR_REVISION)
-    )
+def waits_for(owner: Owner, other: Key, change: Change) -> bool:
+    """Whether a Kustomization starts on a revision only after another has applied it.
 
-
-def starts_with_new_spec(before: Owner, change: Change) -> bool:
-    """Whether a Kustomization is sure to have its new spec when it builds the new revision.
-
-    Usually it is not: a new revision starts parent and child together.
+    Each link of the chain must have the same source, and hold both before and after the change.
     """
-    parent = change.base.owners[before.parent] if before.parent else None
-    return before.spec.suspend or bool(parent and waits_for(before, parent, change))
+    if not change.base.flux.has(versions.DEPENDENCY_WAITS_FOR_REVISION):
+        return False
+    pending, seen = list(owner.spec.depends_on), set(owner.spec.depends_on)
+    while pending:
+        key = pending.pop()
+        specs = [each.owners[key].spec for each in (change.base, change.head) if key in each.owners]
+        if not specs or any(spec.source != owner.spec.source for spec in specs):
+            continue
+        if key == other:
+            return True
+        further = set(specs[0].depends_on).intersection(specs[-1].depends_on) - seen
+        seen |= further
+        pending += further
+    return False

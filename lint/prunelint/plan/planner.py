@@ -3,13 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 
 from prunelint.model.objects import HELM_RELEASE, Declared, Key
 from prunelint.model.state import State, with_common_scopes
-from prunelint.plan import credentials, destruction, helm_controller, obstacles, teardown, unknowns
+from prunelint.plan import (
+    credentials,
+    destruction,
+    helm_controller,
+    obstacles,
+    races,
+    teardown,
+    unknowns,
+)
 from prunelint.plan.fates import Fates, pairs
 from prunelint.plan.kustomize_controller import is_set_to_clean_up
-from prunelint.plan.records import Case, Cause, Change, Fate, Outcome, Plan, Reason
+from prunelint.plan.records import MOVES, Case, Cause, Change, Fate, Outcome, Plan, Reason
 
 Interim = Callable[[], Sequence[State]]
 """Builds the states between the base and the head. Called only if something is deleted."""
@@ -18,7 +27,7 @@ Interim = Callable[[], Sequence[State]]
 _MOOT_WITHOUT_FLUX = (
     *credentials.CAUSES,
     *(Cause.DEPENDENCY_REMOVED, Cause.SOURCE_REMOVED, Cause.VARIABLES_REMOVED),
-    Cause.OPERATOR_REMOVED,
+    *(Cause.OPERATOR_REMOVED, Cause.DAEMON_DELETED),
 )
 
 
@@ -28,8 +37,20 @@ def make_plan(base: State, head: State, interim: Interim = tuple) -> Plan:
     if base.owners == head.owners and not any(hides):
         return Plan(base, head)
     base, head = with_common_scopes(base, head)
-    change = Change(base, head)
+    change, in_the_way, fates = _settled(Change(base, head))
+    interim = cache(interim)
+    plans = [
+        _plan(*_settled(Change(base, head, early=order)), interim)
+        if order
+        else _plan(change, in_the_way, fates, interim)
+        for order in races.orders(change, in_the_way)
+    ]
+    plan = races.merged(plans)
+    return plan._replace(cases=_merged(plan.cases))
 
+
+def _settled(change: Change) -> tuple[Change, Mapping[Key, Reason], Fates]:
+    """The change with its deletions, and the obstacles and fates that follow from them."""
     # What a deletion breaks is known only once the deletions are, so there are two rounds.
     in_the_way = obstacles.find(change)
     fates = Fates(change, in_the_way)
@@ -39,7 +60,11 @@ def make_plan(base: State, head: State, interim: Interim = tuple) -> Plan:
         change = change._replace(deleted_keys=deleted_keys)
         in_the_way = obstacles.find(change)
         fates = Fates(change, in_the_way)
+    return change, in_the_way, fates
 
+
+def _plan(change: Change, in_the_way: Mapping[Key, Reason], fates: Fates, interim: Interim) -> Plan:
+    """The plan for one order."""
     # In order of identity, so that no culprit depends on the order of files.
     outcomes, cases = dict(sorted(fates.outcomes.items())), []
     for effect in list(helm_controller.effects(change, outcomes)):
@@ -47,23 +72,26 @@ def make_plan(base: State, head: State, interim: Interim = tuple) -> Plan:
             cases.append(effect)
         else:
             outcomes[effect.key] = effect
+    outcomes = destruction.without_flux(outcomes, change)
     troubled = {case.reason.culprit for case in cases if _stops_uninstall(case)}
     assumed_not_suspended = tuple(_assumed_not_suspended(outcomes, fates, change, troubled))
     cases += [
         *(
             Case(each.reason, (each.object,))
-            for each in outcomes.values()
-            if each.fate not in (Fate.DELETED, Fate.MOVED)
+            for key, outcome in outcomes.items()
+            for each in (outcome, *fates.alternatives.get(key, ()))
+            if each.fate not in (Fate.DELETED, Fate.MOVED) or each.reason.cause in MOVES
         ),
         *map(Case, obstacles.introduced(in_the_way, change)),
         *map(Case, _credentials_lost_early(change)),
-        *destruction.cases(change, outcomes, interim() if deleted_keys else ()),
+        *destruction.cases(change, outcomes, interim() if change.deleted_keys else ()),
         *teardown.cases(change, outcomes),
         *_unknowns(fates, change),
     ]
     if any(case.reason.cause is Cause.FLUX_DELETED for case in cases):
         cases = [case for case in cases if case.reason.cause not in _MOOT_WITHOUT_FLUX]
-    return Plan(change.base, change.head, outcomes, _merged(cases), assumed_not_suspended)
+    base, head = change.base, change.head
+    return Plan(base, head, outcomes, tuple(cases), assumed_not_suspended, fates.alternatives)
 
 
 def without(plan: Plan, earlier: Plan) -> Plan:
@@ -137,10 +165,12 @@ def _merged(cases: Iterable[Case]) -> tuple[Case, ...]:
     """One case for each reason, certain only if all its parts are."""
     groups: dict[Reason, list[Case]] = {}
     for case in cases:
-        groups.setdefault(case.reason._replace(certain=True), []).append(case)
+        groups.setdefault(case.reason._replace(certain=True, other_fate=None), []).append(case)
     return tuple(
         Case(
-            reason._replace(certain=all(case.reason.certain for case in group)),
+            reason._replace(certain=all(case.reason.certain for case in group)).racing(
+                next(filter(None, (case.reason.other_fate for case in group)), None)
+            ),
             _in_order({item.key: item for case in group for item in case.objects}),
             any(case.unnamed for case in group),
         )

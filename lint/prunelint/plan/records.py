@@ -9,7 +9,7 @@ from typing import NamedTuple
 from prunelint.kustomize.failures import Failure
 from prunelint.manifests.place import Place
 from prunelint.model.objects import Declared, Key
-from prunelint.model.state import State
+from prunelint.model.state import Owner, State
 from prunelint.model.unbuilt import Unbuilt
 
 
@@ -22,6 +22,19 @@ class Fate(Enum):
     MOVED = "moved"
     RECREATED = "recreated"
     UNKNOWN = "unknown"
+    KEPT = "kept"
+    """Nothing happens to it. This is only ever the other outcome of a race."""
+
+
+_LEAST_LOST_FIRST = (
+    *(Fate.KEPT, Fate.MOVED, Fate.BLOCKED, Fate.ORPHANED),
+    *(Fate.UNKNOWN, Fate.RECREATED, Fate.DELETED),
+)
+
+
+def by_loss(fate: Fate) -> int:
+    """A sort key that puts the fate which loses most last."""
+    return _LEAST_LOST_FIRST.index(fate)
 
 
 class Cause(Enum):
@@ -39,6 +52,8 @@ class Cause(Enum):
     DELETED_WHILE_SUSPENDED = "deleted-while-suspended"
     PRUNE_MARKER = "prune-marker"
     OWNER_LABEL_OVERWRITTEN = "owner-label-overwritten"
+    APPLIES_ITSELF = "applies-itself"
+    DAEMON_DELETED = "daemon-deleted"
     ORPHAN_POLICY = "orphan-policy"
     INVENTORY_LOST = "inventory-lost"
     API_NOT_SERVED = "api-not-served"
@@ -46,6 +61,8 @@ class Cause(Enum):
     SNAPSHOT_NOT_MIGRATED = "snapshot-not-migrated"
     CHECKSUM_UNCHANGED = "checksum-unchanged"
     SKIPPED_AT_APPLY = "skipped-at-apply"
+    NAMELESS_ENTRY = "nameless-entry"
+    SKIPPED_OBJECT_FLAPS = "skipped-object-flaps"
     NOT_IN_INVENTORY = "not-in-inventory"
     PREFERRED_VERSION_ONLY = "preferred-version-only"
     NEVER_COLLECTED = "never-collected"
@@ -62,6 +79,7 @@ class Cause(Enum):
     DEPENDENCY_CYCLE = "dependency-cycle"
     SOURCE_REMOVED = "source-removed"
     VARIABLES_REMOVED = "variables-removed"
+    ROOT_MOVED = "root-moved"
     UNDELETABLE_NAMESPACE = "undeletable-namespace"
 
     ACCOUNT_REMOVED = "account-removed"
@@ -75,6 +93,8 @@ class Cause(Enum):
     OWNER_REPLACED = "owner-replaced"
     DECLARED_TWICE = "declared-twice"
     FORMER_PATH_EMPTIED = "former-path-emptied"
+    FORMER_INPUTS_APPLIED = "former-inputs-applied"
+    API_GROUP_CHANGED = "api-group-changed"
     RELEASE_RENAMED = "release-renamed"
     RELEASE_CHANGED = "release-changed"
     CHART_CHANGED = "chart-changed"
@@ -87,10 +107,19 @@ class Cause(Enum):
     OPERATOR_REMOVED = "operator-removed"
 
     NOT_BUILT = "not-built"
+    NOT_SEEN = "not-seen"
+    ROOT_SOURCE_CHANGED = "root-source-changed"
     RESOURCE_SET_DELETED = "resource-set-deleted"
     RESOURCE_SET_PAUSED = "resource-set-paused"
     NO_GOOD_BUILD = "no-good-build"
     NOT_READABLE = "not-readable"
+
+
+MOVES = (
+    *(Cause.OWNER_CHANGED, Cause.OWNER_REPLACED, Cause.DECLARED_TWICE),
+    *(Cause.FORMER_PATH_EMPTIED, Cause.FORMER_INPUTS_APPLIED, Cause.API_GROUP_CHANGED),
+)
+"""The causes for which Flux deletes an object that Git still declares."""
 
 
 class Reason(NamedTuple):
@@ -110,6 +139,12 @@ class Reason(NamedTuple):
     failure: Failure | None = None
     part: Unbuilt | None = None
     """The part that was not built, where that is the cause."""
+    other_fate: Fate | None = None
+    """What happens instead if a race goes the other way. None for any other kind of doubt."""
+
+    def racing(self, other_fate: Fate | None) -> Reason:
+        """The reason as one side of a race, if there is another."""
+        return self._replace(certain=False, other_fate=other_fate) if other_fate else self
 
     @property
     def identity(self) -> tuple[Cause, Key]:
@@ -168,6 +203,8 @@ class Change(NamedTuple):
     head: State
     deleted_keys: frozenset[Key] = frozenset()
     """The objects that the planner's first round found to be deleted. Empty in that round."""
+    early: Mapping[Key, Owner] = {}
+    """The owners that apply the new files before their inputs are updated, each as it is then."""
 
 
 class Plan(NamedTuple):
@@ -180,3 +217,10 @@ class Plan(NamedTuple):
     assumed_not_suspended: tuple[Key, ...] = ()
     """Deleted Kustomizations and HelmReleases that clean up only if not suspended in the cluster.
     """
+    alternatives: Mapping[Key, tuple[Outcome, ...]] = {}
+    """The outcomes that objects have instead, if a race goes another way."""
+
+    def possible(self, key: Key) -> tuple[Outcome, ...]:
+        """Every outcome that an object may have, starting with the one that is shown."""
+        shown = self.outcomes.get(key)
+        return (shown, *self.alternatives.get(key, ())) if shown else ()

@@ -57,7 +57,7 @@ def _operator_of(key: Key, workloads: list[Outcome], change: Change) -> Outcome 
 
     Git does not say which it is, so this guesses from its name, or from who owns the CRD.
     """
-    base, head, _ = change
+    base, head = change.base, change.head
     labels = key.id.group.split(".")
     domain = labels[-1] if labels[-1] in _OPERATOR_NAMES else labels[-2:][0]
     name = _OPERATOR_NAMES.get(domain, domain)

@@ -91,7 +91,7 @@ def _one_of_each_kind(parts: Iterable[Unbuilt]) -> Iterator[Unbuilt]:
 
 def in_templates(change: Change, outcomes: Mapping[Key, Outcome]) -> Iterator[Case]:
     """Cases for deleted or changed ResourceSets, and for changed charts in this repository."""
-    base, head, _ = change
+    base, head = change.base, change.head
     after = {
         (owner.spec.target, part.subject): part for owner, part in _templates(head.owners.values())
     }

@@ -45,6 +45,13 @@ class ObjectRecord(NamedTuple):
     path: str | None
     line: int | None
     revision: Revision
+    other_fate: str | None = None
+    """The fate if a race goes the other way, or `kept` if nothing then happens to it."""
+
+    @property
+    def fates(self) -> str:
+        """The fate in words, such as `deleted` or `deleted, or orphaned`."""
+        return f"{self.fate}, or {self.other_fate}" if self.other_fate else self.fate
 
 
 class FindingRecord(NamedTuple):
@@ -85,6 +92,8 @@ class Report(NamedTuple):
     objects: tuple[ObjectRecord, ...]
     findings: tuple[FindingRecord, ...]
     version: str = __version__
+    unseen: tuple[str, ...] = ()
+    """The changed files with Kubernetes objects that no build used."""
 
     def total(self, severity: Severity) -> int:
         """The number of findings of this severity that no allowance covers."""
@@ -105,6 +114,8 @@ class Report(NamedTuple):
         findings = [count(number, name) for name in SEVERITIES if (number := self.total(name))]
         if allowed := sum(item.allowed is not None for item in self.findings):
             findings.append(f"{allowed} allowed")
+        unseen = f" {count(len(self.unseen), 'changed file')} not seen." if self.unseen else ""
         if not fates and not findings:
-            return "Nothing is removed."
-        return f"{', '.join(fates) or 'No object listed'}. {', '.join(findings) or 'No findings'}."
+            return f"No built object is removed.{unseen}" if unseen else "Nothing is removed."
+        listed, found = ", ".join(fates) or "No object listed", ", ".join(findings) or "No findings"
+        return f"{listed}. {found}.{unseen}"

@@ -22,6 +22,8 @@ _URGENCY = ("orphaned", "blocked", "recreated", "unknown", "deleted", "moved")
 
 class _Node(NamedTuple):
     fate: str
+    fates: str
+    """The fate as it is shown, with the other outcome of a race."""
     text: str
     children: Sequence[_Node] = ()
 
@@ -30,9 +32,9 @@ def lines(objects: Sequence[ObjectRecord], only_counts: bool = False) -> Iterato
     """The lines of the tree. `only_counts` gives one line of totals per fate instead."""
     nodes = list(_tallies(objects, "{} in all")) if only_counts else _Forest(objects).nodes()
     drawn = list(branches(nodes, lambda node: node.children))
-    width = max(len(node.fate) for _, node in drawn)
+    width = max(len(node.fates) for _, node in drawn)
     for stem, node in drawn:
-        yield f"  {coloured(node.fate, printable(node.fate).ljust(width))}  {dim(stem)}{node.text}"
+        yield f"  {coloured(node.fate, printable(node.fates).ljust(width))}  {dim(stem)}{node.text}"
 
 
 class _Forest:
@@ -48,7 +50,8 @@ class _Forest:
         if len(items) == most + 1 and items[-1] not in self._below:
             most += 1
         shown = [
-            _Node(item.fate, _label(item), self.nodes(item, depth + 1)) for item in items[:most]
+            _Node(item.fate, item.fates, _label(item), self.nodes(item, depth + 1))
+            for item in items[:most]
         ]
         rest = [each for item in items[most:] for each in self._with_descendants(item)]
         return [*shown, *_tallies(rest, "… {} more")]
@@ -69,7 +72,7 @@ def _tallies(objects: Sequence[ObjectRecord], lead: str) -> Iterator[_Node]:
     for fate in sorted({each.fate for each in objects}, key=_urgency):
         kinds = Counter(ObjectId.parse(each.id).kind for each in objects if each.fate == fate)
         tally = listing([f"{number} {kind}" for kind, number in kinds.most_common()])
-        yield _Node(fate, dim(f"{lead.format(kinds.total())}: {tally}"))
+        yield _Node(fate, fate, dim(f"{lead.format(kinds.total())}: {tally}"))
 
 
 def _parents(objects: Sequence[ObjectRecord]) -> dict[ObjectRecord, ObjectRecord | None]:
@@ -105,7 +108,7 @@ def _label(item: ObjectRecord) -> str:
     asides = [f"on {item.target}"] if item.target else []
     if item.new_owner and item.new_owner != item.owner:
         asides.append(f"to {ObjectId.parse(item.new_owner).qualified_name}")
-    if not item.certain and item.fate != "unknown":
+    if not item.certain and item.fate != "unknown" and not item.other_fate:
         asides.append("not certain")
     aside = " " + dim(f"({', '.join(asides)})") if asides else ""
     return printable(ObjectId.parse(item.id).label) + aside

@@ -133,9 +133,9 @@ def _fate(item: ObjectRecord) -> str:
         item.cause,
         item.new_owner and f"to {item.new_owner}",
         item.target and f"on {item.target}",
-        not item.certain and "not certain",
+        not (item.certain or item.other_fate) and "not certain",
     ]
-    return f"  {item.fate:9} {item.id} ({', '.join(remark for remark in remarks if remark)})"
+    return f"  {item.fates:9} {item.id} ({', '.join(remark for remark in remarks if remark)})"
 
 
 def _fenced(lines: Sequence[str], language: str) -> str:

@@ -60,6 +60,7 @@ def merge(reports: Sequence[Report]) -> Report:
         clusters=_union(report.clusters for report in reports),
         objects=_union(report.objects for report in reports),
         findings=_union(report.findings for report in reports),
+        unseen=_union(report.unseen for report in reports),
     )
 
 

@@ -31,7 +31,13 @@ def with_served(base: State, head: State, catalogue: ApiCatalogue) -> tuple[Stat
 
 def _serving(state: State, served: dict[str, frozenset[str]]) -> State:
     return State(
-        state.root, state.owners, state.installation, state.kubernetes, state.files, served
+        state.root,
+        state.owners,
+        state.installation,
+        state.kubernetes,
+        state.files,
+        served,
+        state.stale,
     )
 
 

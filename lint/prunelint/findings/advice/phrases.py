@@ -14,11 +14,21 @@ from prunelint.words import count
 
 def subject(case: Case, singular: str, plural: str) -> str:
     """The case's objects and a verb that agrees: `Service web/web stays`, `3 objects stay`."""
+    singular, plural = verbs(case, singular, plural)
     if is_single(case):
         return f"{case.objects[0].id.label} {singular}"
     if not case.objects:
         return f"The objects of {case.reason.culprit.id.label} {plural}"
     return f"{count(len(case.objects), 'object')}{' and more' * case.unnamed} {plural}"
+
+
+def verbs(case: Case, singular: str, plural: str) -> tuple[str, str]:
+    """A verb's two forms, which for one side of a race are both like `may stay`."""
+    if case.reason.other_fate is None or plural.startswith("may"):
+        return singular, plural
+    verb, space, rest = plural.partition(" ")
+    possibly = f"may {'be' if verb == 'are' else verb}{space}{rest}"
+    return possibly, possibly
 
 
 def is_single(case: Case) -> bool:
@@ -31,6 +41,7 @@ def them(case: Case) -> str:
 
 def deletions(case: Case, singular: str, plural: str) -> str:
     """The case's deletions and a verb that agrees, such as `3 deletions wait`."""
+    singular, plural = verbs(case, singular, plural)
     if is_single(case):
         return f"The deletion of {case.objects[0].id.label} {singular}"
     return f"{count(len(case.objects), 'deletion')} {plural}"

@@ -32,7 +32,9 @@ def with_daemon(root: Root, prune: bool | None) -> Root:
     """The root with Flux v1 settings. If Git has none, garbage collection follows `prune`."""
     if root.daemon:
         return root
-    return root._replace(key=UNDECLARED, daemon=Flux1Settings((root.directory,), prune is True))
+    # A .flux.yaml is there to be used.
+    daemon = Flux1Settings((root.directory,), prune is True, generates_manifests=True)
+    return root._replace(key=UNDECLARED, daemon=daemon)
 
 
 def spec_of_daemon(root: Root) -> OwnerSpec:
@@ -93,6 +95,7 @@ def _load(snapshot: Snapshot, path: str, daemon: Flux1Settings) -> Iterator[Buil
 
 
 def _read(snapshot: Snapshot, path: str, blob: str) -> Build:
+    snapshot.use(path)
     try:
         documents, error, _ = snapshot.derive(blob, parse)
     except FileTooLarge:
@@ -125,6 +128,7 @@ def _generate(snapshot: Snapshot, path: str) -> Build | None:
         if not directory:
             return None
         directory = posixpath.dirname(directory)
+    snapshot.use(name)
     settings = next(iter(snapshot.derive(blob, parse).documents), None)
     if "scanForFiles" in mapping(settings):
         return None

@@ -20,7 +20,7 @@ def withdrawn(
 
     `earlier` is the base's files. `with_moved` also counts objects that moved to another file.
     """
-    now = snapshot.files
+    now = dict(snapshot.select(_is_manifest))
     unlisted: set[str] = set()
     listed: set[str] = set()
     written: set[tuple[str, str]] = set()
@@ -35,23 +35,27 @@ def withdrawn(
 
     def leaves(item: Declared) -> bool:
         place = item.place
-        if place is None or place.path not in earlier:
+        if place is None or place.pin or place.path not in earlier:
             return False
         names = {
             _name(each) for each, at in _documents(snapshot, place.path, place.blob) if at == place
         }
-        if place.path not in now:
+        if not (blob := snapshot.blob(place.path)):
             return with_moved or not names & written
         if any(is_under(place.path, entry) for entry in unlisted - listed):
             return True
         was, is_now = (
-            {_name(each) for each, _ in _documents(snapshot, place.path, files[place.path])}
-            for files in (earlier, now)
+            {_name(each) for each, _ in _documents(snapshot, place.path, version)}
+            for version in (earlier[place.path], blob)
         )
         # A file that no longer parses has no documents, and says nothing of what was meant.
         return bool(is_now and names & was - is_now - written)
 
     return frozenset(item.key for item in held if leaves(item))
+
+
+def _is_manifest(path: str) -> bool:
+    return path.endswith((*MANIFEST_ENDINGS, ".json", *NAMES))
 
 
 def _documents(snapshot: Snapshot, path: str, blob: str) -> Iterator[tuple[Any, object]]:
