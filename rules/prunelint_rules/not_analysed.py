@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from prunelint.findings.advice import steps
 from prunelint.findings.advice.phrases import subject
-from prunelint.findings.advice.steps import Step
+from prunelint.findings.advice.steps import Command, Step
 from prunelint.findings.rule import Finding, rule
 from prunelint.limits import LAST_GOOD_BUILD_COMMITS
 from prunelint.model.unbuilt import Unbuilt
@@ -27,6 +27,11 @@ _WOULD_HELP = {
     "unsupported": "Compare `flux build kustomization` of both ends.",
     "limit": "Bring it under the limit, or compare `flux build kustomization` of both ends.",
 }
+_REFUSED = Step("Check that this identity has `get` and `list` on that kind, and try again.")
+_FAILING = Step(
+    "Its API is failing. To see which are not available:",
+    [Command("", ("kubectl", "get", "apiservices"))],
+)
 
 
 @rule(
@@ -60,7 +65,7 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
         yield Finding(
             f"The cluster was not read for {reason.note}",
             "What depends on these objects rests on Git alone.",
-            [Step("Check that this identity has `get` and `list` on that kind, and try again.")],
+            [_REFUSED if reason.note.endswith("access is refused") else _FAILING],
         )
     elif reason.failure:
         yield Finding(

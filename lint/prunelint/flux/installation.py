@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from prunelint.files import Tree
+from prunelint.files import FileTooLarge, Tree, clean
 from prunelint.flux import image_tags
 from prunelint.manifests.encoding import as_utf8
 from prunelint.manifests.fields import dig, mapping, sequence, text
@@ -94,6 +94,15 @@ def _shown_by(found: Declared, tree: Tree) -> VersionRange | None:
         return None
     label = text(found.resource.data, "metadata", "labels", "app.kubernetes.io/version")
     return tree.derive(found.resource.origin.blob, _header) or parse_range(label)
+
+
+def bootstrapped_release(tree: Tree, directory: str) -> VersionRange | None:
+    """The Flux version in a root's `gotk-components.yaml`, whether or not the root builds it."""
+    blob = tree.blob(clean(f"{directory}/flux-system/gotk-components.yaml"))
+    try:
+        return tree.derive(blob, _header) if blob else None
+    except FileTooLarge:
+        return None
 
 
 def _header(content: bytes) -> VersionRange | None:

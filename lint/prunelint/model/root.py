@@ -33,6 +33,15 @@ class Flux1Settings(NamedTuple):
     """The kinds that it ignores, as patterns of `apiVersion/kind`."""
 
 
+class AssumedSource(NamedTuple):
+    """A source that is taken to be this repository, if a cluster's manifests do not define it."""
+
+    kind: str
+    name: str
+    folder: str
+    """The folder of the repository that its artifact is made from."""
+
+
 class Root(NamedTuple):
     """A cluster's entry point: the directory that its top Kustomization or Flux v1 syncs."""
 
@@ -50,6 +59,9 @@ class Root(NamedTuple):
     daemon: Flux1Settings | None = None
     manifests: tuple[Place, ...] = ()
     """Where the unbuilt manifests of its Kustomization and source are."""
+    assumed_sources: tuple[AssumedSource, ...] = ()
+    tags: str = ""
+    """The tags that its GitRepository follows: a semver range, or `refs/tags/NAME`."""
 
     @property
     def name(self) -> str:
@@ -68,6 +80,11 @@ class Root(NamedTuple):
     def is_declared(self) -> bool:
         """Whether a manifest in Git declares it, as opposed to a guess or the user's setting."""
         return self.kind not in ("assumed", "named")
+
+    def assumed_folder(self, source: Key) -> str | None:
+        """The folder that a source is assumed to be made from, or None if it is not assumed."""
+        name = source.id.kind, source.id.name
+        return next((each.folder for each in self.assumed_sources if each[:2] == name), None)
 
     def runs_flux1(self, given: VersionRange | None) -> bool:
         """Whether Git shows Flux v1 here, or the user gives such a version for an unknown root."""

@@ -37,5 +37,7 @@ def _needs(owner: Owner, state: State) -> Iterator[tuple[Key, bool]]:
     for key, is_optional in owner.spec.variable_sources:
         if key.kind == _CONFIG_MAP and key not in state.providers:
             yield key, is_optional
-    if any(part.kind == "undefined-source" for part in owner.unbuilt):
-        yield owner.spec.source, False
+    source = owner.spec.source
+    is_assumed = source not in state.providers and state.root.assumed_folder(source) is not None
+    if is_assumed or any(part.kind == "undefined-source" for part in owner.unbuilt):
+        yield source, False

@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from posixpath import basename, dirname
 from typing import Any
 
 from prunelint.files import Snapshot, clean, is_hidden, is_under
+from prunelint.flux.installation import bootstrapped_release
 from prunelint.flux.roots import flux1
+from prunelint.flux.roots.assumptions import assumed_sources, undeclared_root
+from prunelint.flux.roots.evidence import likely_roots
 from prunelint.flux.roots.references import FileReferences, RawKustomization, ancestors
 from prunelint.flux.roots.scan import FluxFileIndex, Topic, index_flux_files
-from prunelint.flux.sources.resolve import branch_of
+from prunelint.flux.sources.resolve import branch_of, tags_of
 from prunelint.manifests.fields import dig, mapping, text
 from prunelint.manifests.identity import ObjectId
 from prunelint.manifests.place import Place
 from prunelint.manifests.reader import parse
 from prunelint.model.objects import KUSTOMIZATION, SOURCE_GROUP, Key
-from prunelint.model.root import BOOTSTRAP_KUSTOMIZATION, BOOTSTRAP_SOURCE, Root, RootKind
+from prunelint.model.root import BOOTSTRAP_KUSTOMIZATION, Root
 from prunelint.model.versions import parse_range
 
 
@@ -31,15 +35,31 @@ def _find(
     snapshot: Snapshot, found: FluxFileIndex, urls: tuple[str, ...], given: tuple[str, ...]
 ) -> list[Root]:
     references = FileReferences(snapshot, found, urls)
-    declared = [*_instances(snapshot, found, references), *_self_managed(references)]
-    named_roots = [
-        _undeclared(references, path, "named") for path in given if snapshot.is_directory(path)
+    declared = [*_instances(snapshot, found, references), *_declared_by_kustomizations(references)]
+    # A Kustomization that its own build leaves out is a root only if it is not inside a cluster.
+    doubtful = [root for root in declared if _is_left_out(references, root)]
+    declared = [root for root in declared if root not in doubtful]
+    named = [
+        undeclared_root(references, path, "named") for path in given if snapshot.is_directory(path)
     ]
+    assumed = list(_assumed(references, declared, given))
+    others = [root.directory for root in (*declared, *named, *assumed)]
+    alone = [root for root in doubtful if not _is_inside(root.directory, others)]
+    if alone and not declared:
+        assumed = list(_assumed(references, alone, given))
     daemons = list(flux1.daemon_roots(snapshot, found, references))
     roots: dict[str, Root] = {}
-    for root in [*declared, *daemons, *named_roots, *_assumed(references, declared, given)]:
+    for root in [*declared, *alone, *daemons, *named, *assumed]:
         roots.setdefault(root.directory, root)
-    return sorted(roots.values(), key=lambda root: root.directory)
+    sources = tuple(assumed_sources(references))
+    return [
+        root._replace(
+            flux=root.flux or bootstrapped_release(snapshot, directory), assumed_sources=sources
+        )
+        if not root.daemon
+        else root
+        for directory, root in sorted(roots.items())
+    ]
 
 
 def _instances(
@@ -59,6 +79,8 @@ def _instances(
             )
             namespace = text(document, "metadata", "namespace") or "flux-system"
             name = text(sync, "name") or namespace
+            ref = text(sync, "ref") if is_git else ""
+            tags = ref if ref.startswith("refs/tags/") else ""
             for folder in folders:
                 if snapshot.is_directory(directory := clean(f"{folder}/{path}")):
                     yield Root(
@@ -68,9 +90,10 @@ def _instances(
                         Key("", ObjectId(*KUSTOMIZATION, namespace, name)),
                         Key("", ObjectId(kind, SOURCE_GROUP, namespace, name)),
                         url,
-                        text(sync, "ref").removeprefix("refs/heads/") if is_git else "",
+                        "" if tags else ref.removeprefix("refs/heads/"),
                         folder,
                         parse_range(text(spec, "distribution", "version")),
+                        tags=tags,
                     )
                     break
 
@@ -90,28 +113,62 @@ def _instance_specs(document: Any, place: Place) -> Iterator[tuple[Any, Place]]:
         yield dig(document, "instance"), place.at("instance")
 
 
-def _self_managed(references: FileReferences) -> Iterator[Root]:
-    """Kustomizations whose path holds their own file, and that no other one applies."""
+def _declared_by_kustomizations(references: FileReferences) -> Iterator[Root]:
+    """The roots of Kustomizations that no other one applies.
+
+    These are the ones whose path holds their own file, then a `flux-system/flux-system` kept apart.
+    """
+    apart = []
     for raw in references.kustomizations:
         is_git = raw.source.id.kind == "GitRepository"
-        folders = [""] if is_git else ancestors(dirname(raw.place.path))[::-1]
-        for folder in folders:
+        for folder in [""] if is_git else ancestors(dirname(raw.place.path))[::-1]:
             directory = clean(f"{folder}/{raw.path}")
             if is_under(raw.place.path, directory):
                 if _starts_a_cluster(references, raw, directory):
-                    source, source_place = references.source_of(raw)
-                    yield Root(
-                        directory,
-                        "kustomization",
-                        raw.place.at("spec", "path"),
-                        raw.key,
-                        raw.source,
-                        text(source, "url"),
-                        branch_of(source) if is_git and source else "",
-                        folder,
-                        manifests=(raw.place, *filter(None, [source_place])),
-                    )
+                    yield _root_of(references, raw, folder)
                 break
+        else:
+            if is_git and _is_applied_by_hand(references, raw):
+                apart.append(_root_of(references, raw, ""))
+    yield from apart
+
+
+def _root_of(references: FileReferences, raw: RawKustomization, folder: str) -> Root:
+    source, source_place = references.source_of(raw)
+    return Root(
+        clean(f"{folder}/{raw.path}"),
+        "kustomization",
+        raw.place.at("spec", "path"),
+        raw.key,
+        raw.source,
+        text(source, "url"),
+        branch_of(source) if raw.source.id.kind == "GitRepository" and source else "",
+        folder,
+        manifests=(raw.place, *filter(None, [source_place])),
+        tags=tags_of(source) if raw.source.id.kind == "GitRepository" else "",
+    )
+
+
+def _is_applied_by_hand(references: FileReferences, raw: RawKustomization) -> bool:
+    path = raw.place.path
+    if raw.key != BOOTSTRAP_KUSTOMIZATION or is_hidden(path) or not references.directory_of(raw):
+        return False
+    users = references.all_users_of(path)
+    return (
+        users <= {path, dirname(path)}
+        and not references.is_only_a_patch(path)
+        and not references.is_bootstrap_file(path)
+        and not _is_applied_by_another(references, raw)
+    )
+
+
+def _is_left_out(references: FileReferences, root: Root) -> bool:
+    is_plain = root.kind == "kustomization" and root.key != BOOTSTRAP_KUSTOMIZATION
+    return bool(is_plain and root.place and not references.holds(root.directory, root.place.path))
+
+
+def _is_inside(directory: str, others: Iterable[str]) -> bool:
+    return any(directory != other and is_under(directory, other) for other in others)
 
 
 def _starts_a_cluster(references: FileReferences, raw: RawKustomization, directory: str) -> bool:
@@ -119,51 +176,43 @@ def _starts_a_cluster(references: FileReferences, raw: RawKustomization, directo
         return False  # only a patch
     if raw.key == BOOTSTRAP_KUSTOMIZATION:
         return True
-    users = references.all_users_of(raw.place.path)
     return (
         references.may_be_local(raw)
         and not references.is_only_a_patch(raw.place.path)
         and all(is_under(user, directory) for user in references.users_of(raw.place.path))
-        and not any(
-            other.key != raw.key and any(map(other.covers, users))
-            for other in references.local_kustomizations
-            if other.path != raw.path or other.key == BOOTSTRAP_KUSTOMIZATION
-        )
+        and not _is_applied_by_another(references, raw)
+    )
+
+
+def _is_applied_by_another(references: FileReferences, raw: RawKustomization) -> bool:
+    users = references.all_users_of(raw.place.path)
+    return any(
+        other.key != raw.key
+        and any(map(other.covers, users))
+        and references.may_share_a_source(raw, other)
+        for other in references.local_kustomizations
+        if other.path != raw.path or other.key == BOOTSTRAP_KUSTOMIZATION
     )
 
 
 def _assumed(
     references: FileReferences, declared: list[Root], given: tuple[str, ...]
 ) -> Iterator[Root]:
-    """Guessed roots: directories that hold Flux Kustomizations, but that nothing applies."""
-    # Beside declared roots, only their neighbours in a `clusters` folder are looked at.
-    folders = {dirname(root.directory) for root in declared}
-    folders = {folder for folder in folders if basename(folder) == "clusters"} if declared else {""}
-    taken = [*(root.directory for root in declared), *given]
-    for directory in references.unexplained_directories(folders, taken):
+    """Guessed roots: directories that nothing applies, and that have enough evidence."""
+    directories = [root.directory for root in declared]
+    taken = [*directories, *given]
+    candidates = references.unexplained_directories(_folders_to_search(directories), taken)
+    for directory in likely_roots(references, candidates, directories):
         if not any(is_under(directory, other) for other in taken):
             taken.append(directory)
-            yield _undeclared(references, directory, "assumed")
+            yield undeclared_root(references, directory, "assumed")
 
 
-def _undeclared(references: FileReferences, directory: str, kind: RootKind) -> Root:
-    """A root that has no manifest.
-
-    An OCI artifact is often made from a subfolder, so this picks the one in which the paths exist.
-    """
-    kustomizations = [
-        each for each in references.kustomizations if is_under(each.place.path, directory)
-    ]
-    packaged = [
-        each
-        for each in kustomizations
-        if each.source.id.namespaced_name == BOOTSTRAP_SOURCE.id.namespaced_name
-        and each.source != BOOTSTRAP_SOURCE
-    ]
-    if not packaged:
-        return Root(directory, kind)
-    folder = max(
-        ancestors(directory)[::-1],
-        key=lambda top: sum(references.exists(f"{top}/{each.path}") for each in packaged),
-    )
-    return Root(directory, kind, source=packaged[0].source, folder=folder)
+def _folders_to_search(declared: list[str]) -> set[str]:
+    """The whole repository or, beside declared roots, only the folders that hold clusters."""
+    parents = Counter(map(dirname, set(declared)))
+    shared = {folder for folder, roots in parents.items() if folder and roots > 1}
+    named = {
+        each for folder in parents for each in ancestors(folder) if basename(each) == "clusters"
+    }
+    return shared | named if declared else {""}

@@ -44,7 +44,17 @@ def pair_roots(base: Snapshot, old: list[Root], head: Snapshot, new: list[Root])
             pairs.append(Pair(left.pop(source), added.pop(target)))
     pairs += [Pair(root, root if _carries_on(root, head) else None) for root in left.values()]
     pairs += [Pair(None, root) for root in added.values()]
+    pairs = [_with_same_sources(*pair) for pair in pairs]
     return sorted(pairs, key=lambda pair: [root.name for root in reversed(pair) if root])
+
+
+def _with_same_sources(before: Root | None, after: Root | None) -> Pair:
+    """The pair, with a source that is assumed at one end assumed at both: its paths come and go."""
+    if not (before and after) or before.assumed_sources == after.assumed_sources:
+        return Pair(before, after)
+    both = {each[:2]: each for each in (*after.assumed_sources, *before.assumed_sources)}
+    sources = tuple(sorted(both.values()))
+    return Pair(before._replace(assumed_sources=sources), after._replace(assumed_sources=sources))
 
 
 def _likeness(base: Snapshot, before: Root, head: Snapshot, after: Root) -> float:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterator
 from fnmatch import fnmatchcase
 from functools import cached_property
-from posixpath import dirname
+from posixpath import basename, dirname
 from typing import Any, NamedTuple
 
 from prunelint.files import Snapshot, clean, is_hidden, is_under, join
@@ -81,10 +81,69 @@ class FileReferences:
         return found
 
     @cached_property
+    def visible_kustomizations(self) -> list[RawKustomization]:
+        return [each for each in self.kustomizations if not is_hidden(each.place.path)]
+
+    @cached_property
     def local_kustomizations(self) -> list[RawKustomization]:
         """The Flux Kustomizations that may build a directory of this repository."""
-        visible = (each for each in self.kustomizations if not is_hidden(each.place.path))
-        return list(filter(self.may_be_local, visible))
+        return list(filter(self.may_be_local, self.visible_kustomizations))
+
+    @cached_property
+    def manifest_directories(self) -> frozenset[str]:
+        return frozenset(each for each in self._index.directories if not is_hidden(each))
+
+    def has_kustomization_file(self, directory: str) -> bool:
+        return directory in self._listed
+
+    def is_bootstrapped(self, directory: str) -> bool:
+        """Whether a directory has the `flux-system` folder that `flux bootstrap` writes."""
+        return self.exists(f"{directory}/flux-system")
+
+    def is_bootstrap_file(self, path: str) -> bool:
+        return basename(dirname(path)) == "flux-system" and basename(path) == "gotk-sync.yaml"
+
+    def directory_of(self, raw: RawKustomization) -> str | None:
+        """The directory of this repository that a Kustomization may build, if there is one."""
+        is_git = raw.source.id.kind in ("GitRepository", "")
+        folders = [""] if is_git or not raw.path else ancestors(dirname(raw.place.path))[::-1]
+        paths = (clean(f"{folder}/{raw.path}") for folder in folders)
+        found = next(filter(self.exists, paths), None)
+        is_local = not self._is_foreign(raw) if raw.path else self.may_be_local(raw)
+        return found if is_local else None
+
+    def holds(self, directory: str, path: str) -> bool:
+        """Whether the build of a directory takes in a manifest file."""
+        return any(
+            user == directory or (is_under(user, directory) and self._is_scanned(user, directory))
+            for user in self.all_users_of(path)
+        )
+
+    def held_by(self, directory: str) -> list[RawKustomization]:
+        """The Flux Kustomizations that the build of a directory takes in."""
+        return [
+            raw for path in sorted(self._built(directory)) for raw in self._by_file.get(path, ())
+        ]
+
+    def reach(self, directory: str) -> set[str]:
+        """The directories that a directory leads to, through any number of Kustomizations."""
+        seen, pending, reached = {directory}, [directory], set()
+        while pending:
+            for path in self._built(pending.pop()):
+                reached.add(path if self.exists(path) else dirname(path))
+                for raw in self._by_file.get(path, ()):
+                    if (target := self.directory_of(raw)) is not None and target not in seen:
+                        seen.add(target)
+                        pending.append(target)
+        return reached
+
+    def may_share_a_source(self, one: RawKustomization, other: RawKustomization) -> bool:
+        """False only if the URLs of their sources show two different Git repositories."""
+        urls = [text(self.source_of(each)[0], "url") for each in (one, other)]
+        is_git = one.source.id.kind == other.source.id.kind == "GitRepository"
+        if not is_git or not all(urls) or any(map(has_variable, urls)):
+            return True
+        return len({basename(repository_of(url)) for url in urls}) == 1
 
     def source_of(self, raw: RawKustomization) -> tuple[dict[str, Any], Place | None]:
         """The spec and place of a Kustomization's source, from the nearest file that has it."""
@@ -102,11 +161,26 @@ class FileReferences:
         if raw.source.id.name == BOOTSTRAP_SOURCE.id.name:
             return True
         if raw.path:
-            return has_variable(raw.path) or self.exists(raw.path)
+            return (has_variable(raw.path) or self.exists(raw.path)) and not self._is_foreign(raw)
         # Every repository has a top, so this path proves nothing.
         source = self.source_of(raw)[0]
         is_here = repository_of(text(source, "url")) in self._repositories
         return is_here and branch_of(source) in USUAL_BRANCHES
+
+    def _is_foreign(self, raw: RawKustomization) -> bool:
+        """Whether its source is plainly another Git repository, whatever paths exist here."""
+        if raw.source.id.kind != "GitRepository" or raw.source.id.name == BOOTSTRAP_SOURCE.id.name:
+            return False
+        url = text(self.source_of(raw)[0], "url")
+        names = set(map(basename, self._repositories))
+        is_another = self.is_elsewhere(url) and basename(repository_of(url)) not in names
+        return is_another and self._is_known_by_its_url
+
+    @cached_property
+    def _is_known_by_its_url(self) -> bool:
+        """Whether some source has this repository's URL. In a fork or a mirror, none has."""
+        specs = (spec for found in self._sources.values() for spec, _ in found)
+        return any(repository_of(text(spec, "url")) in self._repositories for spec in specs)
 
     def users_of(self, path: str) -> list[str]:
         """The directories whose kustomization file refers to a path."""
@@ -126,8 +200,10 @@ class FileReferences:
         users = self.users_of(path)
         return bool(users) and not any(path in self._references.resources[each] for each in users)
 
-    def unexplained_directories(self, folders: Collection[str], taken: list[str]) -> Iterator[str]:
-        """Directories that hold a Flux Kustomization but that nothing refers to, parents first."""
+    def unexplained_directories(
+        self, folders: Collection[str], taken: Collection[str]
+    ) -> dict[str, list[RawKustomization]]:
+        """The directories that nothing applies, each with the Flux Kustomizations that it holds."""
 
         def is_wanted(directory: str) -> bool:
             return (
@@ -136,21 +212,34 @@ class FileReferences:
                 and not any(is_under(directory, other) for other in taken)
             )
 
-        loose: dict[str, set[Key]] = {}
-        for raw in self.kustomizations:
-            directory = dirname(raw.place.path)
-            if raw.source.id.name and is_wanted(directory):
-                loose.setdefault(directory, set()).add(raw.key)
-        listed = {dirname(path) for path, _ in self._index.kustomization_files}
-        for directory in sorted({*loose, *filter(is_wanted, listed)}):
-            is_listed = directory in listed
-            if self._is_referred_to(directory, is_listed):
+        loose = {dirname(raw.place.path) for raw in self.kustomizations if raw.source.id.name}
+        found: dict[str, list[RawKustomization]] = {}
+        for directory in sorted(filter(is_wanted, loose | self._listed)):
+            if self._is_referred_to(directory, directory in self._listed):
                 continue
-            held = (
-                self._references.reached(directory, self._keys) if is_listed else loose[directory]
-            )
-            if held and not self._is_built_by_another(directory, held):
-                yield self._bootstrap_directory(directory)
+            held = self.held_by(directory)
+            if held and not self._is_built_by_another(directory, {raw.key for raw in held}):
+                found.setdefault(self._bootstrap_directory(directory), []).extend(held)
+        return found
+
+    def _built(self, directory: str) -> set[str]:
+        """The directories, listed files and files of Kustomizations in a directory's build."""
+        seen, pending = {directory}, [directory]
+        while pending:
+            path = pending.pop()
+            if path in self._listed:
+                new = set(self._references.resources.get(path, ())) - seen
+            else:
+                inside = (clean(f"{path}/{name}") for name in self._snapshot.entries(path))
+                new = {each for each in inside if each in self._by_file or self.exists(each)} - seen
+            seen |= new
+            pending += new
+        return seen
+
+    def _is_scanned(self, path: str, directory: str) -> bool:
+        """Whether no kustomization file stands between a directory and a path under it."""
+        between = (each for each in ancestors(dirname(path)) if is_under(each, directory))
+        return self._listed.isdisjoint(between)
 
     def _is_referred_to(self, directory: str, is_listed: bool) -> bool:
         if is_listed:
@@ -188,16 +277,20 @@ class FileReferences:
         return by_path, [each for each in self.local_kustomizations if has_variable(each.path)]
 
     @cached_property
-    def _keys(self) -> dict[str, set[Key]]:
-        keys: dict[str, set[Key]] = {}
+    def _listed(self) -> set[str]:
+        return {dirname(path) for path, _ in self._index.kustomization_files}
+
+    @cached_property
+    def _by_file(self) -> dict[str, list[RawKustomization]]:
+        found: dict[str, list[RawKustomization]] = {}
         for raw in self.kustomizations:
-            keys.setdefault(raw.place.path, set()).add(raw.key)
-        return keys
+            found.setdefault(raw.place.path, []).append(raw)
+        return found
 
     @cached_property
     def _files_by_directory(self) -> dict[str, list[str]]:
         files: dict[str, list[str]] = {}
-        for path in self._keys:
+        for path in self._by_file:
             files.setdefault(dirname(path), []).append(path)
         return files
 
@@ -235,12 +328,3 @@ class _References(NamedTuple):
         patches = paths("patches", "patchesStrategicMerge", "patchesJson6902")
         for path in self.resources[directory] + patches:
             self.users.setdefault(path, []).append(directory)
-
-    def reached(self, directory: str, keys: dict[str, set[Key]]) -> set[Key]:
-        """The Flux Kustomizations in all the files that a kustomization file brings in."""
-        seen, pending = {directory}, [directory]
-        while pending:
-            new = set(self.resources.get(pending.pop(), ())) - seen
-            seen |= new
-            pending += new
-        return {key for path in seen for key in keys.get(path, ())}

@@ -23,14 +23,17 @@ class Topic(IntFlag):
     SOURCE = auto()
     INSTANCE = auto()
     FLUX1 = auto()
+    OBJECT = auto()
 
 
 class FluxFileIndex(NamedTuple):
     """The files of a revision that may hold Flux objects, and its kustomization files."""
 
     files: tuple[tuple[str, str, int], ...]
-    """The path, blob and topics of each file that has any."""
+    """The path, blob and topics of each file that may hold a Flux object."""
     kustomization_files: tuple[tuple[str, str], ...]
+    directories: frozenset[str]
+    """The directories that hold Kubernetes objects of any kind."""
 
     def documents(self, snapshot: Snapshot, topic: Topic) -> Iterator[tuple[Any, Place]]:
         """The parsed documents of every file that has the topic."""
@@ -46,15 +49,19 @@ def index_flux_files(snapshot: Snapshot) -> FluxFileIndex:
         if blob not in (SYMLINK, SUBMODULE)
     ]
     snapshot.prefetch((blob for _, blob in manifests), _topics)
-    found = []
+    found, directories = [], set()
+    any_object = Topic.OBJECT.value
     for path, blob in manifests:
         try:
-            if topics := snapshot.derive(blob, _topics):
-                found.append((path, blob, topics))
+            topics = snapshot.derive(blob, _topics)
         except FileTooLarge:
             continue  # a build that needs it says so
+        if topics & any_object:
+            directories.add(path.rpartition("/")[0])
+        if topics & ~any_object:
+            found.append((path, blob, topics))
     listings = tuple(entry for entry in manifests if entry[0].rpartition("/")[2] in NAMES)
-    return FluxFileIndex(tuple(found), listings)
+    return FluxFileIndex(tuple(found), listings, frozenset(directories))
 
 
 def ignore_files(snapshot: Snapshot) -> tuple[str, ...]:
@@ -72,7 +79,7 @@ def _is_manifest(path: str) -> bool:
 
 def _topics(content: bytes) -> int:
     content = as_utf8(content)
-    topics = 0
+    topics = Topic.OBJECT.value if b"apiVersion" in content and b"metadata" in content else 0
     if b"kustomize.toolkit.fluxcd.io/v" in content:
         topics |= Topic.KUSTOMIZATION.value
     if b"source.toolkit.fluxcd.io/v" in content or b"source.extensions.fluxcd.io/v" in content:

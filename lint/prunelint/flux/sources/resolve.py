@@ -42,6 +42,14 @@ def branch_of(source_spec: Any) -> str:
     return name or text(source_spec, "ref", "branch") or "master"
 
 
+def tags_of(source_spec: Any) -> str:
+    """The semver range or the tag that a GitRepository follows, or "" if it follows neither."""
+    if text(source_spec, "ref", "commit"):
+        return ""
+    is_named = text(source_spec, "ref", "name")
+    return _pin_of(source_spec) or ("" if is_named else text(source_spec, "ref", "semver"))
+
+
 def _pin_of(source_spec: Any) -> str:
     commit, name, semver, tag = (
         text(source_spec, "ref", field) for field in ("commit", "name", "semver", "tag")
@@ -90,6 +98,8 @@ class Sources:
         )
         if key == root.source or is_bootstrap:
             return self._filtered(self._snapshot, root.folder, key, spec)
+        if declared is None and (folder := root.assumed_folder(key)) is not None:
+            return self._filtered(self._snapshot, folder, key, spec)
         if declared is None:
             description = f"{key.id.label}, which Git does not define"
             return UnbuiltSource(

@@ -1,0 +1,81 @@
+"""Adjusts a plan for a change to the root itself: one that is retired, moved or pointed away."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from prunelint.files import Snapshot
+from prunelint.flux.sources.resolve import branch_of
+from prunelint.manifests.fields import text
+from prunelint.manifests.identity import has_variable
+from prunelint.manifests.place import Place
+from prunelint.model.kinds import OwnerKind, spec_of
+from prunelint.model.objects import FLUX_INSTANCE
+from prunelint.model.state import State
+from prunelint.plan.records import Case, Cause, Fate, Plan, Reason
+from prunelint.urls import repository_of, without_credentials
+
+_DESTROYED = (Fate.DELETED, Fate.RECREATED, Fate.UNKNOWN)
+
+
+def as_retired(plan: Plan) -> Plan:
+    """What still matters in a cluster whose root folder is gone: what its children delete.
+
+    That its root fails, and that objects stay behind, is what retiring a cluster means.
+    """
+    outcomes = {key: each for key, each in plan.outcomes.items() if each.fate in _DESTROYED}
+    cases = tuple(
+        case
+        for case in plan.cases
+        if case.reason.cause is Cause.NOT_BUILT or any(item.key in outcomes for item in case.objects)
+    )
+    return plan._replace(outcomes=outcomes, cases=cases)
+
+
+def with_root_changes(plan: Plan, head: Snapshot) -> Plan:
+    """The plan, with a case if the root's folder moves or its source is pointed elsewhere."""
+    if plan.base.root.owner_kind is not OwnerKind.KUSTOMIZATION:
+        return plan
+    cases = (*_moved(plan, head), *_redirected(plan))
+    return plan._replace(cases=(*plan.cases, *cases)) if cases else plan
+
+
+def _moved(plan: Plan, head: Snapshot) -> Iterator[Case]:
+    old, new = plan.base.root, plan.head.root
+    if old.path == new.path or head.is_directory(old.directory):
+        return
+    # Flux learns the new path only from a Kustomization that goes on working.
+    for owner in plan.base.owners.values():
+        if owner.parent and new.place and head.is_directory(f"{old.folder}/{owner.spec.path}".strip("/")):
+            if new.place.path in owner.used:
+                return
+    instances = (key for key in plan.base.objects if key.kind == FLUX_INSTANCE and not key.target)
+    culprit = plan.base.root_owner.key
+    if old.kind == "flux-instance":  # the operator would undo a patch of the Kustomization
+        culprit = next(instances, culprit.beside(FLUX_INSTANCE, "flux"))
+    yield Case(Reason(Cause.ROOT_MOVED, culprit, new.place, old.is_declared, note=new.path))
+
+
+def _redirected(plan: Plan) -> Iterator[Case]:
+    (old_url, old_branch, _), (url, branch, at) = _followed(plan.base), _followed(plan.head)
+    if any(map(has_variable, (old_url, url, old_branch, branch))) or not (old_url and url):
+        return
+    # Under another host or owner, a repository of the same name has most likely only moved.
+    if repository_of(old_url).rpartition("/")[2] != repository_of(url).rpartition("/")[2]:
+        note = f"the repository {without_credentials(url)}"
+    elif old_branch != branch:
+        note = f"the branch {branch}" if branch else "a tag or commit"
+    else:
+        return
+    reason = Reason(Cause.ROOT_SOURCE_CHANGED, plan.head.root.source, at, certain=False, note=note)
+    yield Case(reason, unnamed=True)
+
+
+def _followed(state: State) -> tuple[str, str, Place | None]:
+    """The URL and branch of the root's GitRepository, and where they are set."""
+    root = state.root
+    if root.source.id.kind != "GitRepository":
+        return "", "", None
+    if (source := state.objects.get(root.source)) and source.resource:
+        return text(spec_of(source), "url"), branch_of(spec_of(source)), source.at("spec", "ref")
+    return root.url, root.branch, root.place

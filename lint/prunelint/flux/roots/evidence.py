@@ -1,0 +1,131 @@
+"""Weighs the evidence that a directory which no manifest declares is a cluster's root."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from enum import Enum, auto
+from posixpath import basename, dirname
+
+from prunelint.files import is_under
+from prunelint.flux.roots.references import FileReferences, RawKustomization, ancestors
+
+_CLUSTER_FOLDERS = frozenset({"clusters", "cluster"})
+_ROOT_WORDS = frozenset(
+    {
+        *(*_CLUSTER_FOLDERS, "bootstrap", "flux", "fluxcd", "gitops", "root", "sync"),
+        *("env", "envs", "environments", "sites", "dev", "staging", "prod", "production"),
+    }
+)
+_SAMPLE_FOLDERS = frozenset(
+    {
+        *("archive", "docs", "example", "examples", "fixtures", "samples"),
+        *("template", "templates", "testdata", "tests"),
+    }
+)
+
+
+class Evidence(Enum):
+    """A sign that a directory is a cluster's root, or that it is not."""
+
+    CONVENTIONAL = auto()
+    """It is in a `clusters` folder, or has the `flux-system` folder of `flux bootstrap`."""
+    BESIDE_A_DECLARED_ROOT = auto()
+    NAMED_LIKE_A_ROOT = auto()
+    NEAR_THE_TOP = auto()
+    DEFINES_ITS_SOURCE = auto()
+    """It holds the source by which its Kustomizations read this repository."""
+    LEADS_OUTSIDE = auto()
+    """It builds directories outside itself. An application's Kustomization seldom does."""
+    LEADS_TO_MOST = auto()
+    """It leads to most of the directories that hold Kubernetes objects."""
+    HAS_A_TWIN = auto()
+    """Another candidate has a Kustomization of the same name, so they cannot be in one cluster."""
+    SAMPLE = auto()
+    """It is in a folder of examples, templates or tests."""
+    ROOTS_ARE_DECLARED = auto()
+    """The repository declares other roots, and so would probably have declared this one."""
+
+
+_WEIGHTS = {
+    **dict.fromkeys(Evidence, 1),
+    Evidence.CONVENTIONAL: 2,
+    Evidence.BESIDE_A_DECLARED_ROOT: 3,
+    Evidence.SAMPLE: -2,
+    Evidence.ROOTS_ARE_DECLARED: -3,
+}
+_ENOUGH = 2
+
+Candidates = Mapping[str, Sequence[RawKustomization]]
+"""Directories that nothing applies, each with the Flux Kustomizations that it holds."""
+
+
+def likely_roots(
+    references: FileReferences, candidates: Candidates, declared: Collection[str]
+) -> Iterator[str]:
+    """The candidates with enough evidence, parents first. `declared` has the declared roots."""
+    candidates = _gathered(references, candidates)
+    names = Counter(key for held in candidates.values() for key in {each.key for each in held})
+    for directory, held in sorted(candidates.items()):
+        weight = sum(map(_WEIGHTS.__getitem__, _from_its_place(references, directory, declared)))
+        weight += _WEIGHTS[Evidence.HAS_A_TWIN] * any(names[each.key] > 1 for each in held)
+        # This evidence is dearer, and only ever counts in favour.
+        more = _from_its_contents(references, directory, held)
+        while weight < _ENOUGH and (evidence := next(more, None)):
+            weight += _WEIGHTS[evidence]
+        if weight >= _ENOUGH:
+            yield directory
+
+
+def _gathered(references: FileReferences, candidates: Candidates) -> Candidates:
+    """The candidates, with the subfolders of one `clusters/NAME` taken together as Flux scans them.
+
+    Subfolders that use the same names stay apart: they are the clusters of a group.
+    """
+    groups: dict[str, list[str]] = {}
+    for directory in candidates:
+        above = (each for each in ancestors(directory) if basename(dirname(each)) == "clusters")
+        groups.setdefault(next(above, directory), []).append(directory)
+    gathered: dict[str, Sequence[RawKustomization]] = {}
+    for top, members in groups.items():
+        keys = [key for each in members for key in {raw.key for raw in candidates[each]}]
+        is_one = len(members) > 1 and len(keys) == len(set(keys)) and top not in candidates
+        is_scanned = not references.has_kustomization_file(top)
+        if is_one and is_scanned and not any(map(references.is_bootstrapped, members)):
+            gathered[top] = [raw for each in members for raw in candidates[each]]
+        else:
+            gathered.update({each: candidates[each] for each in members})
+    return gathered
+
+
+def _from_its_place(
+    references: FileReferences, directory: str, declared: Collection[str]
+) -> Iterator[Evidence]:
+    names = directory.lower().split("/")
+    if _CLUSTER_FOLDERS.intersection(names[-3:]) or references.is_bootstrapped(directory):
+        yield Evidence.CONVENTIONAL
+    elif _ROOT_WORDS.intersection(re.split(r"[-_./]", "/".join(names[-2:]))):
+        yield Evidence.NAMED_LIKE_A_ROOT
+    if len(names) == 1:
+        yield Evidence.NEAR_THE_TOP
+    if _SAMPLE_FOLDERS.intersection(names):
+        yield Evidence.SAMPLE
+    if declared:
+        yield Evidence.ROOTS_ARE_DECLARED
+    if dirname(directory) in map(dirname, declared):
+        yield Evidence.BESIDE_A_DECLARED_ROOT
+
+
+def _from_its_contents(
+    references: FileReferences, directory: str, held: Sequence[RawKustomization]
+) -> Iterator[Evidence]:
+    local = [raw for raw in held if references.directory_of(raw) is not None]
+    if any(not is_under(references.directory_of(raw) or "", directory) for raw in local):
+        yield Evidence.LEADS_OUTSIDE
+    sources = (references.source_of(raw)[1] for raw in local)
+    if any(place and is_under(place.path, directory) for place in sources):
+        yield Evidence.DEFINES_ITS_SOURCE
+    reached, everything = references.reach(directory), references.manifest_directories
+    if 2 * len(reached & everything) > len(everything):
+        yield Evidence.LEADS_TO_MOST
