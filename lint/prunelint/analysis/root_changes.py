@@ -27,7 +27,8 @@ def as_retired(plan: Plan) -> Plan:
     cases = tuple(
         case
         for case in plan.cases
-        if case.reason.cause is Cause.NOT_BUILT or any(item.key in outcomes for item in case.objects)
+        if case.reason.cause is Cause.NOT_BUILT
+        or any(item.key in outcomes for item in case.objects)
     )
     return plan._replace(outcomes=outcomes, cases=cases)
 
@@ -46,7 +47,11 @@ def _moved(plan: Plan, head: Snapshot) -> Iterator[Case]:
         return
     # Flux learns the new path only from a Kustomization that goes on working.
     for owner in plan.base.owners.values():
-        if owner.parent and new.place and head.is_directory(f"{old.folder}/{owner.spec.path}".strip("/")):
+        if (
+            owner.parent
+            and new.place
+            and head.is_directory(f"{old.folder}/{owner.spec.path}".strip("/"))
+        ):
             if new.place.path in owner.used:
                 return
     instances = (key for key in plan.base.objects if key.kind == FLUX_INSTANCE and not key.target)

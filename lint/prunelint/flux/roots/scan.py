@@ -64,15 +64,6 @@ def index_flux_files(snapshot: Snapshot) -> FluxFileIndex:
     return FluxFileIndex(tuple(found), listings, frozenset(directories))
 
 
-def ignore_files(snapshot: Snapshot) -> tuple[str, ...]:
-    """The paths of the `.sourceignore` files."""
-    return tuple(path for path, _ in snapshot.select(_is_ignore_file))
-
-
-def _is_ignore_file(path: str) -> bool:
-    return f"/{path}".endswith("/.sourceignore")
-
-
 def _is_manifest(path: str) -> bool:
     return path.endswith((*MANIFEST_ENDINGS, *NAMES))
 

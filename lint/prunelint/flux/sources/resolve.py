@@ -5,15 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from prunelint.files import Snapshot, Tree, is_under
-from prunelint.flux.roots.scan import ignore_files
-from prunelint.flux.sources import artifact
-from prunelint.manifests.fields import dig, sequence, text
-from prunelint.model.kinds import source_key, spec_of
+from prunelint.files import Snapshot, Tree
+from prunelint.flux.sources.generator import generated
+from prunelint.flux.sources.packing import packed
+from prunelint.manifests.fields import dig, text
+from prunelint.model.kinds import spec_of
 from prunelint.model.objects import Declared, Key
 from prunelint.model.root import BOOTSTRAP_SOURCE, Root
 from prunelint.model.unbuilt import UnbuiltKind
+from prunelint.model.versions import ANY_FLUX, VersionRange
 from prunelint.names import USUAL_BRANCHES
+from prunelint.quoting import shown
 from prunelint.urls import repository_of, without_credentials
 
 
@@ -69,12 +71,14 @@ class Sources:
         origin: Origin,
         folders: Mapping[str, str],
         look_up: Callable[[Key], Declared | None],
+        flux: VersionRange = ANY_FLUX,
     ) -> None:
         self._snapshot = snapshot
         self._root = root
         self._origin = origin
         self._folders = folders
         self._look_up = look_up
+        self._flux = flux
         self._resolved: dict[Key, tuple[Declared | None, Tree | UnbuiltSource]] = {}
 
     def artifact(self, key: Key) -> Tree | UnbuiltSource:
@@ -92,7 +96,7 @@ class Sources:
         if folder is not None:
             return self._filtered(self._snapshot, folder, key, spec)
         if declared is not None and declared.key != key:
-            return self._generated(key, declared)
+            return generated(key, declared, self.local, self._flux) or _foreign(key, {})
         is_bootstrap = (
             declared is None and key.id.namespaced_name == BOOTSTRAP_SOURCE.id.namespaced_name
         )
@@ -139,7 +143,7 @@ class Sources:
             return self._filtered(self._snapshot, "", key, spec)
         pin = _pin_of(spec)
         if not pin:
-            ref = f"the branch {branch}" if branch else "a range of tags"
+            ref = f"the branch {shown(branch)}" if branch else "a range of tags"
             other = _foreign(key, spec)._replace(
                 description=f"{key.id.label}, which is this repository at {ref}"
             )
@@ -147,54 +151,14 @@ class Sources:
             return other._replace(folders=("",)) if branch and not followed else other
         if snapshot := self._origin.at_ref(pin):
             return self._filtered(snapshot.pinned(pin), "", key, spec)
-        description = f"this repository at {pin}, which this clone lacks"
+        description = f"this repository at {shown(pin)}, which this clone lacks"
         return _foreign(key, spec)._replace(kind="unfetched-ref", description=description)
 
     def _filtered(self, snapshot: Snapshot, folder: str, key: Key, spec: Any) -> Tree:
-        tree = artifact.subfolder(snapshot, folder)
-        directories = tuple(map(str, sequence(spec, "sparseCheckout")))
-        tree = artifact.sparse(tree, directories)
-        includes = [
-            (
-                self._local(key.beside(key.kind, name)),
-                text(entry, "fromPath"),
-                text(entry, "toPath") or name,
-            )
-            for entry in sequence(spec, "include")
-            for name in [text(entry, "repository", "name")]
-        ]
-        rules = tuple(
-            path.removeprefix(folder).lstrip("/")
-            for path in ignore_files(snapshot)
-            if is_under(path, folder)
-        )
-        return artifact.ignoring(
-            artifact.including(tree, includes), text(spec, "ignore") or None, rules
-        )
+        return packed(snapshot, folder, key, spec, self.local)
 
-    def _generated(self, key: Key, generator: Declared) -> Tree | UnbuiltSource:
-        spec = spec_of(generator)
-        trees = {
-            text(entry, "alias"): self._local(source_key(generator.key, entry))
-            for entry in sequence(spec, "sources")
-        }
-        copies = [
-            artifact.Copy(
-                trees.get(alias),
-                source,
-                text(entry, "to").partition("/")[2],
-                tuple(map(str, sequence(entry, "exclude"))),
-            )
-            for made in sequence(spec, "artifacts")
-            if text(made, "name") == key.id.name
-            for entry in sequence(made, "copy")
-            for alias, _, source in [text(entry, "from").removeprefix("@").partition("/")]
-        ]
-        return (
-            artifact.assembled(copies) if any(copy.tree for copy in copies) else _foreign(key, {})
-        )
-
-    def _local(self, key: Key) -> Tree | None:
+    def local(self, key: Key) -> Tree | None:
+        """The files of a source, or None if they are not available."""
         found = self.artifact(key)
         return None if isinstance(found, UnbuiltSource) else found
 
