@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING
 
 from prunelint.analysis.history.ledger import Ledger
 from prunelint.analysis.history.replay import CommitPlans, Progress, walk
+from prunelint.analysis.history.steps import steps_of
 from prunelint.analysis.project import Project, Selection, site_of
 from prunelint.config.load import load_settings
 from prunelint.findings.describing import cluster_record
 from prunelint.findings.leftovers import by_commit
 from prunelint.findings.rule import Rule
 from prunelint.flux.desired_state import desired_state
+from prunelint.git.arrivals import as_commits
 from prunelint.git.comparison import Side, short
 from prunelint.git.ranges import history_range
 from prunelint.git.repository import DEEPEN, Repository
@@ -52,8 +54,9 @@ def audit(
     # A root that is gone may have moved, and be one of the selected.
     others = {root.name for root in project.roots(snapshot)} - states.keys()
 
-    total = repository.count_history(tip, since)
-    commits = progress(repository.history(tip, since), total)
+    steps = steps_of(project, tip, since)
+    total = sum(len(step.commits) for step in steps)
+    commits = progress(as_commits(repository, steps), len(steps))
     ledger, unjudged = Ledger(settings, rules), []
     for step in walk(project, commits, lambda root: root.name not in others):
         ledger.enter(step)
@@ -78,6 +81,7 @@ def audit(
         fail_on=fail_on,
         notices=(
             *_notices(repository, since, tip, retired),
+            *ledger.notices(),
             *ledger.standing_allowances.notices,
             *live_notices,
         ),

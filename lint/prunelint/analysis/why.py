@@ -12,6 +12,7 @@ from prunelint.analysis import notices
 from prunelint.analysis.history.last_removal import last_removal
 from prunelint.analysis.history.ledger import Ledger
 from prunelint.analysis.history.replay import CommitPlans, Progress, commit_record, walk
+from prunelint.analysis.history.steps import steps_of
 from prunelint.analysis.project import Project, Selection, site_of
 from prunelint.analysis.query import Query
 from prunelint.analysis.states import with_last_good_builds
@@ -26,8 +27,8 @@ from prunelint.findings.leftovers import by_commit
 from prunelint.findings.locating import Ends
 from prunelint.findings.rule import Rule
 from prunelint.flux.desired_state import desired_state
+from prunelint.git.arrivals import as_commits
 from prunelint.git.comparison import side
-from prunelint.git.history import Commit
 from prunelint.git.repository import DEEPEN, Repository
 from prunelint.manifests.identity import ObjectId
 from prunelint.model.objects import Key
@@ -102,15 +103,16 @@ def why(
     guess = f"Did you mean {', '.join(near)}?" if near else ""
     unwanted = {root.name for root in project.roots(head.snapshot)} - states.keys()
     with_progress = progress(f"{query} is not in Git now. {guess}".rstrip())
-    commits = with_progress(
-        repository.history(tip, oldest_first=False), repository.count_history(tip)
-    )
+    steps = steps_of(project, tip)
+    commits = with_progress(as_commits(repository, steps, oldest_first=False), len(steps))
     if commit := last_removal(project, commits, query, unwanted):
-        history = repository.history(tip, commit.parent)
-        if answers := list(
-            _after_its_removal(project, history, query, states, unwanted, rules, live_why)
-        ):
-            return report(answers)
+        start = [step.id for step in steps].index(commit.id) - commit.may_join
+        history = as_commits(repository, steps[start:])
+        replayed = walk(project, history, lambda root: root.name not in unwanted)
+        ledger = Ledger(settings, rules)
+        since = islice(replayed, commit.may_join, None)
+        if answers := list(_after_its_removal(project, since, query, states, ledger, live_why)):
+            return report(answers, ledger.notices())
     if live_why and live_matches:
         return report(_only_in_the_cluster(project, query, live_why, live_matches, ends, rules))
     if commit:
@@ -186,17 +188,14 @@ def _in_git(
 
 def _after_its_removal(
     project: Project,
-    history: Iterator[Commit],
+    steps: Iterator[CommitPlans],
     query: Query,
     states: Mapping[str, State],
-    unwanted: set[str],
-    rules: Sequence[Rule],
+    ledger: Ledger,
     live_why: LiveWhy | None,
 ) -> Iterator[AnswerRecord]:
     """The answers for a removed object, replayed from its removal until its fate is settled."""
-    ledger = Ledger(project.settings, rules)
     latest: dict[tuple[str, Key], AnswerRecord] = {}
-    steps = walk(project, history, lambda root: root.name not in unwanted)
     for step in islice(steps, limits.LAST_GOOD_BUILD_COMMITS):
         ledger.enter(step)
         latest.update(_outcomes(step, query))
@@ -218,8 +217,18 @@ def _after_its_removal(
 
 def _outcomes(step: CommitPlans, query: Query) -> Iterator[tuple[tuple[str, Key], AnswerRecord]]:
     ends = Ends(step.commit.before, step.commit.after)
-    for plan in step.plans.values():
+    for pair, plan in step.plans.items():
         name = plan.head.root.name
+        cases = (case for d in step.doubts if pair in d.plans for case in d.plans[pair].cases)
+        doubted = {item.key for case in cases for item in case.objects}
+        plan = plan._replace(
+            outcomes={
+                key: each._replace(reason=each.reason._replace(certain=False))
+                if key in doubted
+                else each
+                for key, each in plan.outcomes.items()
+            }
+        )
         for key in (key for key in plan.outcomes if query.matches(key.id)):
             alone = plan._replace(outcomes=_with_cascade(key, plan))
             yield (

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import io
 import os
 import sys
 from importlib import import_module
@@ -51,7 +52,6 @@ def run() -> None:
     """The entry point: runs the command line and exits the process."""
     # Parsed YAML is a great many small objects that stay alive, which collection only slows.
     gc.disable()
+    sys.stderr = sys.stderr or io.StringIO()  # None if it is closed
     status = exit_status(lambda: prunelint.main(prog_name="prunelint", standalone_mode=False))
-    sys.stdout.flush()
-    sys.stderr.flush()
     os._exit(status)  # freeing them one by one would take as long as a small check

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -65,6 +66,11 @@ class Branches:
         branch = self.find(name)
         return branch if branch and branch.remote else None
 
+    def unpushed(self, branch: Branch) -> str | None:
+        """The tip of a remote-tracking branch's local namesake, if that is another commit."""
+        tips = (each.commit for each in self._all if each.name == branch.name and not each.remote)
+        return next((tip for tip in tips if tip != branch.commit), None)
+
     def followed(self, names: Collection[str], on: str | None) -> str | None:
         """The branch that a change on `on` reaches first, among the `names` that Flux follows.
 
@@ -74,6 +80,12 @@ class Branches:
             return on
         known = sorted(name for name in names if self.find(name))
         return self.default if self.default in names or not known else known[0]
+
+
+def how_to_fetch(name: str, is_shallow: bool) -> str:
+    """The next step for a clone that lacks a branch."""
+    refspec = shlex.quote(f"+refs/heads/{name}:refs/remotes/origin/{name}")
+    return f"Fetch it: `git fetch {'--unshallow ' * is_shallow}origin {refspec}`."
 
 
 def _split(ref: str) -> tuple[str | None, str]:

@@ -6,7 +6,7 @@ import os
 import subprocess
 import threading
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -33,7 +33,8 @@ OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 class GitFailed(InputError):
     """The error for a Git command that failed. `complaint` is its standard error."""
 
-    def __init__(self, command: str, complaint: bytes) -> None:
+    def __init__(self, command: str, complaint: bytes, status: int | None = None) -> None:
+        self.status = status
         self.complaint = " ".join(decode(complaint).split()).removeprefix("fatal: ")
         super().__init__(
             f"git {command} failed: {self.complaint or 'it gave no reason'}",
@@ -90,12 +91,18 @@ class Git:
 
     def __init__(self, directory: Path, isolated: bool = False) -> None:
         try:
+            self.directory = directory.absolute()
+        except FileNotFoundError:
+            raise InputError(
+                "The working directory no longer exists.",
+                "Change to the repository, and run again.",
+            ) from None
+        try:
             import git
         except ImportError:
             raise InputError(
                 "Git was not found.", "Install Git, and make sure that `git` is on PATH."
             ) from None
-        self.directory = directory.absolute()
         self._runner: Any = git.Git()
         # The directory goes in -C because GitPython would expand `$NAME` in it.
         self._prefix = [self._runner.GIT_PYTHON_GIT_EXECUTABLE, "-C", str(self.directory)]
@@ -103,11 +110,13 @@ class Git:
         self._isolated = isolated
         self._streams: set[Stream] = set()
 
-    def run(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] = {}) -> str:
-        """A command's output. Raises GitFailed."""
+    def run(
+        self, *args: str, stdin: bytes = b"", env: Mapping[str, str] = {}, also: Container[int] = ()
+    ) -> str:
+        """A command's output. Raises GitFailed, unless its status is 0 or in `also`."""
         status, output, complaint = self._complete(args, stdin, env)
-        if status:
-            raise GitFailed(args[0], complaint)
+        if status and status not in also:
+            raise GitFailed(args[0], complaint, status)
         return decode(output)
 
     def ask(self, *args: str) -> str | None:

@@ -19,10 +19,14 @@ class Proposal(NamedTuple):
     target: str | None
     head: str | None
     merge: str | None = None
+    branch: str | None = None
+    """The name of the target branch, which may have moved on from `target`."""
+    is_merge_base: bool = False
+    """Whether `target` is not the branch's tip at the time, but already the merge base."""
 
 
 class ResolvedRange(NamedTuple):
-    """A range whose base and head the forge supplies, as for a merge queue or a merge request."""
+    """A range whose base and head the forge supplies, as for a merge queue or merged results."""
 
     base: str
     head: str
@@ -41,6 +45,8 @@ class Push(NamedTuple):
     knows_before: bool = True
     is_local: bool = False
     """Whether this is a pre-push hook, run in a clone that has all the branches its user needs."""
+    remote: str = ""
+    """In a pre-push hook, the remote's URL."""
 
 
 Event = Proposal | ResolvedRange | Push
@@ -59,7 +65,8 @@ def pre_commit_event(environment: Mapping[str, str]) -> Event | None:
     if start and end and not remote:
         return Proposal(start, end)
     if remote or end:  # With a root commit in the push, FROM is unset, and TO may be.
-        return Push(remote or "", start, end or local or "HEAD", is_local=True)
+        url = environment.get("PRE_COMMIT_REMOTE_URL", "") if remote else ""
+        return Push(remote or "", start, end or local or "HEAD", is_local=True, remote=url)
     return None
 
 
@@ -112,7 +119,9 @@ def _actions_event(variables: Mapping[str, str]) -> Event | None:
     target, head = (_commit(_text(payload, "pull_request", end, "sha")) for end in ("base", "head"))
     # Under pull_request_target the default branch is checked out, and on Gitea the head itself.
     is_trial = name != "pull_request_target" and (checked_out is None or checked_out != head)
-    return Proposal(target, head, (checked_out or "HEAD") if is_trial else None)
+    is_open = _text(payload, "pull_request", "state") != "closed"
+    branch = _text(payload, "pull_request", "base", "ref") if is_open else None
+    return Proposal(target, head, (checked_out or "HEAD") if is_trial else None, branch)
 
 
 def _gitlab_event(variables: Mapping[str, str]) -> Event | None:
@@ -120,7 +129,8 @@ def _gitlab_event(variables: Mapping[str, str]) -> Event | None:
     if target := _commit(variables.get("MERGE_REQUEST_TARGET_BRANCH_SHA")):
         return ResolvedRange(target, head, "target of the merge request")
     if base := _commit(variables.get("MERGE_REQUEST_DIFF_BASE_SHA")):
-        return ResolvedRange(base, head, "merge base of the merge request")
+        branch = variables.get("MERGE_REQUEST_TARGET_BRANCH_NAME")
+        return Proposal(base, head, None, branch, is_merge_base=True)
     if tag := variables.get("COMMIT_TAG"):
         ref = f"refs/tags/{tag}"
     elif branch := variables.get("COMMIT_BRANCH") or variables.get("COMMIT_REF_NAME"):

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from prunelint.files import Snapshot
@@ -15,7 +16,7 @@ _FIRST_PARENT_CHANGES = ("--first-parent", "-m", "--root", f"-O{os.devnull}", *R
 
 
 class Commit(NamedTuple):
-    """A commit of the first-parent history, with the files before and after it."""
+    """A commit, or several that arrived together, with the files before and after it."""
 
     id: str
     parent: str | None
@@ -27,11 +28,21 @@ class Commit(NamedTuple):
     after: Snapshot
     changed: frozenset[str]
     read_message: Callable[[], str]
+    may_join: int = 0
+    """How many of the commits before it may have reached the branch in the same push."""
 
     @property
     def message(self) -> str:
         """The commit message. For a merge, it runs Git to add those of the merged commits."""
         return self.read_message()
+
+
+class Message(NamedTuple):
+    """A commit's message, with its place in history."""
+
+    id: str
+    parents: list[str]
+    text: str
 
 
 class LogEntry(NamedTuple):
@@ -70,6 +81,27 @@ def log(git: Git, *selection: str) -> Iterator[LogEntry]:
         entry = LogEntry(field, parents.split(), date, author, subject, message, [])
     if entry:
         yield entry
+
+
+def records(git: Git, layout: str, *selection: str) -> Iterator[list[str]]:
+    """For each selected commit, the fields of a `--format` that has `%x00` between them."""
+    fields = map(_printable, git.fields("log", *_PLAIN, "--date=short", layout, *selection))
+    for first in fields:
+        yield [first, *islice(fields, layout.count("%x00"))]
+
+
+def diffs(git: Git, pairs: Sequence[tuple[str | None, str]]) -> list[list[Change]]:
+    """The changes from each commit to its partner, from one process. None is the empty tree."""
+    lines = "".join(f"{new} {old}\n" if old else f"{new}\n" for old, new in pairs)
+    options = ("--stdin", "-r", "--root", "--always", f"-O{os.devnull}", *RAW_WITH_SUBMODULES)
+    fields = iter(git.run("diff-tree", *options, stdin=lines.encode()).split("\0")[:-1])
+    found: list[list[Change]] = []
+    for field in fields:
+        if field.startswith(":"):
+            found[-1].append(parse_change(field, next(fields)))
+        else:
+            found.append([])
+    return found
 
 
 def _printable(text: str) -> str:

@@ -34,7 +34,7 @@ class Objects:
         self._ahead: dict[str, bytes] = {}
         self._bytes_ahead = 0
         self.on_disk: dict[str, Callable[[], bytes]] = {}
-        """How to read the blobs that only the working tree has."""
+        """How to read the blobs that only the working tree or a merge in memory has."""
 
     @cached_property
     def promisor(self) -> Promisor:
@@ -46,8 +46,11 @@ class Objects:
             return None
         try:
             return self._request([name])[0]
-        except GitFailed:  # Git gives up on some names, such as `@{upstream}` where there is none
-            return None
+        except GitFailed as failure:
+            # Git gives up on some names, such as `@{upstream}` where there is none.
+            if failure.complaint and ("@{" in name or ":" in name):
+                return None
+            raise
 
     def read(self, blob: str) -> bytes:
         if blob in self._ahead:

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import re
-import shlex
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Mapping
 
 from prunelint.errors import InputError
-from prunelint.files import Snapshot
-from prunelint.git.branches import Branches
+from prunelint.git import uncommitted
+from prunelint.git.branches import Branches, how_to_fetch
 from prunelint.git.comparison import (
     Comparison,
     Side,
@@ -17,12 +16,9 @@ from prunelint.git.comparison import (
     from_merge_base,
     merge_base,
     short,
-    side,
-    to_files,
 )
 from prunelint.git.events import (
     NAME_A_RANGE,
-    Event,
     Proposal,
     Push,
     ResolvedRange,
@@ -30,13 +26,11 @@ from prunelint.git.events import (
     in_ci,
     pre_commit_event,
 )
+from prunelint.git.followed import Followed
 from prunelint.git.repository import Repository
 from prunelint.words import listing
 
 __all__ = ["Comparison", "Side", "choose", "history_range"]
-
-Followed = Callable[[Snapshot], Collection[str]]
-"""Gives the branches that a revision's Flux roots follow. It is costly to call."""
 
 
 def choose(
@@ -46,7 +40,7 @@ def choose(
     base: str | None,
     staged: bool,
     environment: Mapping[str, str],
-    followed_branches: Followed,
+    followed: Followed,
 ) -> Comparison:
     """The comparison that the arguments ask for, or else the one that the environment implies."""
     given = {"a range": revisions is not None, "--base": base is not None, "--staged": staged}
@@ -55,26 +49,22 @@ def choose(
     if revisions is not None:
         return _named(repository, revisions)
     if base is not None:
-        return _working_tree(repository, base, short(base))
-    if staged or _in_commit_hook(environment):
-        return _staged(repository, environment, followed_branches)
-    if event := pre_commit_event(environment) or ci_event(environment):
-        return _event(repository, event, followed_branches)
-    head = repository.find("HEAD")
-    if repository.staged().files != repository.snapshot(head).files:
-        return _staged(repository, environment, followed_branches)
-    if in_ci(environment) or environment.get("GITHUB_EVENT_NAME"):
-        raise InputError(
-            "This CI run is for no pull request or push that prunelint knows, so it has no range.",
-            NAME_A_RANGE,
-        )
-    return _since_default_branch(repository, head, followed_branches)
+        _refuse_namesakes(repository, base, "HEAD")
+        return uncommitted.working_tree(repository, base, short(base), _unpushed(repository, base))
+    comparison = _implied(repository, staged, environment, followed)
+    branches, tags = followed(comparison.head.snapshot)
+    if tags and not branches and not comparison.only_for and comparison.changes_a_file:
+        from prunelint.git.releases import since_release
+
+        return since_release(repository, comparison, tags)
+    return comparison
 
 
 def history_range(repository: Repository, revisions: str | None) -> tuple[str | None, str]:
     """The commits `(since, tip)` of a range. A single revision means all history up to it."""
     start, dots, end = _split("HEAD" if revisions is None else revisions)
     tip = repository.resolve(end)
+    _refuse_namesakes(repository, start, end)
     if dots == "...":
         return merge_base(repository, start, end, short(start)), tip
     return repository.resolve(start) if dots else None, tip
@@ -91,8 +81,9 @@ def _named(repository: Repository, revisions: str) -> Comparison:
     start, dots, end = _split(revisions)
     if not dots:
         return from_first_parent(repository, repository.resolve(end))
+    _refuse_namesakes(repository, start, end)
     if dots == "...":
-        return from_merge_base(repository, start, end)
+        return from_merge_base(repository, start, end, unpushed=_unpushed(repository, start))
     base, head = repository.resolve(start), repository.resolve(end)
     comparison = between(repository, base, head)
     shared = repository.merge_base(base, head)
@@ -105,139 +96,78 @@ def _named(repository: Repository, revisions: str) -> Comparison:
     )
 
 
-def _working_tree(repository: Repository, target: str, name: str) -> Comparison:
-    if not repository.has_checkout:
-        return from_merge_base(repository, target, "HEAD", name)
-    base = merge_base(repository, target, "HEAD", name)
-    parents = [repository.resolve("HEAD"), *repository.merge_heads()]
-    if len(parents) > 1:
-        base = repository.merge_base(target, *parents) or base
-    files = repository.working_tree()
-    return to_files(repository, base, f"merge base with {name}", files, "the working tree", parents)
+def _refuse_namesakes(repository: Repository, name: str, end: str) -> None:
+    """Raises InputError if a range starts at a tag that hides a branch of the same name."""
+    if tag := repository.find(f"refs/tags/{name}"):
+        refs = [f"refs/heads/{name}", f"refs/remotes/{name}"]
+        refs += [f"refs/remotes/origin/{name}"] * (tag == repository.find(end))
+        if branch := next((ref for ref in refs if repository.find(ref) not in (None, tag)), None):
+            raise InputError(
+                f"{name} is both a tag and a branch, at different commits.",
+                f"Say which is meant: {branch} or refs/tags/{name}.",
+            )
 
 
-def _since_default_branch(
-    repository: Repository, head: str | None, followed: Followed
+def _unpushed(repository: Repository, target: str) -> str | None:
+    """For a target such as `origin/main`, the tip of `main`, if that is another commit."""
+    local = repository.find(f"refs/heads/{target.partition('/')[2]}") if "/" in target else None
+    tracked = local and repository.find(f"refs/remotes/{target}")
+    return local if tracked and tracked != local else None
+
+
+def _implied(
+    repository: Repository, staged: bool, environment: Mapping[str, str], followed: Followed
 ) -> Comparison:
-    if head is None:
-        return to_files(repository, None, "", repository.working_tree(), "the working tree", [])
-    branches = Branches(repository.git)
-    name = branches.default or branches.followed(followed(repository.snapshot(head)), None)
-    if branch := branches.find(name) or branches.tracking(branches.current):
-        return _working_tree(repository, branch.commit, branch.label)
-    return _working_tree(repository, head, "HEAD").noting(
-        "No default branch was found, so no commit was checked. Name one with --base."
-    )
-
-
-def _in_commit_hook(environment: Mapping[str, str]) -> bool:
-    return bool(environment.get("GIT_INDEX_FILE"))
-
-
-def _staged(
-    repository: Repository, environment: Mapping[str, str], followed: Followed
-) -> Comparison:
-    if not repository.has_checkout:
-        raise InputError("Nothing can be staged here: this clone has no checkout.", NAME_A_RANGE)
-    index = repository.staged()
-    head = repository.find("HEAD")
-    base, label, parents = head, "HEAD" if head else "", []
-    if head:
-        # While pre-merge-commit runs there is no MERGE_HEAD, but Git has set GITHEAD_<id>.
-        merging = [name[8:].lower() for name in environment if name.startswith("GITHEAD_")]
-        incoming = filter(None, map(repository.find, [*merging, *repository.merge_heads()]))
-        parents = list(dict.fromkeys([head, *incoming]))
-        base, label = _seen_by_flux(repository, parents, followed) or (base, label)
-    return to_files(repository, base, label, index, "the staged changes", parents)._replace(
-        committed=side(repository, head) if base != head else None,
-        in_commit_hook=_in_commit_hook(environment),
-    )
-
-
-def _seen_by_flux(
-    repository: Repository, parents: list[str], followed: Followed
-) -> tuple[str, str] | None:
-    """The newest ancestor of the next commit on the branch that Flux follows, unless it is HEAD."""
-    head = parents[0]
-    branches = Branches(repository.git)
-    if branches.remote_tips <= {head}:
-        return None
-    names = followed(repository.snapshot(head))
-    branch = branches.tracking(branches.followed(names, branches.current))
-    if branch and (base := repository.merge_base(branch.commit, *parents)) and base != head:
-        return base, f"merge base with {branch.label}"
-    return None
-
-
-def _event(repository: Repository, event: Event, followed: Followed) -> Comparison:
+    if staged or uncommitted.in_commit_hook(environment):
+        return uncommitted.staged(repository, environment, followed, alone=True)
+    event = pre_commit_event(environment) or ci_event(environment)
     if isinstance(event, ResolvedRange):
         base, head = repository.resolve(event.base), repository.resolve(event.head)
         return between(repository, base, head, event.base_label)
     if isinstance(event, Proposal):
         return _proposal(repository, event)
-    return _push(repository, event, followed)
+    if isinstance(event, Push):
+        from prunelint.git.pushes import of_push
+
+        return of_push(repository, event, followed)
+    if repository.staged().files != repository.snapshot(repository.find("HEAD")).files:
+        return uncommitted.staged(repository, environment, followed, alone=False)
+    if in_ci(environment) or environment.get("GITHUB_EVENT_NAME"):
+        raise InputError(
+            "This CI run is for no pull request or push that prunelint knows, so it has no range.",
+            NAME_A_RANGE,
+        )
+    return uncommitted.since_default_branch(repository, followed)
 
 
 def _proposal(repository: Repository, proposal: Proposal) -> Comparison:
-    if proposal.merge and (merge := repository.find(proposal.merge)):
-        parents = repository.parents(merge)
-        if len(parents) == 2 and proposal.head in (parents[1], None):
-            return from_first_parent(repository, merge, "target of the pull request")
-    if proposal.target is None or proposal.head is None:
+    target, head = proposal.target, proposal.head
+    merge = proposal.merge and repository.find(proposal.merge)
+    parents = repository.parents(merge) if merge else []
+    if is_trial := len(parents) == 2 and head in (parents[1], None):
+        target, head = parents[0], merge
+    if not target or not head:
         raise InputError("The CI event does not name the pull request's commits.", NAME_A_RANGE)
-    return from_merge_base(repository, proposal.target, proposal.head)
-
-
-def _push(repository: Repository, push: Push, followed: Followed) -> Comparison:
-    name = push.ref.removeprefix("refs/heads/") or "the branch"
-    if push.after is None:
-        here = side(repository, repository.find("HEAD"))
-        return Comparison(here, here, f"Comparing nothing: the push deletes {name}")
-    after = repository.resolve(push.after)
-    branches = Branches(repository.git, push.default_branch)
-    if push.is_local and push.before is None and (last_seen := branches.tracking(name)):
-        push = push._replace(before=last_seen.commit)  # the push replaces the whole history
-    names = followed(repository.snapshot(after))
-    target = branches.followed(names, name)
-    if target == name and push.before is None:
-        target = branches.default  # a cluster that moves to a new branch comes from somewhere
-    elif target is None and not push.is_local:
-        target = min(names, default=None)
-    if target in (name, None):
-        comparison = _before_to_after(repository, push, name, after)
-    elif branch := branches.find(target):
-        if repository.is_shallow or repository.merge_base(branch.commit, after):
-            comparison = from_merge_base(repository, branch.commit, after, branch.label)
-        else:
-            comparison = between(repository, None, after, f"nothing in common with {branch.label}")
-    else:
-        raise InputError(
-            f"A push to {name} is judged from its merge base with {target}, which is not here.",
-            _fetch_branch(repository, target),
-        )
-    if names and target and target not in names and name not in names:
+    _refuse_namesakes(repository, target, head)
+    # A job that is run again gets the event, and the trial merge, of its first run.
+    now = Branches(repository.git).tracking(proposal.branch) if proposal.branch else None
+    if (
+        now
+        and repository.is_ancestor(target, now.commit)
+        and now.commit != target
+        and repository.merge_base(now.commit, head) not in (None, repository.resolve(head))
+        and not (is_trial and repository.is_ancestor(parents[1], now.commit))
+    ):
+        return from_merge_base(repository, now.commit, head, now.label)
+    if is_trial:
+        return from_first_parent(repository, head, "target of the pull request")
+    if not proposal.is_merge_base:
+        return from_merge_base(repository, target, head)
+    ends = repository.resolve(target), repository.resolve(head)
+    comparison = between(repository, *ends, "merge base of the merge request")
+    if proposal.branch and not now and comparison.changes_a_file:
         return comparison.noting(
-            f"Flux follows {listing(sorted(names))}, which this clone lacks; "
-            f"{target} was taken in its place."
+            f"This clone lacks {proposal.branch}, so what that has changed since the merge base is "
+            f"not counted. {how_to_fetch(proposal.branch, repository.is_shallow)}"
         )
     return comparison
-
-
-def _before_to_after(repository: Repository, push: Push, name: str, after: str) -> Comparison:
-    if push.before:
-        label = f"{name} before the push"
-        if repository.find(push.before) is None:  # a forced push leaves it on no branch
-            raise InputError(
-                f"This {'shallow ' * repository.is_shallow}clone lacks {short(push.before)}, "
-                f"which was {label}.",
-                f"Fetch it: `git fetch origin {push.before}`.",
-            )
-        return between(repository, repository.resolve(push.before), after, label)
-    if not push.knows_before and repository.parents(after):
-        raise InputError(f"This CI run does not say where {name} was before.", NAME_A_RANGE)
-    return between(repository, None, after, "a first push")
-
-
-def _fetch_branch(repository: Repository, name: str | None) -> str:
-    refspec = shlex.quote(f"+refs/heads/{name}:refs/remotes/origin/{name}")
-    return f"Fetch it: `git fetch {'--unshallow ' * repository.is_shallow}origin {refspec}`."

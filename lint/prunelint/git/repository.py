@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 
 from prunelint.errors import InputError
 from prunelint.files import Memory, Snapshot
-from prunelint.git.changes import RAW_WITH_SUBMODULES, parse_changes, parse_listing
+from prunelint.git.changes import RAW_WITH_SUBMODULES, Change, parse_changes, parse_listing
 from prunelint.git.command import Git, GitFailed
-from prunelint.git.history import Commit, LogEntry, first_parent_log, log, span
-from prunelint.git.index import staged_changes
+from prunelint.git.history import Commit, LogEntry, Message, diffs, first_parent_log, log, span
+from prunelint.git.index import object_id, staged_changes
 from prunelint.git.objects import Objects
 from prunelint.git.worktree import unstaged
 
@@ -21,6 +21,9 @@ DEEPEN = (
     "Run `git fetch --unshallow`, or clone with all history "
     "(`fetch-depth: 0` for actions/checkout, `GIT_DEPTH: 0` on GitLab)."
 )
+LEAST_GIT = "2.31"
+# It came with that release. An older rev-parse prints it back, which saves asking for the version.
+_NEW_OPTION = "--path-format=relative"
 _SNAPSHOTS_KEPT = 6
 _COMMITS_PER_FETCH = 500
 
@@ -32,7 +35,12 @@ class Repository:
         """Use `Repository.open`."""
         questions = ("--is-shallow-repository", "--is-inside-work-tree", "--show-object-format")
         paths = ("--git-path", "index", "--git-path", "MERGE_HEAD", "--show-cdup")
-        answers = git.run("rev-parse", *questions, *paths).split("\n")
+        answers = git.run("rev-parse", *questions, *paths, _NEW_OPTION).split("\n")
+        if _NEW_OPTION in answers:
+            raise InputError(
+                f"prunelint needs Git {LEAST_GIT} or later, and this is {git.ask('version')}.",
+                "Install a newer Git, and put it first on PATH.",
+            )
         shallow, in_work_tree, self._algorithm, index, merge_head, up, *_ = answers
         self.git = git
         self.memory = memory
@@ -74,6 +82,11 @@ class Repository:
         """The id of the commit that a revision names, if this clone has it."""
         is_search = revision.startswith(":/")  # which would take the suffix for more text
         found = self._objects.look_up(revision if is_search else f"{revision}^{{commit}}")
+        if found is None and revision == "HEAD" and not self._has_no_commits():
+            raise InputError(
+                "HEAD cannot be read: the repository is damaged.",
+                "Run `git fsck` to see what is damaged, or clone it again.",
+            )
         return found.id if found else None
 
     def resolve(self, revision: str) -> str:
@@ -149,6 +162,12 @@ class Repository:
             del known[next(iter(known))]
         return known[commit]
 
+    def keep(self, content: bytes) -> str:
+        """The id of a new blob that snapshots can read. It is kept in memory only."""
+        blob = object_id(self._algorithm, b"blob", content)
+        self._objects.on_disk[blob] = lambda: content
+        return blob
+
     def staged(self) -> Snapshot:
         """What a commit made now would hold. With no checkout, that is HEAD."""
         return self._index
@@ -189,6 +208,14 @@ class Repository:
             message = partial(self._whole_message, entry)
             yield Commit(entry.id, parent, *about, before, after, changed, message)
 
+    def diffs(self, pairs: Sequence[tuple[str | None, str]]) -> list[list[Change]]:
+        """The changes from each commit to its partner. A partial clone fetches them together."""
+        found = diffs(self.git, pairs)
+        self._objects.promisor.expect(
+            (c.path, blob) for changes in found for c in changes for blob in (c.old, c.new)
+        )
+        return found
+
     def count_history(self, tip: str, since: str | None = None) -> int:
         """The number of commits that `history` yields for `since..tip`."""
         total = self.git.run("rev-list", "--first-parent", "--count", *self._span(tip, since))
@@ -202,11 +229,12 @@ class Repository:
         oldest = self.git.run("rev-list", *options, *self._span(tip, since)).strip()
         return oldest if oldest and self.parents(oldest) else None
 
-    def messages(self, base: str | None, head: str) -> list[str]:
+    def messages(self, base: str | None, head: str) -> list[Message]:
         """The message of every commit in `base..head`, newest first."""
         if base == head:
             return []
-        return [entry.message for entry in log(self.git, *self._span(head, base))]
+        entries = log(self.git, *self._span(head, base))
+        return [Message(entry.id, entry.parents, entry.message) for entry in entries]
 
     def lacks_commits(self, base: str, head: str) -> bool:
         """Whether the clone may be too shallow to hold all of `base..head`."""
@@ -214,6 +242,12 @@ class Repository:
             return False
         ends = self.git.run("rev-list", "--max-parents=0", *self._span(head, base)).split()
         return any(not self.find(parent) for end in ends for parent in self.parents(end))
+
+    def _has_no_commits(self) -> bool:
+        """Whether HEAD is a branch that does not exist yet, as opposed to one that is broken."""
+        if self.git.ask("rev-parse", "--quiet", "--verify", "HEAD"):
+            return False
+        return bool(self.git.run("symbolic-ref", "--quiet", "HEAD", also=(1, 128)))
 
     @cached_property
     def _index(self) -> Snapshot:

@@ -13,8 +13,10 @@ from prunelint.findings.judging import judge
 from prunelint.findings.leftovers import Leftover, leftovers_of
 from prunelint.findings.locating import Ends
 from prunelint.findings.rule import Rule
+from prunelint.model.objects import Key
 from prunelint.plan.leftovers import cleared_by, left_by
 from prunelint.plan.records import Fate, Plan
+from prunelint.words import listing
 
 
 class Ledger:
@@ -25,6 +27,7 @@ class Ledger:
         self._names = [rule.name for rule in rules]
         self._clusters: dict[str, dict[object, tuple[int, Leftover]]] = {}
         self._commits = 0
+        self._doubted: dict[Key, str] = {}
         self.standing_allowances = allowances.gather(settings, (), self._names, date.today())
 
     def enter(self, step: CommitPlans) -> None:
@@ -41,6 +44,24 @@ class Ledger:
                 identity = (each.left.key, each.left.part)
                 if each.left.fate is not Fate.BLOCKED or identity not in known:
                     known[identity] = self._commits, each
+        for doubt in step.doubts:
+            for plan in doubt.plans.values():
+                name = plan.head.root.name
+                for each in self._left_by(doubt, name, plan):
+                    self._clusters[name][each.left.key, each.left.part] = (
+                        self._commits,
+                        _unsure(each),
+                    )
+                    self._doubted[each.left.key] = doubt.commit.id
+
+    def notices(self) -> Iterator[str]:
+        """A notice if some leftovers depend on how their commits were pushed."""
+        found = ((self._doubted.get(e.left.key), e.commit) for _, e in self.entries())
+        if ids := [doubted[:7] for doubted, commit in found if commit and commit.id == doubted]:
+            yield (
+                f"Git does not show whether {listing(list(dict.fromkeys(ids)))} reached Flux alone, "
+                "or in one push with the commits just before. Only then was something left behind."
+            )
 
     def entries(self) -> list[tuple[str, Leftover]]:
         """The remaining leftovers, each with its cluster's name, oldest first."""
@@ -61,3 +82,13 @@ class Ledger:
             judgements = judge(plan, cluster, self._rules, self._settings.rules, allowed)
             ends = Ends(commit.before, commit.after)
             yield from leftovers_of(judgements, plan, commit_record(commit), ends)
+
+
+def _unsure(leftover: Leftover) -> Leftover:
+    """The leftover as one that may not exist, and so is at most a warning."""
+    reason = leftover.left.reason._replace(certain=False)
+    return leftover._replace(
+        left=leftover.left._replace(reason=reason),
+        severity="warning" if leftover.severity == "error" else leftover.severity,
+        record=leftover.record and leftover.record._replace(certain=False),
+    )

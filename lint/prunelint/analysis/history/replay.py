@@ -20,7 +20,7 @@ from prunelint.model.state import LastGoodBuild, State
 from prunelint.model.versions import ANY_KUBERNETES, parse_range
 from prunelint.plan.leftovers import with_blocked
 from prunelint.plan.planner import make_plan
-from prunelint.plan.records import Plan
+from prunelint.plan.records import Fate, Plan
 from prunelint.records.audit import CommitRecord
 
 Progress = Callable[[Iterator[Commit], int], Iterator[Commit]]
@@ -36,6 +36,8 @@ class CommitPlans(NamedTuple):
     plans: dict[Pair, Plan]
     problem: str | None = None
     """Why a plan is missing: `no-root` or `over-a-limit`."""
+    doubts: tuple[CommitPlans, ...] = ()
+    """What the plans delete, but would orphan if the commits just before came in the same push."""
 
 
 def commit_record(commit: Commit) -> CommitRecord:
@@ -57,6 +59,7 @@ def walk(
     """Plans each commit for the wanted roots. `commits` come oldest first."""
     earlier: dict[str, Plan] = {}
     old: list[Root] | None = None
+    recent: list[CommitPlans] = []
     for commit in forgetting(project.repository.memory, commits):
         old = project.roots(commit.before) if old is None else old
         new = project.roots(commit.after)
@@ -74,7 +77,9 @@ def walk(
                     step = step._replace(problem="over-a-limit")
         earlier = {plan.head.root.directory: plan for plan in step.plans.values()}
         old = new
-        yield step
+        recent = recent[-commit.may_join :] if commit.may_join else []
+        yield step._replace(doubts=tuple(_doubts(project, step, recent)))
+        recent.append(step)
 
 
 def past_state(project: Project, snapshot: Snapshot, root: Root) -> State:
@@ -99,6 +104,38 @@ def _plan(
         # At that commit the cluster ran the configured version or an older one.
         base.kubernetes = head.kubernetes = ANY_KUBERNETES._replace(until=now.until)
     return make_plan(base, head)
+
+
+def _doubts(
+    project: Project, step: CommitPlans, recent: list[CommitPlans]
+) -> Iterator[CommitPlans]:
+    """The step's deletions that fail if Flux got it together with some of the `recent` ones."""
+    for pair, plan in step.plans.items():
+        deleted = {key for key, each in plan.outcomes.items() if each.fate is Fate.DELETED}
+        for start in reversed(recent):
+            bases = (
+                p.base for p in start.plans.values() if p.base.root.name == plan.base.root.name
+            )
+            if not deleted or not (base := next(bases, None)):
+                break
+            cluster = _as_it_was(project, plan.head.root)
+            joint = make_plan(base, following(base, step.commit.after, cluster))
+            left = {
+                k
+                for k in deleted & joint.outcomes.keys()
+                if joint.outcomes[k].fate is Fate.ORPHANED
+            }
+            if left:
+                deleted -= left
+                commit = step.commit._replace(
+                    parent=start.commit.parent, before=start.commit.before
+                )
+                cases = (
+                    case._replace(objects=objects, unnamed=False)
+                    for case in joint.cases
+                    if (objects := tuple(item for item in case.objects if item.key in left))
+                )
+                yield CommitPlans(commit, {pair: joint._replace(cases=tuple(cases))})
 
 
 def _base(project: Project, commit: Commit, cluster: Cluster, previous: Plan | None) -> State:

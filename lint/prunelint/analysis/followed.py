@@ -1,0 +1,45 @@
+"""What the choice of a range needs to know of Flux, and the advice that follows from the range."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+from prunelint.files import Snapshot
+from prunelint.flux.roots.find import find_roots
+from prunelint.git.comparison import Comparison, short
+from prunelint.git.followed import Refs
+from prunelint.git.repository import Repository
+from prunelint.model.root import Root
+from prunelint.plan.records import Plan
+
+
+def followed_refs(repository: Repository, snapshot: Snapshot) -> Refs:
+    """The branches and tags that the roots of a revision follow."""
+    roots = find_roots(snapshot, repository.origin_urls())
+    return Refs({root.branch for root in roots} - {""}, {root.tags for root in roots} - {""})
+
+
+def gets_the_change(comparison: Comparison, root: Root | None) -> bool:
+    """Whether a cluster is to be judged. A release does not reach one that follows another ref."""
+    ref = root and (root.tags or root.branch)
+    return not comparison.only_for or not ref or ref in comparison.only_for
+
+
+def push_it_first(
+    comparison: Comparison, plan: Plan, plan_for: Callable[[Comparison], Plan]
+) -> Iterator[str]:
+    """A notice if commits that are not pushed yet would settle one of the plan's cases."""
+    later = comparison.once_pushed() if plan.cases and comparison.once_pushed else None
+    if later is None or later.base.commit is None:
+        return
+    then = plan_for(later)
+    remaining = {reason.identity for case in then.cases for reason in case.reasons}
+    if any(
+        case.reason.identity not in remaining and item.key in then.outcomes
+        for case in plan.cases
+        for item in case.objects
+    ):
+        yield (
+            f"What this change needs is committed, up to {short(later.base.commit)}, but not "
+            "pushed: push it first, and let Flux apply it."
+        )

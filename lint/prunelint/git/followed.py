@@ -1,0 +1,20 @@
+"""The refs that Flux follows, as the choice of a range needs them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from typing import NamedTuple
+
+from prunelint.files import Snapshot
+
+
+class Refs(NamedTuple):
+    """The branches and tags that a revision's Flux roots follow."""
+
+    branches: Collection[str] = ()
+    tags: Collection[str] = ()
+    """Each is a semver range, or `refs/tags/NAME`."""
+
+
+Followed = Callable[[Snapshot], Refs]
+"""Gives the refs of a revision. It is costly to call."""
