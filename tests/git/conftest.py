@@ -6,6 +6,7 @@ from typing import NamedTuple
 import pytest
 
 from fleet import DROP_SERVICE, ENV, Fleet
+from prunelint.git.followed import Refs
 from prunelint.git.ranges import choose
 from prunelint.git.repository import Repository
 
@@ -64,7 +65,7 @@ def forked(fleet):
 
 @pytest.fixture
 def compare(opened):
-    """`choose`, where Flux follows these branches. With None, it must not ask."""
+    """`choose`, where Flux follows these branches."""
 
     def run(fleet, revisions=None, base=None, staged=False, env=None, follows=("main",)):
         return choose(
@@ -73,7 +74,7 @@ def compare(opened):
             base=base,
             staged=staged,
             environment=env or {},
-            followed_branches=lambda _: pytest.fail("asked") if follows is None else follows,
+            followed=lambda _: Refs(follows),
         )
 
     return run

@@ -4,6 +4,8 @@ from itertools import pairwise
 
 import pytest
 
+from prunelint.git.arrivals import arrivals
+
 from clones import clone, tripwire
 from fleet import DROP_SERVICE
 
@@ -44,7 +46,6 @@ def test_a_walk_can_be_bounded(merged, opened):
     assert subjects(repository.history("HEAD~1", since="base")) == ["Drop", "Empty"]
     assert subjects(repository.history("HEAD", limit=2)) == ["Empty", "Merge"]
     assert subjects(repository.history("HEAD", limit=2, oldest_first=False)) == ["Merge", "Empty"]
-    assert (repository.count_history("HEAD"), repository.count_history("HEAD", "base")) == (4, 3)
 
 
 def test_a_merge_holds_the_messages_that_it_brings_in(merged, opened):
@@ -55,7 +56,7 @@ def test_a_merge_holds_the_messages_that_it_brings_in(merged, opened):
 
 
 def test_the_messages_of_a_range_are_those_of_every_parent(merged, opened):
-    found = sorted(text.split()[0] for text in opened(merged).messages("base", "HEAD"))
+    found = sorted(each.text.split()[0] for each in opened(merged).messages("base", "HEAD"))
     assert found == ["Drop", "Empty", "Merge", "One", "Two"]
 
 
@@ -64,7 +65,7 @@ def test_a_shallow_boundary_is_not_taken_for_a_first_commit(merged, opened, olde
     repository = opened(clone(merged, "shallow", "--depth=2"))
     (commit,) = repository.history("HEAD", oldest_first=oldest_first)
     assert commit.before.files == opened(merged).snapshot("HEAD~1").files
-    assert repository.count_history("HEAD") == 1
+    assert [move.id for move in arrivals(repository, commit.id, None)] == [commit.id]
     assert repository.shallow_boundary("HEAD") == commit.parent
     assert repository.shallow_boundary("HEAD", since="HEAD~1") is None
 

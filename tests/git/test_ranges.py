@@ -134,10 +134,6 @@ def test_staged_changes_start_from_what_flux_has_seen(fleet, compare):
     assert (comparison.committed.commit, comparison.messages) == (unpushed, ("Not pushed\n",))
 
 
-def test_flux_is_not_asked_for_its_branch_when_all_is_pushed(fleet, compare):
-    assert compare(clone(fleet, "work"), staged=True, follows=None).committed is None
-
-
 @pytest.mark.parametrize(
     ("follows", "seen"),
     [(["live"], "base"), (["live", "main"], "HEAD"), (["elsewhere"], "HEAD"), ([], "HEAD")],

@@ -216,11 +216,6 @@ class Repository:
         )
         return found
 
-    def count_history(self, tip: str, since: str | None = None) -> int:
-        """The number of commits that `history` yields for `since..tip`."""
-        total = self.git.run("rev-list", "--first-parent", "--count", *self._span(tip, since))
-        return int(total) - (self.shallow_boundary(tip, since) is not None)
-
     def shallow_boundary(self, tip: str, since: str | None = None) -> str | None:
         """The commit at which `history` ends early because the clone is shallow."""
         if not self.is_shallow:

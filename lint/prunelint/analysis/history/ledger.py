@@ -59,8 +59,8 @@ class Ledger:
         found = ((self._doubted.get(e.left.key), e.commit) for _, e in self.entries())
         if ids := [doubted[:7] for doubted, commit in found if commit and commit.id == doubted]:
             yield (
-                f"Git does not show whether {listing(list(dict.fromkeys(ids)))} reached Flux alone, "
-                "or in one push with the commits just before. Only then was something left behind."
+                f"Git does not show whether {listing(list(dict.fromkeys(ids)))} came in one push "
+                "with the commits just before. If so, it left behind what it would have deleted."
             )
 
     def entries(self) -> list[tuple[str, Leftover]]:

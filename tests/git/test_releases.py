@@ -1,0 +1,66 @@
+"""Roots that follow tags."""
+
+import json
+
+import pytest
+
+from clones import clone
+from fleet import DROP_SERVICE, PRUNE_OFF, fates
+
+SYNC = "clusters/prod/flux-system/gotk-sync.yaml"
+PRUNE_ON = {"clusters/prod/web.yaml": {"spec": {"prune": True}}}
+ORPHANED = {"Service/web/web": "orphaned"}
+
+
+@pytest.fixture
+def released(make_fleet):
+    """v1.9.0 has prune off, and main has turned it on since."""
+
+    def make(ref="semver: '>=1.0.0'", **edits):
+        fleet = make_fleet({**PRUNE_OFF, SYNC: {"$replace": {"branch: main": ref}}})
+        fleet.git("tag", "v1.9.0")
+        fleet.commit(PRUNE_ON)
+        return fleet
+
+    return make
+
+
+@pytest.fixture
+def pushed(tmp_path):
+    def environment(fleet, tag):
+        event, commit = tmp_path / "event.json", fleet.git("rev-parse", f"{tag}^{{commit}}")
+        event.write_text(
+            json.dumps({"ref": f"refs/tags/{tag}", "before": "0" * 40, "after": commit})
+        )
+        return {"GITHUB_EVENT_NAME": "push", "GITHUB_EVENT_PATH": str(event), "GITHUB_SHA": commit}
+
+    return environment
+
+
+@pytest.mark.parametrize("ref", ["semver: '>=1.0.0'", "tag: v1.10.0"])
+def test_a_tag_is_judged_from_the_release_before(released, pushed, ref):
+    fleet = released(ref)
+    fleet.git("tag", "v1.10.0-rc.1")
+    fleet.commit(DROP_SERVICE)
+    fleet.git("tag", "--annotate", "--message", "Release", "v1.10.0")
+    report = fleet.check(env=pushed(fleet, "v1.10.0"))
+    assert (fates(report), report["base"]) == (ORPHANED, fleet.git("rev-parse", "v1.9.0"))
+    shallow = clone(fleet, "shallow", "--depth=1")
+    done = shallow.run("check", env=pushed(fleet, "v1.10.0"))
+    assert (done.returncode, "--unshallow --tags" in done.stderr) == (2, True)
+
+
+def test_a_change_counts_only_on_what_is_released(released):
+    fleet = released()
+    fleet.git("rm", "--quiet", *DROP_SERVICE)
+    assert fates(fleet.verdict("--staged")) == ORPHANED
+    fleet.git("tag", "v1.10.0")
+    assert fates(fleet.verdict("--staged")) == {"Service/web/web": "deleted"}
+
+
+def test_an_audit_steps_from_release_to_release(released):
+    fleet = released()
+    fleet.commit(DROP_SERVICE)
+    fleet.git("tag", "v1.10.0")
+    (finding,) = fleet.report("audit")["leftovers"][0]["findings"]
+    assert (finding["cause"], finding["certain"]) == ("prune-disabled", True)
