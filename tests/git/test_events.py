@@ -71,9 +71,9 @@ def test_a_forced_push_removes_what_the_old_tip_had(forked, push, compare, ends)
 
 @pytest.mark.parametrize("follows", [["main"], []])
 @pytest.mark.parametrize("before", ["topic~1", None])
-def test_any_other_push_starts_at_the_merge_base(forked, push, compare, ends, before, follows):
+def test_any_other_push_is_judged_as_its_merge(forked, push, compare, ends, before, follows):
     env = push("topic", before and forked.fleet.git("rev-parse", before), forked.topic)
-    assert ends(compare(forked.fleet, env=env, follows=follows)) == (forked.fork, forked.topic)
+    assert ends(compare(forked.fleet, env=env, follows=follows)) == (forked.main, forked.topic)
 
 
 def test_a_new_branch_that_claims_to_be_followed_is_still_checked(forked, push, compare, ends):
@@ -112,7 +112,7 @@ def test_a_push_of_a_whole_new_history_is_no_first_push(fleet, compare, ends):
 def test_refs_given_to_pre_commit_win_over_the_event(forked, github, compare, ends):
     env = github("push", forked.main, before=forked.fork, after=forked.main, ref="refs/heads/main")
     env |= {"PRE_COMMIT_FROM_REF": "main", "PRE_COMMIT_TO_REF": "topic"}
-    assert ends(compare(forked.fleet, env=env)) == (forked.fork, forked.topic)
+    assert ends(compare(forked.fleet, env=env)) == (forked.main, forked.topic)
 
 
 @pytest.mark.parametrize("branch", ["main", "topic"])
@@ -123,7 +123,9 @@ def test_the_fetch_that_an_error_advises_is_enough(forked, github, compare, bran
     with pytest.raises(InputError) as error:
         compare(shallow, env=env)
     shallow.git(*shlex.split(re.search(r"`git (.*)`", error.value.next_step)[1]))
-    assert compare(shallow, env=env).base.commit == forked.fork
+    assert compare(shallow, env=env).base.commit == (
+        forked.fork if branch == "main" else forked.main
+    )
 
 
 def test_a_deleted_branch_has_nothing_to_compare(forked, github, compare):
@@ -136,7 +138,7 @@ def test_a_deleted_branch_has_nothing_to_compare(forked, github, compare):
 
 def test_a_tag_is_not_the_branch_of_the_same_name(forked, github, compare, ends):
     env = github("push", forked.topic, ref="refs/tags/main", before=ZEROS, after="1" * 40)
-    assert ends(compare(forked.fleet, env=env)) == (forked.fork, forked.topic)
+    assert ends(compare(forked.fleet, env=env)) == (forked.main, forked.topic)
 
 
 def test_a_pull_request_is_its_trial_merge(forked, trial, github, compare, ends):
@@ -192,4 +194,4 @@ def test_in_ci_a_range_that_cannot_be_worked_out_is_an_error(forked, github, com
     refused(github("push", forked.main, before="--upload-pack=x", after=forked.main))
     refused({**github("push", forked.main), "GITHUB_EVENT_PATH": str(tmp_path / "missing")})
     refused(gitlab(forked.main, COMMIT_BRANCH="main", PIPELINE_SOURCE="schedule"))
-    assert compare(forked.fleet, env={"CI": "false"}).base.commit == forked.fork
+    assert compare(forked.fleet, env={"CI": "false"}).base.commit == forked.main

@@ -4,10 +4,9 @@ from itertools import pairwise
 
 import pytest
 
-from prunelint.git.arrivals import arrivals
-
 from clones import clone, tripwire
 from fleet import DROP_SERVICE
+from prunelint.git.arrivals import arrivals
 
 
 @pytest.fixture

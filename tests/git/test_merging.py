@@ -54,7 +54,7 @@ def test_a_pull_request_is_merged_into_the_target_as_it_is_now(make_fleet, compa
 def test_a_staged_removal_counts_on_what_was_fetched(make_fleet):
     fleet = make_fleet(PRUNE_OFF)
     work = clone(fleet, "work")
-    work.commit({"apps/web/deployment.yaml": None})
+    work.commit({"apps/web/deployment.yaml": {"metadata": {"name": "site"}}})
     fleet.commit(PRUNE_ON)
     work.git("fetch", "--quiet")
     work.git("rm", "--quiet", *DROP_SERVICE)

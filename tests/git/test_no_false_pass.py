@@ -98,9 +98,8 @@ def test_a_git_that_cannot_merge_falls_back(make_fleet, compare, wrap_git):
 
 def test_a_git_that_is_too_old(fleet, opened, wrap_git):
     """An old rev-parse prints back an option that it does not know."""
-    wrap_git(
-        f'case "$*" in *--path-format*) {shutil.which("git")} "$@"; echo --path-format=relative; exit;; esac'
-    )
+    old = f'{shutil.which("git")} "$@"; echo --path-format=relative'
+    wrap_git(f'case "$*" in *--path-format*) {old}; exit;; esac')
     with pytest.raises(InputError, match=r"needs Git 2\.31"):
         opened(fleet)
 

@@ -26,10 +26,10 @@ def test_two_dots_across_a_fork_suggest_three(forked, compare, ends):
     assert "use main...HEAD" in comparison.notices[0]
 
 
-def test_three_dots_start_at_the_merge_base(forked, compare):
+def test_three_dots_compare_the_target_with_the_merge(forked, compare):
     comparison = compare(forked.fleet, "main...topic")
     assert comparison.description == (
-        f"Comparing {forked.fork[:7]} (merge base with main) to {forked.topic[:7]}"
+        f"Comparing {forked.main[:7]} (main) to its merge with {forked.topic[:7]}"
     )
 
 
@@ -77,14 +77,14 @@ def test_only_one_argument_may_say_what_to_compare(fleet, compare, arguments):
 
 
 @pytest.mark.parametrize("arguments", [{"base": "origin/main"}, {}])
-def test_the_working_tree_is_compared_with_the_merge_base(forked, compare, arguments):
+def test_the_working_tree_is_merged_into_the_target(forked, compare, arguments):
     work = clone(forked.fleet, "work", "--branch=main")
     work.git("remote", "set-head", "origin", "main")
     work.git("switch", "--quiet", "topic")
     work.edit({"new.yaml": "new"})
     comparison = compare(work, **arguments)
     assert comparison.description == (
-        f"Comparing {forked.fork[:7]} (merge base with origin/main) to the working tree"
+        f"Comparing {forked.main[:7]} (origin/main) to its merge with the working tree"
     )
     assert comparison.head.snapshot.differences(comparison.base.snapshot) == {SERVICE, "new.yaml"}
     assert (comparison.head.commit, len(comparison.messages)) == (None, 2)
@@ -95,17 +95,20 @@ def test_the_default_branch_is_the_one_that_the_remote_names(forked, compare):
 
 
 def test_with_no_remote_the_default_branch_is_a_local_one(forked, compare, ends):
-    assert ends(compare(forked.fleet)) == (forked.fork, None)
-    assert ends(compare(clone(forked.fleet, "bare", "--bare"))) == (forked.fork, forked.topic)
+    assert ends(compare(forked.fleet)) == (forked.main, None)
+    assert ends(compare(clone(forked.fleet, "bare", "--bare"))) == (forked.main, forked.topic)
     forked.fleet.git("branch", "--move", "main", "live")
-    assert ends(compare(forked.fleet, follows=["live"])) == (forked.fork, None)
+    assert ends(compare(forked.fleet, follows=["live"])) == (forked.main, None)
+    with pytest.raises(InputError, match="No default branch"):
+        compare(forked.fleet, follows=[])
+    forked.fleet.edit({"new.yaml": "new"})
     assert "No default branch" in compare(forked.fleet, follows=[]).notices[0]
 
 
-def test_staged_changes_come_before_the_default_branch(forked, compare):
+def test_staged_changes_come_before_the_working_tree(forked, compare):
     forked.fleet.git("rm", "--quiet", "apps/web/deployment.yaml")
     comparison = compare(forked.fleet)
-    assert comparison.description == f"Comparing {forked.topic[:7]} (HEAD) to the staged changes"
+    assert comparison.description.endswith("(main) to its merge with the staged changes")
     assert (comparison.committed, comparison.in_commit_hook) == (None, False)
 
 

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from prunelint.analysis import notices
 from prunelint.analysis.changed_files import drops_an_object, may_reach_a_build
+from prunelint.analysis.followed import followed_refs
 from prunelint.analysis.project import NAME_THE_ROOT, NO_ROOT, Project, Selection
 from prunelint.analysis.states import both_ends, following, interim_states
 from prunelint.config import trailers
 from prunelint.config.load import FILE_NAMES, load_settings
 from prunelint.errors import InputError
-from prunelint.files import Snapshot
 from prunelint.findings import allowances
 from prunelint.findings.advice import how_to_allow
 from prunelint.findings.describing import cluster_record
@@ -22,7 +22,6 @@ from prunelint.findings.judging import finding_records, judge, object_records
 from prunelint.findings.locating import Ends
 from prunelint.findings.rule import Rule
 from prunelint.flux.desired_state import Cluster, desired_state
-from prunelint.flux.roots.find import find_roots
 from prunelint.flux.roots.pairing import Pair, pair_roots
 from prunelint.git.comparison import Comparison
 from prunelint.git.ranges import choose
@@ -60,7 +59,7 @@ def check(repository: Repository, request: Request, rules: Sequence[Rule]) -> Re
         base=request.base,
         staged=request.staged,
         environment=request.environment,
-        followed_branches=partial(_followed_branches, repository),
+        followed=partial(followed_refs, repository),
     )
     ends = Ends(comparison.base.snapshot, comparison.head.snapshot)
     rule_names = [rule.name for rule in rules]
@@ -131,10 +130,6 @@ def check(repository: Repository, request: Request, rules: Sequence[Rule]) -> Re
         ),
         findings=tuple(findings),
     )
-
-
-def _followed_branches(repository: Repository, snapshot: Snapshot) -> set[str]:
-    return {root.branch for root in find_roots(snapshot, repository.origin_urls()) if root.branch}
 
 
 def _pairs(project: Project, ends: Ends) -> list[Pair]:
