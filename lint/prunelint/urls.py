@@ -1,11 +1,31 @@
-"""Normalises repository URLs, and strips credentials from them."""
+"""Normalises repository URLs, and strips from them all that may be a credential."""
 
 import re
 
+from prunelint.quoting import HIDDEN
 
-def without_credentials(text: str) -> str:
-    """The text with user names, passwords and tokens removed from its URLs."""
-    return re.sub(r"(?<=://)[^/@\s]+@|(?<=[?&]token=)[^&\s]+", "", text)
+_SCHEME = re.compile(r"(?:git::)?[a-zA-Z][a-zA-Z0-9+.-]*://|git::|gh:|git@|")
+_DIGEST = re.compile(r"@sha256:[0-9a-f]+\Z")
+_HOST = re.compile(r"[\w-]+(?:\.[\w-]+)+[/?#]")
+_VARIABLE = re.compile(r"\$\{[\w:=./-]+\}")
+_ADDRESS = re.compile(r"(?:[\w.-]*|\[[0-9a-fA-F:.]+\])(?::(?:[0-9]+|_))?(?:/[\w./:@%+~-]*)?")
+_SCP_ADDRESS = re.compile(r"[\w.-]+(?:[:/][\w./%+~-]*)?")
+
+
+def without_credentials(url: str) -> str:
+    """A URL's scheme, host and path, without its user, password, query or fragment.
+
+    Where those cannot be told apart, as in a password with `?`, only the scheme is left.
+    """
+    url = url.strip()
+    scheme = match[0] if (match := _SCHEME.match(url)) else ""
+    rest = _DIGEST.sub("", url[len(scheme) :])
+    # A password may hold `/` and `@`, so only after a plain host is an `@` part of the path.
+    user, _, address = ("", "", rest) if _HOST.match(rest) else rest.rpartition("@")
+    address = re.split("[?#;&]", address, maxsplit=1)[0]
+    form = _ADDRESS if scheme.endswith("://") else _SCP_ADDRESS
+    is_safe = not re.search("[?#]", user) and form.fullmatch(_VARIABLE.sub("_", address))
+    return scheme + (address if is_safe or not rest else HIDDEN)
 
 
 def repository_of(url: str) -> str:

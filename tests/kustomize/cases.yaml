@@ -395,3 +395,38 @@ transformers:
       {apiVersion: builtin, kind: ImageTagTransformer, metadata: {name: a}, imageTag: {name: proxy, newTag: "2"}}
       ---
       {apiVersion: builtin, kind: ReplicaCountTransformer, metadata: {name: a}, replica: {name: web, count: 2}, fieldSpecs: [{kind: Deployment, path: spec/replicas, create: true}]}
+
+# --- What kustomize refuses ---
+flow-style-patch:
+  {patches: [{target: {kind: Service}, patch: " [{op: add, path: /a, value: 1}]"}], fails: invalid-patch}
+flow-style-patch-without-a-match:
+  {patches: [{target: {kind: None}, patch: "[{op: add, path: /a, value: 1}]"}], fails: invalid-patch}
+json-patch-with-a-trailing-comma:
+  {patches: [{target: {kind: Service}, patch: '[{"op": "add", "path": "/a", "value": 1},]'}], fails: invalid-patch}
+flow-style-patch-file:
+  patches: [{target: {kind: Service}, path: p.yaml}]
+  files: {p.yaml: "[{op: add, path: /a, value: 1}]\n"}
+  fails: invalid-patch
+flow-style-patch-file-after-a-comment:
+  patches: [{target: {kind: Service}, path: p.yaml}]
+  files: {p.yaml: "# Read as YAML.\n[{op: add, path: /a, value: 1}]\n"}
+flow-style-json6902:
+  patchesJson6902: [{target: {kind: Service, name: web}, patch: "[{op: add, path: /a, value: 1}]"}]
+  fails: invalid-patch
+flow-style-json6902-after-a-space:
+  patchesJson6902: [{target: {kind: Service, name: web}, patch: " [{op: add, path: /a, value: 1}]"}]
+flux-field-in-a-base:
+  resources: [base]
+  files: {base/kustomization.yaml: {resources: [../app.yaml], targetNamespace: web}}
+  fails: unknown-field
+unknown-field-without-a-value:
+  resources: [base]
+  files: {base/kustomization.yaml: "resources: [../app.yaml]\nowner:\n"}
+  fails: unknown-field
+unknown-field-of-a-patch-target:
+  resources: [base]
+  files:
+    base/kustomization.yaml:
+      resources: [../app.yaml]
+      patches: [{target: {apiVersion: v1, kind: Service}, patch: "{kind: A, metadata: {name: a}}"}]
+  fails: unknown-field

@@ -19,6 +19,7 @@ from prunelint.kustomize.transformers import trace_pairs
 from prunelint.manifests.fields import dig, mapping, text
 from prunelint.manifests.place import Place
 from prunelint.manifests.scalars import spell
+from prunelint.quoting import shown
 
 _BASE64_LINE = 70
 _SOPS_VALUE = b"ENC[AES256_GCM,"
@@ -48,7 +49,9 @@ def generate(
     for key, value, place in _contents(accumulator, directory, entry):
         # Flux decrypts first, which takes the keys that SOPS added out of every file.
         if key in places and not key.startswith("sops_"):
-            raise fails("invalid-generator", f"the generator repeats the key {key}", place)
+            # In an env file, any line of a value that spans several is read as a key.
+            which = f"a key on line {place.line}" if place.line else f"the key {shown(key)}"
+            raise fails("invalid-generator", f"the generator repeats {which}", place)
         places[key] = place
         field, spelt = _stored(kind, value)
         accumulator.allow_copy(spelt, 2, place)
@@ -75,7 +78,7 @@ def _contents(
     accumulator: Accumulator, directory: str, entry: Entry
 ) -> Iterator[tuple[str, bytes, Place]]:
     for source in entry.each("envs") + ([entry.at("env")] if entry.text("env") else []):
-        ref = loader.Ref(source.text(), source.place)
+        ref = loader.Ref(source.text(), source.place, may_be_a_value=True)
         yield from _environment(*loader.read(accumulator.tree, directory, ref))
     for source in entry.each("literals"):
         key, equals, value = source.text().partition("=")
@@ -88,7 +91,8 @@ def _contents(
         key, equals, path = source.text().rpartition("=")
         if "=" in key or (equals and not key):
             raise fails("invalid-generator", "a file must be PATH or KEY=PATH", source.place)
-        content = _whole_file(accumulator, directory, loader.Ref(path, source.place))
+        ref = loader.Ref(path, source.place, may_be_a_value=True)
+        content = _whole_file(accumulator, directory, ref)
         yield key or posixpath.basename(path), content, source.place
 
 

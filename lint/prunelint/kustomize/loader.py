@@ -14,11 +14,14 @@ from prunelint.kustomize.resource import Past, Resource
 from prunelint.manifests.fields import text
 from prunelint.manifests.place import Place
 from prunelint.manifests.reader import Parsed, ParseError, parse
+from prunelint.quoting import is_file_name, is_plain, shown
+from prunelint.urls import without_credentials
 
 T = TypeVar("T")
 
 _REMOTE = r"(?i)git::|gh:|(https?|ssh|file)://|github\.com[/:]|[a-z][a-z0-9-]*@[^/:]+[/:]"
 _ONCE_REMOTE = r"[\w-]+\.[\w.-]+/.*(\?ref=|\.git\b)"  # early releases needed no scheme
+_ENTRY = "what an entry names (not shown, as it may be a secret)"
 
 
 class Ref(NamedTuple):
@@ -28,6 +31,8 @@ class Ref(NamedTuple):
     """Relative to the directory of the kustomization file."""
     place: Place | None
     """The entry that lists it."""
+    may_be_a_value: bool = False
+    """Whether it stands where a secret is easily written by mistake, as in a generator."""
 
 
 def resolve(directory: str, ref: Ref) -> str | None:
@@ -48,12 +53,14 @@ def missing(tree: Tree, path: str | None, ref: Ref) -> Stop:
     A remote or unreadable path is a gap; any other is a failure.
     """
     if re.match(f"{_REMOTE}|{_ONCE_REMOTE}", ref.path[:2000]):
-        url = re.sub(r"://[^/]*@(?<!://git@)", "://", ref.path, count=1)
-        message = f"{url} is remote, and is not fetched"
-        return Stop(Gap("remote-base", url, message, ref.place, affects_others=True))
+        message = f"{without_credentials(ref.path)} is remote, and is not fetched"
+        return Stop(Gap("remote-base", ref.path, message, ref.place, affects_others=True))
+    is_safe = is_file_name(ref.path) if ref.may_be_a_value else is_plain(ref.path)
     if path is None:
-        return fails("missing-file", f"{ref.path} is outside the source", ref.place)
-    origin = tree.origin(path) or "."
+        cause = f"{ref.path if is_safe else _ENTRY} is outside the source"
+        return fails("missing-file", cause, ref.place)
+    is_safe = is_safe or tree.is_directory(path) or not ref.place
+    origin = (tree.origin(path) or ".") if is_safe else _ENTRY
     if reason := tree.unreadable(path):
         message = f"{origin} cannot be read: it is in {reason}"
         return Stop(Gap("unreadable", origin, message, ref.place, affects_others=True))
@@ -131,7 +138,7 @@ def objects_in(parsed: Parsed, place: Place) -> list[Entry]:
         elif text(data, "metadata", "name") or kind.endswith("List"):
             found.append(entry)
         else:
-            raise fails("not-an-object", f"a {kind} has no `metadata.name`", origin)
+            raise fails("not-an-object", f"a {shown(kind)} has no `metadata.name`", origin)
     return found
 
 

@@ -14,9 +14,13 @@ from prunelint.kustomize.resource import Resource
 from prunelint.kustomize.schema import merged_lists
 from prunelint.kustomize.selectors import Selector
 from prunelint.manifests.fields import mapping
+from prunelint.manifests.identity import has_variable
 from prunelint.manifests.place import Place
-from prunelint.manifests.reader import Parsed, parse, parse_old
+from prunelint.manifests.reader import Parsed, ParseError, parse, parse_old
 from prunelint.manifests.scalars import spell
+from prunelint.quoting import shown
+
+_NOT_JSON = ParseError("a patch that starts with `[` must be JSON, with its text in quotes", None)
 
 
 class Patch(NamedTuple):
@@ -55,7 +59,9 @@ def apply(
     accumulator: Accumulator, directory: str, patch: Patch, *, field: str = "patches"
 ) -> None:
     """Applies a patch to its targets. `field` is the kustomization field that lists it."""
-    parsed, place = _read(accumulator, directory, patch)
+    parsed, place = _read(accumulator, directory, patch, field)
+    if parsed.error is _NOT_JSON:
+        raise fails("invalid-patch", _NOT_JSON.message, place)
     if parsed.documents and isinstance(parsed.documents[0], list) and parsed.documents[0]:
         _apply_operations(accumulator, patch, loader.documents(parsed, place)[0], field)
         return
@@ -88,11 +94,13 @@ def apply(
                 del accumulator.slots[slot]
 
 
-def _read(accumulator: Accumulator, directory: str, patch: Patch) -> tuple[Parsed, Place]:
+def _read(
+    accumulator: Accumulator, directory: str, patch: Patch, field: str
+) -> tuple[Parsed, Place]:
     if bool(patch.text.strip()) == bool(patch.path):
         raise fails("invalid-patch", "a patch needs either `patch` or `path`", patch.place)
     if not patch.path:
-        return _parse_text(patch.text), patch.place
+        return _parse_text(patch.text, field), patch.place
     file = loader.find_file(accumulator.tree, directory, loader.Ref(patch.path, patch.place))
     parsed = loader.derive(accumulator.tree, file, parse)
     if parsed.error or (parsed.documents and isinstance(parsed.documents[0], list)):
@@ -101,19 +109,28 @@ def _read(accumulator: Accumulator, directory: str, patch: Patch) -> tuple[Parse
 
 
 @lru_cache(maxsize=4096)
-def _parse_text(text: str) -> Parsed:
+def _parse_text(text: str, field: str) -> Parsed:
     content = text.strip().encode(errors="replace")
-    return _parse_operations(content) if content.startswith((b"[", b"- ")) else parse(content)
+    if not content.startswith((b"[", b"- ")):
+        return parse(content)
+    # Only `patches` trims the text before it looks for a `[`. And a variable that only the cluster
+    # knows may stand where the parent Kustomization writes valid JSON.
+    may_be_yaml = has_variable(text) or (field != "patches" and text[0].isspace())
+    return _parse_operations(content, may_be_yaml)
 
 
-def _parse_operations(content: bytes) -> Parsed:
+def _parse_operations(content: bytes, may_be_yaml: bool = False) -> Parsed:
+    """A JSON patch. One that starts with `[` is read as JSON only, and any other as YAML."""
     parsed = parse_old(content)
-    if parsed.error and not parsed.error.is_limit and content.startswith(b"["):
-        try:  # JSON has escapes that YAML lacks
-            return parse(json.dumps(json.loads(content), ensure_ascii=False).encode())
-        except (ValueError, RecursionError):
-            pass
-    return parsed
+    if not content.startswith(b"[") or (parsed.error and parsed.error.is_limit):
+        return parsed
+    try:
+        operations = json.loads(content.decode(errors="replace"))
+        text = json.dumps(operations, ensure_ascii=False, allow_nan=False)
+    except (ValueError, RecursionError):
+        return parsed if may_be_yaml else Parsed((), _NOT_JSON)
+    # JSON has escapes that YAML lacks.
+    return parse(text.encode(errors="replace")) if parsed.error else parsed
 
 
 def _apply_operations(
@@ -147,7 +164,8 @@ def _named_by(accumulator: Accumulator, body: Resource) -> list[tuple[int, Resou
     if len(found) > 1:
         raise fails("patch-target-ambiguous", f"several objects are {body.label}", body.origin)
     if not found and not accumulator.is_partial:
-        cause = f"the patch is for {body.label} ({body.api_version}), which is not in the build"
+        version = shown(body.api_version)
+        cause = f"the patch is for {body.label} ({version}), which is not in the build"
         raise fails("patch-target-missing", cause, body.origin)
     return found
 

@@ -8,12 +8,14 @@ from prunelint.kustomize.entry import Entry
 from prunelint.kustomize.failures import Stop, fails, unsupported
 from prunelint.kustomize.fieldspecs import field_specs
 from prunelint.kustomize.resource import Resource
+from prunelint.quoting import shown
 
 
 def settings_of(plugin: Resource) -> Entry:
     """A built-in plugin's settings. A plugin that Flux does not run fails the build."""
     if plugin.api_version != "builtin" or plugin.kind == "HelmChartInflationGenerator":
-        raise fails("plugin-disabled", f"Flux does not run the plugin {plugin.kind}", plugin.origin)
+        cause = f"Flux does not run the plugin {shown(plugin.kind)}"
+        raise fails("plugin-disabled", cause, plugin.origin)
     settings = shapes.conform(plugin.data, shapes.PLUGIN, plugin.origin, lenient=True)
     return Entry(settings, plugin.origin)
 
@@ -22,7 +24,7 @@ def generator_of(plugin: Resource) -> tuple[str, Entry]:
     """The kind that a generator plugin makes, and its settings in a kustomization file's form."""
     settings, kind = settings_of(plugin), plugin.kind.removesuffix("Generator")
     if kind not in ("ConfigMap", "Secret"):
-        raise Stop(unsupported(f"the generator {plugin.kind}", plugin.origin))
+        raise Stop(unsupported(f"the generator {shown(plugin.kind)}", plugin.origin))
     identity = {"name": plugin.name, "namespace": plugin.namespace}
     return kind, Entry(identity | settings.value, settings.place)
 
@@ -71,4 +73,5 @@ def transform(accumulator: Accumulator, directory: str, plugin: Resource) -> Non
         case "ImageTagTransformer":
             images.set_images(accumulator, [settings.at("imageTag")], specs)
         case _:
-            accumulator.gaps[unsupported(f"the transformer {plugin.kind}", plugin.origin)] = None
+            subject = f"the transformer {shown(plugin.kind)}"
+            accumulator.gaps[unsupported(subject, plugin.origin)] = None

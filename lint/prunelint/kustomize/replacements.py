@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import yaml
@@ -17,6 +18,7 @@ from prunelint.kustomize.selectors import Selector
 from prunelint.manifests.fields import dig
 from prunelint.manifests.reader import parse
 from prunelint.manifests.scalars import resolve, spell
+from prunelint.quoting import shown
 
 _DEFAULT_PATH = "metadata.name"
 
@@ -82,9 +84,14 @@ def _source(accumulator: Accumulator, source: Entry) -> Any:
         parts = spell(value).strip().split(delimiter) if spell(value) else []
         value = dig(parts, source.at("options", "index").value or 0)
     if value in (None, {}, []):
-        cause = f"{found[0].label} has no {path} for a replacement to copy"
+        cause = f"{found[0].label} has no {_shown_path(path)} for a replacement to copy"
         raise fails("replacement-source-missing", cause, source.place.at("fieldPath"))
     return value
+
+
+def _shown_path(path: str) -> str:
+    """A field path for a message. A filter such as `[name=web]` holds a value, and is left out."""
+    return "[...]".join(map(shown, re.split(r"\[[^\[\]]*\]", path)))
 
 
 def _names(resource: Resource) -> list[tuple[str, str, str]]:
@@ -129,7 +136,7 @@ def _write(
 ) -> Resource:
     changes = _changes(resource.data, fieldpaths.parse(path.text()), options, value)
     if not changes:
-        cause = f"{resource.label} has no {path.text()} for a replacement to set"
+        cause = f"{resource.label} has no {_shown_path(path.text())} for a replacement to set"
         accumulator.refuse(fails("replacement-target-missing", cause, path.place).reason)
     for keys, new in changes:
         accumulator.allow_copy(new, len(keys), path.place)

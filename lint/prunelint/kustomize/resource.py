@@ -11,6 +11,7 @@ from prunelint.kustomize.schema import is_known_as_cluster_scoped
 from prunelint.manifests.fields import text
 from prunelint.manifests.place import FieldKey, Place
 from prunelint.manifests.scalars import spell
+from prunelint.quoting import shown
 
 Keys = tuple[FieldKey, ...]
 Edit = Callable[[Keys], Place | Keys]
@@ -89,7 +90,9 @@ class Resource(NamedTuple):
 
     @property
     def label(self) -> str:
-        return f"{self.kind} {self.namespace}/{self.name}".replace(" /", " ", 1)
+        name = "/".join(filter(None, (self.namespace, self.name)))
+        # RBAC's names have colons, as in `system:controller:web`.
+        return f"{shown(self.kind)} {':'.join(map(shown, name.split(':')))}"
 
     @property
     def names(self) -> tuple[Name, ...]:

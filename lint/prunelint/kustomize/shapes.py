@@ -10,6 +10,7 @@ from typing import Any
 from prunelint.kustomize.failures import Stop, fails, unsupported
 from prunelint.manifests.place import FieldKey, Place
 from prunelint.manifests.scalars import OLD_WORDS, spell
+from prunelint.quoting import quoted_name
 
 PAIRS = dict
 
@@ -88,6 +89,10 @@ PLUGIN = {
     "replica": _REPLICAS,
     "replacements": [REPLACEMENT],
 }
+_FLUX_FIELDS = _texts(
+    "commonMetadata decryption deletionPolicy dependsOn force healthChecks interval path postBuild "
+    "prune serviceAccountName sourceRef suspend targetNamespace timeout wait"
+)
 
 
 def conform(value: Any, shape: Any, place: Place, *, lenient: bool) -> Any:
@@ -122,7 +127,7 @@ def conform(value: Any, shape: Any, place: Place, *, lenient: bool) -> Any:
             return {key: visit(item, str, (*keys, key)) for key, item in value.items()}
         else:
             return visit_fields(value, shape, keys)
-        name = next((f"`{key}`" for key in reversed(keys) if isinstance(key, str)), "the document")
+        name = next((quoted_name(k) for k in reversed(keys) if isinstance(k, str)), "the document")
         subject = f"an item of {name}" if keys and isinstance(keys[-1], int) else name
         raise fails("invalid-kustomization", f"{subject} must be {wanted}", place.at(*keys))
 
@@ -142,13 +147,14 @@ def conform(value: Any, shape: Any, place: Place, *, lenient: bool) -> Any:
 
 
 def _unknown_field(key: str, known: list[str], place: Place) -> Stop:
-    """The Stop for an unknown field: a failure if it looks like a typo, else a gap.
-
-    kustomize refuses it either way, but a later version may know it.
-    """
+    """The Stop for an unknown field, which kustomize refuses."""
     from difflib import get_close_matches
 
-    key = key[:60]
-    if meant := get_close_matches(key, known, n=1, cutoff=0.8):
-        return fails("unknown-field", f"`{key}` is no field; `{meant[0]}` is", place)
-    return Stop(unsupported(f"the field `{key}`", place))
+    if key == "inventory":  # kustomize accepted it until version 5
+        return Stop(unsupported("the field `inventory`", place))
+    cause = f"{quoted_name(key)} is no field"
+    if key in _FLUX_FIELDS and len(place.keys) == 1:
+        cause += " of a kustomization file; it belongs in the spec of a Flux Kustomization"
+    elif meant := get_close_matches(key[:60], known, n=1, cutoff=0.8):
+        cause += f"; `{meant[0]}` is"
+    return fails("unknown-field", cause, place)

@@ -12,6 +12,7 @@ from prunelint.kustomize.resource import CLUSTER, Keys, Resource, put
 from prunelint.manifests.fields import dig, mapping, sequence, text
 from prunelint.manifests.place import Place
 from prunelint.manifests.scalars import spell
+from prunelint.quoting import shown
 
 _BINDINGS = ("RoleBinding", "ClusterRoleBinding")
 _NAMESPACE = ("metadata", "namespace")
@@ -131,7 +132,8 @@ def set_replicas(accumulator: Accumulator, entry: Entry, specs: list[FieldSpec])
         if name in names(resource) and any(spec.type.covers(resource) for spec in specs)
     ]
     if not found and not accumulator.is_partial:
-        raise fails("patch-target-missing", f"`replicas` names no workload: {name}", entry.place)
+        cause = f"`replicas` names no workload: {shown(name)}"
+        raise fails("patch-target-missing", cause, entry.place)
     for slot, resource in found:
         for spec in specs:
             for keys, _ in spec.find(resource):

@@ -12,6 +12,7 @@ from prunelint.kustomize.entry import Entry
 from prunelint.kustomize.failures import fails, unsupported
 from prunelint.kustomize.resource import CLUSTER, Keys, Resource
 from prunelint.manifests.scalars import spell
+from prunelint.quoting import shown
 
 _USE = r"\$\$|\$\(([^)$]*)\)"
 
@@ -40,7 +41,9 @@ def add(accumulator: Accumulator, variable: Entry) -> None:
     """Registers a variable. Declaring a name twice fails the build."""
     name = variable.text("name")
     if name in accumulator.variables:
-        raise fails("invalid-variable", f"the variable {name} is declared twice", variable.place)
+        raise fails(
+            "invalid-variable", f"the variable {shown(name)} is declared twice", variable.place
+        )
     accumulator.variables[name] = variable
 
 
@@ -75,7 +78,7 @@ def _value(accumulator: Accumulator, variable: Entry, holder: Resource | None) -
     value = fieldpaths.look_up(holder.data, fieldpaths.parse(path)) if holder else None
     if value is None:
         if holder or not accumulator.is_partial:
-            cause = f"the variable {variable.text('name')} names no field of any object"
+            cause = f"the variable {shown(variable.text('name'))} names no field of any object"
             raise fails("invalid-variable", cause, variable.place)
         accumulator.gaps[
             unsupported("a variable from an object that it cannot see", variable.place)

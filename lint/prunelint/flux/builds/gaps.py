@@ -47,9 +47,9 @@ def of_gap(gap: Gap, tree: Tree, spec: OwnerSpec, is_empty: bool) -> Unbuilt | N
     elif gap.place:
         listing = tree.derive(gap.place.blob, parse).documents
         signatures |= renaming_signatures(listing[0] if listing else {})
-    subject = without_version(without_credentials(gap.subject))
-    message = without_credentials(gap.message)
-    return Unbuilt(gap.code, subject, message, gap.place, signatures, gap.affects_others)
+    is_url = gap.code == "remote-base"
+    subject = without_version(without_credentials(gap.subject) if is_url else gap.subject)
+    return Unbuilt(gap.code, subject, gap.message, gap.place, signatures, gap.affects_others)
 
 
 def of_caveat(caveat: Caveat, tree: Tree, spec: OwnerSpec, is_empty: bool) -> Unbuilt:

@@ -17,13 +17,14 @@ from prunelint.model.inventory import Inventory, declare, inventory_of
 from prunelint.model.kinds import HelmRelease, OwnerSpec, spec_of
 from prunelint.model.objects import RESOURCE_SET
 from prunelint.model.unbuilt import Unbuilt
+from prunelint.quoting import shown
 
 
 def build(spec: OwnerSpec, inputs: BuildInputs) -> OwnerBuild:
     """A Kustomization's inventory. If its source is not available, that is one unbuilt part."""
     artifact = inputs.artifact(spec.source)
     if isinstance(artifact, UnbuiltSource):
-        message = f"{spec.path or '.'} comes from {artifact.description}"
+        message = f"{shown(spec.path) or '.'} comes from {artifact.description}"
         return _not_built(artifact, message, spec, inputs.snapshot)
     return _build_local(artifact, spec, inputs.variables(spec), inputs.settings)
 
@@ -32,7 +33,7 @@ def _build_local(
     tree: Tree, spec: OwnerSpec, variables: Variables | None, build_settings: BuildSettings
 ) -> OwnerBuild:
     if has_variable(spec.path):
-        message = f"the path {spec.path} holds a variable that only the cluster knows"
+        message = f"the path {shown(spec.path)} holds a variable that only the cluster knows"
         return _not_built(
             UnbuiltSource("unknown-variable", "", message, ("",)), message, spec, tree
         )
@@ -60,7 +61,7 @@ def local_chart(tree: Tree, release: HelmRelease) -> Unbuilt:
     signatures = tree.remember(
         (local_chart, templates), lambda: gaps.manifest_signatures(tree, templates)
     )
-    message = f"the chart {clean(release.chart)} of {release.key.id.label} is not rendered"
+    message = f"the chart {shown(clean(release.chart))} of {release.key.id.label} is not rendered"
     place = release.at("chart", "spec", "chart")
     return Unbuilt("helm-chart", str(release.key.id), message, place, signatures)
 

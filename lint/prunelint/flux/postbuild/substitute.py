@@ -14,6 +14,7 @@ from prunelint.kustomize.failures import Failure, Gap
 from prunelint.kustomize.resource import Resource
 from prunelint.manifests.fields import dig
 from prunelint.manifests.place import FieldKey, Place
+from prunelint.quoting import shown
 
 __all__ = ["Sites", "Variables", "check_names", "find_sites", "substitute"]
 
@@ -56,7 +57,9 @@ def check_names(variables: Variables, place: Place | None) -> Failure | None:
     for name in sorted({*variables.values, *variables.secret}):
         if not _NAME.fullmatch(name):
             rule = "may hold only letters, digits and `_`, and not start with a digit"
-            return Failure("substitution", f"the variable name {name} {rule}", place)
+            # A Secret's key may be a line of a value, from an env file.
+            which = "from a Secret" if name in variables.secret else shown(name)
+            return Failure("substitution", f"the variable name {which} {rule}", place)
     return None
 
 
