@@ -88,7 +88,7 @@ def test_a_build_never_leaves_the_tree(path):
 @pytest.mark.parametrize(
     ("fields", "others"),
     [
-        ({"bases": ["b"]}, {"b/kustomization.yaml": "inventions: [a]"}),
+        ({"bases": ["b"]}, {"b/kustomization.yaml": "inventory: {type: ConfigMap}"}),
         ({"transformers": ["{apiVersion: builtin, kind: New, metadata: {name: a}}"]}, {}),
         ({"crds": ["c.json"]}, {"c.json": '{"x-kubernetes-object-ref-kind": "Secret"}'}),
         (

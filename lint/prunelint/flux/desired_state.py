@@ -17,6 +17,7 @@ from prunelint.flux.builds.removed_while_failing import withdrawn
 from prunelint.flux.installation import read_installation
 from prunelint.flux.postbuild import variables
 from prunelint.flux.postbuild.substitute import Variables
+from prunelint.flux.sources.generator import with_discovered
 from prunelint.flux.sources.resolve import Origin, Sources, UnbuiltSource
 from prunelint.flux.stale_builds import stale_builds
 from prunelint.kustomize.resource import Resource
@@ -177,8 +178,8 @@ class _Walk:
         return next((spec for spec in inventory.children if spec.path == root.path), None)
 
     def build(self, spec: OwnerSpec, parent: Key | None) -> Owner:
-        built = BUILDERS[spec.kind](spec, self._inputs())
-        owner = _owner_of_build(spec, parent, built, self._held)
+        built, reads = self._snapshot.record(lambda: BUILDERS[spec.kind](spec, self._inputs()))
+        owner = _owner_of_build(spec, parent, built, self._held)._replace(used=reads.used)
         if self._before and built.inventory is None:
             former = self._before.owners.get(spec.key)
             # A file that moves in a build that already failed is not the cause of the failure.
@@ -214,10 +215,12 @@ class _Walk:
         return variables.gather(spec, self._look_up, configured, self._has_left)
 
     def _add(self, owner: Owner) -> None:
+        self.found.update(owner.objects)
+        if owner.inventory.path_generators:
+            owner = owner._replace(inventory=with_discovered(owner.inventory, self._sources.local))
         self.owners[owner.key] = owner
         for key, maker in owner.inventory.made.items():
             self.found.setdefault(key, maker)
-        self.found.update(owner.objects)
 
     def _charts(self, inventory: Inventory) -> tuple[Unbuilt, ...]:
         return tuple(
@@ -252,7 +255,9 @@ class _Walk:
 
     def _sources_of_root(self) -> Sources:
         root, settings, origin, _ = self.cluster
-        return Sources(self._snapshot, root, origin, settings.sources, self._look_up)
+        return Sources(
+            self._snapshot, root, origin, settings.sources, self._look_up, self._build_settings.flux
+        )
 
     def _check_limits(self, spec: OwnerSpec, depth: int) -> None:
         if depth > limits.OWNER_DEPTH:

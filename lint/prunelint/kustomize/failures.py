@@ -35,10 +35,7 @@ class Gap(NamedTuple):
 
     code: Literal["remote-base", "unreadable", "unsupported", "limit", "encrypted-input"]
     subject: str
-    """The URL, path or field that was not built. It is the same at any revision.
-
-    A URL is as it was written, so a message must not quote it whole.
-    """
+    """The URL, path or field that was not built. It is the same at any revision."""
     message: str
     place: Place | None
     affects_others: bool = False

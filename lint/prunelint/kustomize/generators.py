@@ -105,7 +105,7 @@ def _whole_file(accumulator: Accumulator, directory: str, ref: loader.Ref) -> by
         return loader.read(accumulator.tree, directory, ref)[0]
     except Stop as stop:
         if isinstance(stop.reason, Gap) and stop.reason.code == "remote-base":
-            return stop.reason.subject.encode(errors="replace")
+            return ref.path.encode(errors="replace")
         raise
 
 

@@ -53,8 +53,12 @@ def missing(tree: Tree, path: str | None, ref: Ref) -> Stop:
     A remote or unreadable path is a gap; any other is a failure.
     """
     if re.match(f"{_REMOTE}|{_ONCE_REMOTE}", ref.path[:2000]):
-        message = f"{without_credentials(ref.path)} is remote, and is not fetched"
-        return Stop(Gap("remote-base", ref.path, message, ref.place, affects_others=True))
+        url = without_credentials(ref.path)
+        # The ref says that it is cloned, and at which version. Only the subject keeps it.
+        version = re.search(r"[?&]ref=([\w./-]+)(?:&|$)", ref.path)
+        subject = f"{url}?ref={version[1]}" if version else url
+        message = f"{url} is remote, and is not fetched"
+        return Stop(Gap("remote-base", subject, message, ref.place, affects_others=True))
     is_safe = is_file_name(ref.path) if ref.may_be_a_value else is_plain(ref.path)
     if path is None:
         cause = f"{ref.path if is_safe else _ENTRY} is outside the source"

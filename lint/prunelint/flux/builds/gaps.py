@@ -16,7 +16,6 @@ from prunelint.manifests.reader import parse
 from prunelint.model.kinds import OwnerSpec, spec_of
 from prunelint.model.objects import Declared
 from prunelint.model.unbuilt import Unbuilt
-from prunelint.urls import without_credentials
 
 _VERSION = r"\?.*|(?<![A-Za-z0-9])(v?\d+([._]\d+)+[\w.+-]*?(?=/|$|\.ya?ml)|v\d+|[0-9a-f]{7,64})\b"
 _PLACEHOLDER = r"\$\{[^}]*\}|<<[^>]*>>"
@@ -47,8 +46,7 @@ def of_gap(gap: Gap, tree: Tree, spec: OwnerSpec, is_empty: bool) -> Unbuilt | N
     elif gap.place:
         listing = tree.derive(gap.place.blob, parse).documents
         signatures |= renaming_signatures(listing[0] if listing else {})
-    is_url = gap.code == "remote-base"
-    subject = without_version(without_credentials(gap.subject) if is_url else gap.subject)
+    subject = without_version(gap.subject)
     return Unbuilt(gap.code, subject, gap.message, gap.place, signatures, gap.affects_others)
 
 
