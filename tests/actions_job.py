@@ -33,6 +33,7 @@ class Job:
             "GITHUB_SERVER_URL": "https://forge.example",
             "GITHUB_OUTPUT": str(self._output),
             "GITHUB_STEP_SUMMARY": str(self._summary),
+            "GITHUB_WORKSPACE": str(self.workspace.path),
             "RUNNER_TEMP": str(self.temp),
         }
 

@@ -20,6 +20,8 @@ class Fault(NamedTuple):
     message: str = ""
     carried_out: bool = False
     stalls: bool = False
+    content: bytes | None = None
+    """The body, in place of JSON."""
 
 
 class Forge:
@@ -138,7 +140,7 @@ class _Handler(BaseHTTPRequestHandler):
             if fault.stalls:
                 forge.closing.wait(30)
         if status is not None:
-            content = json.dumps(body).encode()
+            content = (fault and fault.content) or json.dumps(body).encode()
             self.send_response(status)
             for name, value in {"Content-Length": len(content), **headers}.items():
                 self.send_header(name, str(value))

@@ -146,3 +146,16 @@ def test_a_read_only_token_costs_only_the_comment(job, github):
     assert "could not be posted" in warning
     assert "fork" in warning
     assert TOKEN not in done.stdout + done.stderr + job.summary
+
+
+def test_a_workspace_that_another_user_owns_is_read_as_in_a_container(job, origin, tmp_path):
+    trusted = "".join(f"directory = {origin.path}{end}\n" for end in ("", "/.git"))
+    (tmp_path / "gitconfig").write_text(f"[safe]\n{trusted}")
+    job.env["GIT_CONFIG_GLOBAL"] = str(tmp_path / "gitconfig")
+    job.env["GIT_TEST_ASSUME_DIFFERENT_OWNER"] = "1"
+    done = job.run(working_directory="apps")
+    assert done.returncode == 1, done.stdout
+    assert fates(job.report) == ORPHANED
+
+    job.env["GITHUB_WORKSPACE"] = str(job.temp)  # no other clone is trusted
+    assert "dubious ownership" in job.run().stdout

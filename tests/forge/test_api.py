@@ -5,6 +5,7 @@ import pytest
 import urllib3
 
 from forge_server import TOKEN, Fault, GitHub, listening, serving
+from loopback import DRIPS, dripping
 from prunelint.errors import InputError
 from prunelint.forge import api
 from records import EMPTY, FAILING
@@ -141,3 +142,44 @@ def test_a_proxy_is_asked_for_a_tunnel_and_never_sees_the_token(github, post, mo
     assert "Basic bWU6c2VjcmV0" in seen[0]
     assert TOKEN not in seen[0]
     assert "secret" not in str(raised.value)
+
+
+@pytest.mark.parametrize("content", [b"<html>Log in</html>", b'{"message": "Log in"}'])
+def test_a_page_from_a_gateway_does_not_count_as_posted(forge, post, content):
+    for method, report in (("POST", FAILING), (forge.edit_method, EMPTY)):
+        forge.faults.append(Fault(method, 200, content=content))
+        with pytest.raises(InputError, match="does not answer like the API"):
+            post(forge, report)
+        post(forge, FAILING)
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        '<?page=2>; type="application/json"; rel="next"',
+        '<?page=9>; title="a, rel=next; b"; rel=last, <?page=2>;REL="last Next"',
+        '<?page=9>; rel="next-archive", <?page=2>; rel=next',
+    ],
+)
+def test_every_spelling_of_the_next_link_is_followed(github, post, link):
+    post(github, FAILING)
+    pages = {None: ([], {"Link": link}), "2": (github.comments, {})}
+    github.page = lambda _, __, query: (200, *pages[query.get("page")])
+    assert "up to date" in post(github, FAILING)
+
+
+@pytest.mark.parametrize("part", DRIPS)
+def test_a_server_that_drips_is_waited_on_once(github, post, monkeypatch, part):
+    monkeypatch.setattr(api, "_ANSWER_SECONDS", 0.2)
+    with dripping(DRIPS[part]) as server:
+        github.api_url = server.origin
+        with pytest.raises(InputError, match="not complete after"):
+            post(github, FAILING)
+    assert server.connections <= 1
+
+
+def test_slow_answers_share_one_deadline(github, post, monkeypatch):
+    monkeypatch.setattr(time, "monotonic", lambda: 35 * len(github.requests))
+    github.page = lambda *_: (200, [], {"Link": "<?more>; rel=next"})
+    with pytest.raises(InputError, match="more than 300 s in all"):
+        post(github, FAILING)

@@ -118,9 +118,20 @@ def test_the_action_fetches_a_private_repository_with_its_token(gitea, make_flee
     job.workspace.git("config", f"http.{gitea.origin}/.extraheader", header)
     assert job.run(token="wrong").returncode == 1
 
+    # Also where actions/checkout v6 keeps them: in a file that only this clone includes.
+    job.workspace.git("config", "--unset", f"http.{gitea.origin}/.extraheader")
+    kept = tmp_path / "credentials.config"
+    job.workspace.git("config", f"--file={kept}", f"http.{gitea.origin}/.extraheader", header)
+    job.workspace.git("config", f"includeIf.gitdir:{job.workspace.path}/.git.path", str(kept))
+    assert job.run(token="wrong").returncode == 1
 
-def test_a_token_that_cannot_name_its_account_posts_nothing(pull):
-    done = pull.comment("main...change", token=pull.gitea.token("bot", "write:issue"))
-    assert done.returncode == 2
-    assert "`read:user`" in done.stderr
-    assert pull.comments() == []
+
+def test_a_token_without_read_user_keeps_one_comment_and_edits_no_other(pull):
+    pull.call("PUT", "collaborators/bot", permission="write")  # so it may edit anyone's
+    pasted = pull.call("POST", "issues/1/comments", body="<!-- prunelint:1 key=default -->")
+    token = pull.gitea.token("bot", "write:issue")
+    assert "Commented" in pull.comment("main...change", token=token).stderr
+    assert "Updated" in pull.comment("main...main", token=token).stderr
+    others, own = pull.comments()
+    assert (others["body"], own["user"]["login"]) == (pasted["body"], "bot")
+    assert not pull.call("GET", f"issues/comments/{pasted['id']}/reactions")

@@ -8,9 +8,11 @@ import pytest
 from prunelint.report.sarif import render
 from records import EMPTY, FAILING, MARKUP, filled_with, with_findings
 
+SUMMARIES = {"prune-disabled": "Prune is off."}
+
 
 def run_of(report):
-    return json.loads(render(report))["runs"][0]
+    return json.loads(render(report, SUMMARIES))["runs"][0]
 
 
 @pytest.mark.skipif(sys.version_info < (3, 11), reason="the package with the schema needs 3.11")
@@ -20,7 +22,7 @@ def test_validates_against_the_oasis_schema():
     validator = jsonschema.validators.validator_for(schema)(schema)
     varied = with_findings({"path": None, "line": None}, {"severity": "note"}, {"allowed": "Meant"})
     for report in (EMPTY, FAILING, varied, filled_with("".join(MARKUP))):
-        log = json.loads(render(report))
+        log = json.loads(render(report, SUMMARIES))
         assert log["$schema"] == schema["id"]
         validator.validate(log)
     assert not validator.is_valid(log | {"version": "2.0.0"})
@@ -37,10 +39,14 @@ def test_a_result_has_its_rule_place_and_fingerprint():
     assert list(result["partialFingerprints"].values()) == ["0123456789abcdef"]
 
 
-def test_an_allowed_finding_is_suppressed_with_its_reason():
-    (result,) = run_of(with_findings({"allowed": "Meant"}))["results"]
-    assert result["level"] == "note"
-    assert result["suppressions"] == [{"kind": "external", "justification": "Meant"}]
+def test_an_allowed_finding_raises_no_alert():
+    assert run_of(with_findings({"allowed": "Meant"}))["results"] == []
+
+
+def test_a_rule_has_the_descriptions_that_code_scanning_requires():
+    (rule,) = run_of(FAILING)["tool"]["driver"]["rules"]
+    assert rule["fullDescription"] == {"text": "Prune is off."}
+    assert rule["shortDescription"]["text"] and rule["help"]["text"]
 
 
 def test_notices_are_notifications():

@@ -101,6 +101,29 @@ def test_a_kind_that_may_not_be_read_is_not_analysed(site):
     assert "not read for secrets" in site.run("why", "secret/other", "-n", "web").stderr
 
 
+def test_a_failing_aggregated_api_is_not_blamed_on_permissions(site):
+    widget = {"apps/web/widget.yaml": [manifest("add.example/v1", "Widget", "web/widget")]}
+    site.start()
+    site.fleet.git("tag", "--force", "base", site.commit(widget))
+    site.commit({"apps/web/widget.yaml": None})
+    spec = {"group": "add.example", "version": "v1", "service": {"namespace": "web", "name": "no"}}
+    spec |= {"groupPriorityMinimum": 1, "versionPriority": 1}
+    site.server.apply(
+        manifest("apiregistration.k8s.io/v1", "APIService", "v1.add.example", spec=spec)
+    )
+
+    def is_silent():
+        with connections({"KUBECONFIG": site.kubeconfig}) as connect:
+            return "add.example" in connect(None).catalogue.silent_groups
+
+    wait_until(is_silent)
+    for said in (str(site.check()["findings"]), str(site.report("audit")["notices"])):
+        assert "kubectl get apiservices" in said
+        assert "identity" not in said
+    site.server.clear()
+    wait_until(lambda: not is_silent())
+
+
 def test_without_its_kustomizations_nothing_of_a_cluster_is_trusted(caught):
     caught.use(user="limited")
     report = caught.check()

@@ -17,6 +17,7 @@ from prunelint.cli.options import (
 )
 from prunelint.cli.output import emit
 from prunelint.cli.progress import progress
+from prunelint.cli.summaries import summaries
 from prunelint.records.check import FAILING, FailOn
 from prunelint.report.formats import render_other
 
@@ -32,7 +33,7 @@ from prunelint.report.formats import render_other
 )
 @cluster_options
 @live_options
-@format_option("text", "json")
+@format_option("text", "json", "sarif")
 def audit(
     revisions: str | None, fail_on: FailOn, live: bool, format_name: str, **options: Any
 ) -> int:
@@ -45,5 +46,5 @@ def audit(
     chosen, rules = selection(**options), prunelint_rules.load()
     with open_repository() as repository, open_clusters(live) as connect:
         report = analysis.audit(repository, revisions, chosen, fail_on, rules, progress(), connect)
-    emit(render_other(report, "audit", format_name))
+    emit(render_other(report, "audit", format_name, summaries))
     return int(report.fails)

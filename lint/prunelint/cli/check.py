@@ -8,6 +8,7 @@ import click
 
 from prunelint.cli.options import check_options, format_option, run_check
 from prunelint.cli.output import emit
+from prunelint.cli.summaries import summaries
 from prunelint.report.formats import FORMATS, render
 
 
@@ -27,5 +28,5 @@ def check(format_name: str, **options: Any) -> int:
     working tree against the default branch.
     """
     report = run_check(**options, needs_clusters=format_name == "json")
-    emit(render(report, format_name))
+    emit(render(report, format_name, summaries))
     return int(report.fails)

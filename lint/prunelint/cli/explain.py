@@ -8,6 +8,7 @@ import click
 
 import prunelint_rules
 from prunelint.cli.output import emit
+from prunelint.cli.summaries import summaries
 from prunelint.errors import InputError
 
 
@@ -24,8 +25,7 @@ def explain(rule: str | None) -> None:
     names = prunelint_rules.names()
     if rule is None:
         width = max(map(len, names))
-        # A page opens with its title, then one line that sums it up.
-        rows = (f"{name:{width}}  {prunelint_rules.page(name).splitlines()[2]}\n" for name in names)
+        rows = (f"{name:{width}}  {line}\n" for name, line in summaries().items())
         emit("".join(rows))
     elif rule in names:
         emit(prunelint_rules.page(rule))

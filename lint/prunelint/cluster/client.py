@@ -8,11 +8,12 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from prunelint.cluster.discovery import discover, path_of
-from prunelint.cluster.reader import Api, Kind, LiveObject, Unreadable
+from prunelint.cluster.reader import ACCESS_REFUSED, Api, Kind, LiveObject, Unreadable
 from prunelint.cluster.transport import Transport
 from prunelint.config.versions import parse_version
 from prunelint.manifests.fields import dig, mapping, sequence, text
 from prunelint.manifests.identity import ObjectId
+from prunelint.model.apis import is_built_in
 from prunelint.model.objects import KUSTOMIZE_GROUP, OWNER_NAME_LABEL
 
 PAGE_SIZE = 500
@@ -54,7 +55,7 @@ class Client:
             path = f"{_collection(api, namespace)}?{urlencode(query)}"
             page = self._read(api, path, whole, "PartialObjectMetadataList")
             if page is None and "continue" in query:
-                raise Unreadable(kind, "its list broke off")
+                raise self._failure(kind, "its list broke off")
             yield from (_live_object(api, item, whole) for item in sequence(page, "items"))
             query["continue"] = text(page, "metadata", "continue")
             if not query["continue"]:
@@ -62,8 +63,14 @@ class Client:
 
     def _api(self, kind: Kind) -> Api | None:
         if kind not in self.catalogue.apis and kind[1] in self.catalogue.silent_groups:
-            raise Unreadable(kind, "its API server does not answer")
+            raise self._failure(kind, "its API server does not answer")
         return self.catalogue.apis.get(kind)
+
+    def _failure(self, kind: Kind, why: str) -> Exception:
+        """Unreadable for an add-on's kind. If Kubernetes' or Flux's fails, no verdict is safe."""
+        if is_built_in(kind[1]) or kind[1].endswith(".fluxcd.io"):
+            return self._transport.unexpected(f"gives no {kind[0]}: {why}")
+        return Unreadable(kind, why)
 
     def _read(self, api: Api, path: str, whole: bool, partial: str) -> dict[str, Any] | None:
         metadata = f"application/json;as={partial};g=meta.k8s.io;v=v1"
@@ -73,9 +80,9 @@ class Client:
             accept = "application/json" if whole else f"{metadata},application/json"
         status, content = self._transport.get(path, accept)
         if status == 403:
-            raise Unreadable(api.kind, "access is refused")
+            raise Unreadable(api.kind, ACCESS_REFUSED)
         if status not in (200, 404):
-            raise Unreadable(api.kind, f"the request failed with status {status}")
+            raise self._failure(api.kind, f"its API fails with status {status}")
         return content if status == 200 else None
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from functools import cache
+from functools import cache, partial
 from importlib.util import find_spec
 from tempfile import TemporaryDirectory
 
@@ -21,19 +21,23 @@ def connections(environment: Mapping[str, str]) -> Iterator[Connect]:
             "Install prunelint with its extra: `pip install 'prunelint[live]'`. For the pre-commit "
             "hook, add `kubernetes` to `additional_dependencies`.",
         )
-    from prunelint.cluster import kubeconfig
+    from prunelint.cluster import kubeconfig, login
     from prunelint.cluster.client import Client
     from prunelint.cluster.transport import Transport
 
     with ExitStack() as stack:
         # The client writes inline keys to files, and leaves it to `atexit` to remove them.
         scratch = stack.enter_context(TemporaryDirectory(prefix="prunelint-"))
-        stack.callback(kubeconfig.forget_files)
+        stack.callback(login.forget_files)
 
         @cache
         def connect(context: str | None) -> Reader:
-            label, configuration = kubeconfig.load(context, environment, scratch)
-            transport = Transport(label, configuration)
+            if found := kubeconfig.load(context, environment):
+                label = f"context {found.name}"
+                log_in = partial(login.of_context, found, environment, scratch)
+            else:
+                label, log_in = "this pod's service account", partial(login.of_pod, environment)
+            transport = Transport(label, log_in)
             stack.callback(transport.close)
             return Client(label, transport)
 

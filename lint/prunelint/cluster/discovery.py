@@ -23,7 +23,7 @@ def discover(transport: Transport) -> ApiCatalogue:
     served, silent = {}, set()
     for path in ("/api", "/apis"):
         status, index = transport.get(path, f"{_AGGREGATED},application/json")
-        if status == 403:  # every user who is logged in may read it
+        if status in (401, 403):  # every user who is logged in may read it
             raise transport.refused()
         if status != 200:
             raise transport.unexpected(f"answers {path} with status {status}")

@@ -1,24 +1,38 @@
-"""Finds a cluster's address and credentials, as kubectl does."""
+"""Finds a context's cluster and user in the kubeconfig, as kubectl does."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
-from kubernetes.client import Configuration
-from kubernetes.config import ConfigException, incluster_config, kube_config
 
 from prunelint.errors import InputError
-from prunelint.manifests.fields import sequence, text
+from prunelint.manifests.fields import mapping, sequence, text
 from prunelint.words import listing
 
 _CHOOSE = "Name one with `--context`, or with `context` in .prunelint."
+_PATHS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
 
 
-def load(context: str | None, environment: Mapping[str, str], scratch: str) -> tuple[str, Any]:
-    """A context's label and client configuration. Inline certificates are written to `scratch`."""
+class Context(NamedTuple):
+    """A kubeconfig context, with its cluster's and its user's settings. Paths are absolute."""
+
+    name: str
+    files: list[str]
+    cluster: dict[str, Any]
+    user: dict[str, Any]
+
+    def unusable(self, problem: str) -> InputError:
+        return InputError(
+            f"The context {self.name} of {listing(self.files)} cannot be used: {problem}.",
+            f"See what `kubectl version --context {self.name}` says of it.",
+        )
+
+
+def load(context: str | None, environment: Mapping[str, str]) -> Context | None:
+    """The named context, or else the current one. None stands for a pod's service account."""
     given = environment.get("KUBECONFIG", "")
     paths = [os.path.expanduser(path) for path in (given or "~/.kube/config").split(os.pathsep)]
     files = {path: content for path in paths if (content := _read(path))}
@@ -28,13 +42,12 @@ def load(context: str | None, environment: Mapping[str, str], scratch: str) -> t
     # A KUBECONFIG that names no file is a mistake, not a wish for another cluster.
     is_mistyped = given and not any(map(os.path.exists, paths))
     if not (names or context or is_mistyped) and environment.get("KUBERNETES_SERVICE_HOST"):
-        return "this pod's service account", _in_cluster(environment)
+        return None
     if not names:
         raise InputError(
             f"--live needs a kubeconfig, and there is no context in {where}.",
             "Set KUBECONFIG to the file that kubectl uses for this cluster.",
         )
-    # The first file that sets it wins. The Python client would take the last.
     current = (text(file, "current-context") for file in files.values())
     name = context or next(filter(None, current), "")
     if name not in names:
@@ -42,12 +55,27 @@ def load(context: str | None, environment: Mapping[str, str], scratch: str) -> t
         raise InputError(
             f"There is {problem} in {where}.", f"It has {listing(names, 20)}. {_CHOOSE}"
         )
-    return f"context {name}", _of_context(name, list(files), scratch)
+    chosen = _entry(files, "context", name)
+    cluster, user = (_entry(files, kind, text(chosen, kind)) for kind in ("cluster", "user"))
+    return Context(name, list(files), cluster, user)
 
 
-def forget_files() -> None:
-    """Clears the client's cache of temporary files, which older clients reuse after deletion."""
-    getattr(kube_config, "_temp_files", {}).clear()
+def _entry(files: Mapping[str, Any], kind: str, name: str) -> dict[str, Any]:
+    """A context, cluster or user, from the first file that has it."""
+    for path, file in files.items():
+        for each in sequence(file, f"{kind}s"):
+            if text(each, "name") == name:
+                return _anchored(mapping(each, kind), os.path.dirname(os.path.abspath(path)))
+    return {}
+
+
+def _anchored(settings: dict[str, Any], folder: str) -> dict[str, Any]:
+    """The settings without empty ones, and with paths taken from their file's folder."""
+    found = {key: value for key, value in settings.items() if value}
+    found |= {key: os.path.join(folder, text(found, key)) for key in _PATHS if key in found}
+    if os.sep in (command := text(found, "exec", "command")):  # any other is looked for on PATH
+        found["exec"] = {**found["exec"], "command": os.path.join(folder, command)}
+    return found
 
 
 def _read(path: str) -> Any:
@@ -64,42 +92,3 @@ def _read(path: str) -> Any:
         f"The kubeconfig {path} cannot be read: {problem}.",
         "Correct it, or set KUBECONFIG to another file.",
     )
-
-
-def _of_context(name: str, paths: list[str], scratch: str) -> Any:
-    configuration = Configuration()
-    configuration.host = ""  # the default is localhost
-    try:
-        kube_config.load_kube_config(
-            os.pathsep.join(paths),
-            name,
-            configuration,
-            persist_config=False,
-            temp_file_path=scratch,
-        )
-        if configuration.host:
-            return configuration
-        problem = "its cluster has no server"
-    except Exception as error:  # the client checks little, and its messages may quote a token
-        is_a_path = isinstance(error, ConfigException) and str(error).startswith("File does not")
-        problem = str(error) if is_a_path else "its cluster or its credentials do not load"
-    raise InputError(
-        f"The context {name} of {listing(paths)} cannot be used: {problem}.",
-        f"See what `kubectl version --context {name}` says of it.",
-    )
-
-
-def _in_cluster(environment: Mapping[str, str]) -> Any:
-    configuration = Configuration()
-    try:
-        incluster_config.InClusterConfigLoader(
-            incluster_config.SERVICE_TOKEN_FILENAME,
-            incluster_config.SERVICE_CERT_FILENAME,
-            environ=environment,
-        ).load_and_set(configuration)
-    except (ConfigException, OSError) as error:
-        raise InputError(
-            f"There is no kubeconfig, and this pod's service account cannot be used: {error}",
-            "Mount its token, or set KUBECONFIG.",
-        ) from None
-    return configuration

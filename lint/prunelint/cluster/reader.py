@@ -9,9 +9,11 @@ from prunelint.manifests.identity import ObjectId
 
 Kind = tuple[str, str]
 
+ACCESS_REFUSED = "access is refused"
+
 
 class Unreadable(Exception):
-    """One kind cannot be read, for example because RBAC denies it. The cluster is reachable."""
+    """One kind cannot be read: RBAC denies it, or an add-on's API fails. The cluster works."""
 
     def __init__(self, kind: Kind, why: str) -> None:
         super().__init__(why)

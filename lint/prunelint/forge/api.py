@@ -7,27 +7,29 @@ import re
 import time
 from collections.abc import Iterator
 from typing import Any
-from urllib.parse import unquote, urljoin
+from urllib.parse import urljoin
 from urllib.request import getproxies, proxy_bypass
 
 import urllib3
 from urllib3 import exceptions
 
-from prunelint import __version__
+from prunelint import __version__, network
 from prunelint.errors import InputError
 from prunelint.forge.forges import Forge
 from prunelint.report.plain import printable
 
 RETRY_SECONDS = (1, 2, 4)
 TIMEOUT = urllib3.Timeout(connect=10, read=30)
+_ANSWER_SECONDS = 40  # for one whole response
+_OVERALL_SECONDS = 300
 _WAIT_SECONDS = 180  # for rate limits, in all
 _UNSTATED_WAIT_SECONDS = 60
 _RATE_LIMITS = 6
 _REDIRECTS = 5
 _PAGES = 500
-_ANSWER_BYTES = 128 * 2**20
 
-_NEXT_PAGE = re.compile(r'<([^>]*)>\s*;\s*rel="?next\b')
+_LINK = re.compile(r'<([^<>]*)>((?:"[^"]*"|[^",<])*)')
+_LINK_PARAMETER = re.compile(r'(\w+)(?:\s*=\s*("[^"]*"|[^;]*))?')
 _TRY_AGAIN = "Run the job again later."
 _CHECK_ADDRESS = "Check --api-url."
 
@@ -64,12 +66,13 @@ class Api:
         }
         try:
             self._pool = _pool(url)
-        except exceptions.LocationValueError:
+        except ValueError:
             raise InputError(
                 "The address of the API or of its proxy is not valid.",
                 "Check --api-url and HTTPS_PROXY.",
             ) from None
         self._waits: list[float] = []
+        self._deadline = time.monotonic() + _OVERALL_SECONDS
 
     def request(self, method: str, url: str, body: Any = None) -> Any:
         """Sends a request and returns its JSON. A POST that may have succeeded is not repeated."""
@@ -82,9 +85,9 @@ class Api:
             if not isinstance(page, list):
                 raise self.unexpected()
             yield from page
-            if not (link := _NEXT_PAGE.search(links)):
+            if not (link := _next_page(links)):
                 return
-            url = self._on_own_host(url, link[1])
+            url = self._on_own_host(url, link)
         raise InputError(f"{self.url} lists more than {_PAGES} pages.", _CHECK_ADDRESS)
 
     def unexpected(self) -> InputError:
@@ -98,23 +101,28 @@ class Api:
         for seconds in RETRY_SECONDS if method != "POST" else ():
             try:
                 return self._attempt(method, url, body)
-            except Unanswered:
+            except Unanswered as error:
+                if isinstance(error.__context__, network.Overdue):  # not a passing fault
+                    raise
                 time.sleep(seconds)
         return self._attempt(method, url, body)
 
     def _attempt(self, method: str, url: str, body: Any) -> tuple[Any, str]:
         redirects = 0
         while True:
-            status, headers, answer = self._send(method, url, body)
+            response = self._send(method, url, body)
+            status, headers, answer = response.status, response.headers, _json(response)
             if status < 300:
+                if answer is None and response.content:  # such as a gateway's login page
+                    raise self.unexpected()
                 return answer, headers.get("Link", "")
             said = answer.get("message", "") if isinstance(answer, dict) else ""
             cause = f"{self._forge.name} answered {status} to {method} {self._quote(url)}"
             cause += f": {self._quote(said)}" if said else "."
             if status >= 500:
                 raise Unanswered(cause, may_be_running=status == 504)
-            if _is_rate_limit(status, headers, str(said)):
-                self._wait(headers)
+            if _is_rate_limit(response, str(said)):
+                self._wait(response)
             elif status >= 400:
                 raise Refused(cause, self._advice(status), status)
             elif redirects == _REDIRECTS or (method != "GET" and status not in (301, 307, 308)):
@@ -123,19 +131,17 @@ class Api:
                 redirects += 1
                 url = self._on_own_host(url, headers.get("Location", ""))
 
-    def _send(self, method: str, url: str, body: Any) -> tuple[int, urllib3.HTTPHeaderDict, Any]:
+    def _send(self, method: str, url: str, body: Any) -> network.Response:
+        seconds = min(_ANSWER_SECONDS, self._deadline - time.monotonic())
+        if seconds <= 0:
+            raise InputError(f"{self.url} took more than {_OVERALL_SECONDS} s in all.", _TRY_AGAIN)
         try:
-            with self._pool.request(
-                method,
-                url,
+            return network.send(
+                *(self._pool, method, url, seconds),
                 body=None if body is None else json.dumps(body),
                 headers=self._headers,
                 timeout=TIMEOUT,
-                retries=False,
-                redirect=False,
-                preload_content=False,
-            ) as response:
-                content = response.read(_ANSWER_BYTES)
+            )
         except exceptions.SSLError as error:
             raise InputError(
                 f"No secure connection to {self.url}: {self._quote(error)}",
@@ -144,15 +150,11 @@ class Api:
         except exceptions.HTTPError as error:
             raise Unanswered(
                 f"No answer to {method} {self._quote(url)}: {self._quote(error)}",
-                may_be_running=isinstance(error, exceptions.ReadTimeoutError),
+                may_be_running=isinstance(error, exceptions.ReadTimeoutError | network.Overdue),
             ) from None
-        try:
-            return response.status, response.headers, json.loads(content)
-        except (ValueError, RecursionError):
-            return response.status, response.headers, None
 
-    def _wait(self, headers: urllib3.HTTPHeaderDict) -> None:
-        seconds = _stated_wait(headers) or _UNSTATED_WAIT_SECONDS * 2 ** len(self._waits)
+    def _wait(self, response: network.Response) -> None:
+        seconds = _stated_wait(response) or _UNSTATED_WAIT_SECONDS * 2 ** len(self._waits)
         self._waits.append(seconds)
         if sum(self._waits) > _WAIT_SECONDS or len(self._waits) > _RATE_LIMITS:
             raise InputError(
@@ -196,26 +198,40 @@ def _pool(url: str) -> urllib3.PoolManager:
     """The connection pool for a URL. A proxy is used for https only: http would show the token."""
     scheme, host, _ = _origin(url)
     proxy = getproxies().get("https")
-    if scheme != "https" or not proxy or proxy_bypass(host or ""):
-        return urllib3.PoolManager()
-    address = urllib3.util.parse_url(proxy if "://" in proxy else f"http://{proxy}")
-    login = urllib3.make_headers(proxy_basic_auth=address.auth and unquote(address.auth))
-    return urllib3.ProxyManager(address._replace(auth=None).url, proxy_headers=login)
+    is_direct = scheme != "https" or proxy_bypass(host or "")
+    options = {"ssl_context": network.trusting()} if scheme == "https" else {}
+    return network.pool(None if is_direct else proxy, **options)
 
 
-def _is_rate_limit(status: int, headers: urllib3.HTTPHeaderDict, message: str) -> bool:
+def _json(response: network.Response) -> Any:
+    try:
+        return json.loads(response.content)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _next_page(links: str) -> str | None:
+    """The target of a `Link` header's `next` relation."""
+    for target, parameters in _LINK.findall(links):
+        for name, value in _LINK_PARAMETER.findall(parameters.lower()):
+            if name == "rel" and "next" in value.strip('" ').split():
+                return str(target)
+    return None
+
+
+def _is_rate_limit(response: network.Response, message: str) -> bool:
     """Whether a response is a rate limit. GitHub also answers 403 to a read-only token."""
-    said_so = _stated_wait(headers) is not None or "rate limit" in message.lower()
-    return status == 429 or (status == 403 and said_so)
+    said_so = _stated_wait(response) is not None or "rate limit" in message.lower()
+    return response.status == 429 or (response.status == 403 and said_so)
 
 
-def _stated_wait(headers: urllib3.HTTPHeaderDict) -> float | None:
+def _stated_wait(response: network.Response) -> float | None:
     def number(name: str) -> int | None:
-        value = headers.get(name, "")
+        value = response.headers.get(name, "")
         return int(value) if re.fullmatch(r"[0-9]{1,12}", value) else None
 
-    if (seconds := number("Retry-After")) is not None:
-        return max(seconds, 1)
+    if seconds := response.retry_after:
+        return seconds
     for prefix in ("X-RateLimit", "RateLimit"):
         if number(f"{prefix}-Remaining") == 0 and (reset := number(f"{prefix}-Reset")):
             return max(reset - time.time(), 0) + 1

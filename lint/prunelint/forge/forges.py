@@ -70,7 +70,7 @@ GITEA = GITHUB._replace(
     api_path="/api/v1",
     files_path="/src/commit",
     token_variables=("GITEA_TOKEN", "FORGEJO_TOKEN"),
-    token_advice="Set PRUNELINT_TOKEN to a token with the scopes `write:issue` and `read:user`.",
+    token_advice="Set PRUNELINT_TOKEN to a token with the scope `write:issue`.",
     token_header=("Authorization", "token {token}"),
     list_query="",
 )

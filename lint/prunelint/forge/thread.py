@@ -8,9 +8,10 @@ from urllib.parse import quote
 from prunelint.errors import InputError
 from prunelint.forge.api import Api, Refused
 from prunelint.forge.destination import Branch, Destination
-from prunelint.forge.forges import GITHUB
+from prunelint.forge.forges import GITEA, GITHUB
 
 _ACTIONS_BOT = "github-actions[bot]"
+_REACTION = {"content": "eyes"}
 
 
 class Comment(NamedTuple):
@@ -36,16 +37,19 @@ class Thread:
         """The first comment by this token's account that starts with the marker."""
         url = self._url(self._forge.comments_path) + self._forge.list_query
         for comment in map(self._comment, self._api.items(url)):
-            if comment.body.startswith(marker) and self._is_own(comment.author):
+            if comment.body.startswith(marker) and self._is_own(comment):
                 return comment
         return None
 
     def create(self, body: str) -> None:
-        self._api.request("POST", self._url(self._forge.comments_path), {"body": body})
+        url = self._url(self._forge.comments_path)
+        self._comment(self._api.request("POST", url, {"body": body}))  # raises unless it is one
 
     def edit(self, comment: Comment, body: str) -> None:
         url = self._url(self._forge.edit_path, id=comment.id)
-        self._api.request(self._forge.edit_method, url, {"body": body})
+        answer = self._api.request(self._forge.edit_method, url, {"body": body})
+        if answer is not None:  # Gitea may answer 204
+            self._comment(answer)
 
     def _url(self, path: str, **values: int) -> str:
         project = quote(self._repository, safe="")
@@ -74,11 +78,11 @@ class Thread:
         return numbers[0]
 
     def _own_login(self) -> str | None:
-        """The token's login. None for a GitHub workflow or App, which may not read `/user`."""
+        """The token's login. None for a token of GitHub or Gitea that may not read `/user`."""
         try:
             user = self._api.request("GET", f"{self._api.url}/user")
         except Refused as refusal:
-            if self._forge is GITHUB and refusal.status == 403:
+            if self._forge in (GITHUB, GITEA) and refusal.status == 403:
                 return None
             raise
         login = _field(user, self._forge.login_field)
@@ -86,7 +90,10 @@ class Thread:
             raise self._api.unexpected()
         return login
 
-    def _is_own(self, author: str | None) -> bool:
+    def _is_own(self, comment: Comment) -> bool:
+        author = comment.author
+        if self._login is None and self._forge is GITEA:
+            self._login = self._reacting_login(comment)
         if self._login is None:
             if author == _ACTIONS_BOT:
                 return True
@@ -94,6 +101,21 @@ class Thread:
                 return False
             self._login = self._app_login()
         return author == self._login
+
+    def _reacting_login(self, comment: Comment) -> str:
+        """The login of a Gitea token without `read:user`, from a reaction that it takes back.
+
+        Being allowed to edit the comment would prove nothing: a maintainer may edit anyone's.
+        """
+        url = f"{self._url(self._forge.edit_path, id=comment.id)}/reactions"
+        try:
+            login = _field(self._api.request("POST", url, _REACTION), "user", "login")
+        except Refused as refusal:
+            raise InputError(refusal.cause, "Give the token the scope `read:user` too.") from None
+        if not isinstance(login, str):
+            raise self._api.unexpected()
+        self._api.request("DELETE", url, _REACTION)
+        return login
 
     def _app_login(self) -> str:
         """A GitHub App's login, from GraphQL: the REST API does not give it."""

@@ -47,12 +47,13 @@ def _compile(pattern: str) -> Matcher | None:
         return pattern.__eq__
     if len(pattern) <= _LONGEST_SIMPLE and _SIMPLE.fullmatch(pattern):
         return re.compile(pattern).fullmatch
-    import re2
+    from pydantic_core import SchemaError, SchemaValidator, core_schema
 
-    options = re2.Options()
-    options.log_errors = False
+    from prunelint.kustomize.go_syntax import in_rust_syntax
+
     try:
-        matcher: Matcher = re2.compile(f"^(?:{pattern})$", options).search
-    except re2.error:
+        anchored = in_rust_syntax(f"^(?:{pattern})$")
+        schema = core_schema.str_schema(pattern=anchored, regex_engine="rust-regex")
+        return SchemaValidator(schema).isinstance_python
+    except (ValueError, SchemaError):
         return None
-    return matcher

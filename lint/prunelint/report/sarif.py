@@ -3,21 +3,43 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 from urllib.parse import quote
 
+from prunelint.records.audit import AuditReport
 from prunelint.records.check import FindingRecord, Report
 from prunelint.report.plain import describe, printable, step_lines
-from prunelint.report.ranking import level, worst_first
+from prunelint.report.ranking import worst_first
+from prunelint.words import count
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 )
 
 
-def render(report: Report) -> str:
-    rules = sorted({printable(finding.rule) for finding in report.findings})
+def render(report: Report, summaries: Mapping[str, str]) -> str:
+    """The findings of `check`. `summaries` has a sentence on each rule."""
+    return _log(report, _results(report), report.summary, summaries)
+
+
+def render_audit(audit: AuditReport, summaries: Mapping[str, str]) -> str:
+    """The leftovers of `audit`. Unlike the findings of one push, they are there at the next."""
+    results = []
+    for commit, _, findings in audit.leftovers:
+        base, head = (commit.parent, commit.id) if commit else (audit.head, audit.head)
+        results += _results(Report(audit.compared, base, head, audit.fail_on, (), (), (), findings))
+    unjudged = f"{count(len(audit.unjudged), 'commit')} could not be judged in full."
+    return _log(audit, results, unjudged, summaries)
+
+
+def _log(
+    report: Report | AuditReport,
+    results: list[dict[str, Any]],
+    summary: str,
+    summaries: Mapping[str, str],
+) -> str:
+    rules = sorted({result["ruleId"] for result in results})
     notifications = [
         {"level": "note", "message": _message(step_lines(notice))} for notice in report.notices
     ]
@@ -26,22 +48,28 @@ def render(report: Report) -> str:
             "driver": {
                 "name": "prunelint",
                 "version": printable(report.version),
-                "rules": [_rule(name) for name in rules],
+                "rules": [_rule(name, summaries.get(name, name)) for name in rules],
             }
         },
         "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notifications}],
-        "results": [_result(finding, report) for finding in worst_first(report.findings)],
-        "properties": {"compared": printable(report.compared), "summary": report.summary},
+        "results": results,
+        "properties": {"compared": printable(report.compared), "summary": summary},
     }
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
 
 
-def _rule(name: str) -> dict[str, Any]:
+def _rule(name: str, summary: str) -> dict[str, Any]:
     return {
         "id": name,
         "shortDescription": _message([name]),
+        "fullDescription": _message([summary]),
         "help": _message([f"`prunelint explain {name}` shows this rule's page."]),
     }
+
+
+def _results(report: Report) -> list[dict[str, Any]]:
+    """An allowed finding is left out: code scanning ignores `suppressions`, and would alert."""
+    return [_result(each, report) for each in worst_first(report.findings) if each.allowed is None]
 
 
 def _result(finding: FindingRecord, report: Report) -> dict[str, Any]:
@@ -50,18 +78,15 @@ def _result(finding: FindingRecord, report: Report) -> dict[str, Any]:
     location: dict[str, Any] = {"artifactLocation": {"uri": uri, "uriBaseId": "%SRCROOT%"}}
     if finding.path and finding.line:
         location["region"] = {"startLine": finding.line}
-    result = {
+    return {
         "ruleId": printable(finding.rule),
-        "level": level(finding),
+        "level": finding.severity,
         "message": _message(describe(finding, [finding.cluster], report)),
         "locations": [{"physicalLocation": location}],
         # Code scanning reads no other key.
         "partialFingerprints": {"primaryLocationLineHash": printable(finding.fingerprint)},
         "properties": {"revision": finding.revision, "certain": finding.certain},
     }
-    if finding.allowed is not None:
-        result["suppressions"] = [{"kind": "external", "justification": printable(finding.allowed)}]
-    return result
 
 
 def _message(lines: Iterable[str]) -> dict[str, str]:

@@ -8,7 +8,7 @@ from prunelint.analysis.live import untracked
 from prunelint.analysis.live.clusters import LiveClusters
 from prunelint.cluster.cache import CachedReader
 from prunelint.cluster.ownership import Ownership, labelled_owner, other_maker
-from prunelint.cluster.reader import LiveObject, Unreadable
+from prunelint.cluster.reader import ACCESS_REFUSED, LiveObject, Unreadable
 from prunelint.findings.leftovers import Leftover
 from prunelint.findings.rule import Rule
 from prunelint.manifests.identity import has_variable
@@ -42,7 +42,7 @@ def confirmed(
         kept = list(existing(own, cache, ownership))
         if _has_inventories(state, ownership):
             everything, unread = untracked.labelled(cache)
-            notices += [_not_listed(name, unread)] if unread else []
+            notices += _not_listed(name, unread)
             finder = untracked.UntrackedObjects(live.project.settings, rules, cache)
             origins = {each.left.key: each for each in own if each.left.part == "unnamed"}
             kept = [each for each in kept if each.left.part != "unnamed" or each.left.key.target]
@@ -152,8 +152,14 @@ def _why_no_inventory(name: str, state: State) -> str:
     return f"Flux before 0.18 has no inventory, and the cluster of {name} shows none"
 
 
-def _not_listed(name: str, unread: list[str]) -> str:
-    return (
-        f"Not analysed in {name}: {count(len(unread), 'kind')} could not be listed "
-        f"({listing(unread, 8)}). Give this identity `list` on those that Flux applies."
-    )
+def _not_listed(name: str, unread: dict[str, str]) -> Iterator[str]:
+    refused = {kind for kind, why in unread.items() if why == ACCESS_REFUSED}
+    for kinds, advice in (
+        (refused, "Give this identity `list` on those that Flux applies."),
+        (unread.keys() - refused, "Their API is failing: see `kubectl get apiservices`."),
+    ):
+        if kinds:
+            yield (
+                f"Not analysed in {name}: {count(len(kinds), 'kind')} could not be listed "
+                f"({listing(sorted(kinds), 8)}). {advice}"
+            )

@@ -24,19 +24,21 @@ from prunelint.plan.records import Case, Fate
 from prunelint.records.check import ObjectRecord
 
 
-def labelled(cache: CachedReader) -> tuple[list[LiveObject], list[str]]:
-    """Every object with a Kustomization's labels, and the kinds that could not be listed.
+def labelled(cache: CachedReader) -> tuple[list[LiveObject], dict[str, str]]:
+    """Every object with a Kustomization's labels, and the kinds that were not listed, with why.
 
     It makes one list request for each kind.
     """
 
-    def of_kind(kind: Kind) -> list[LiveObject] | None:
+    def of_kind(kind: Kind) -> list[LiveObject]:
         try:
             return list(cache.reader.list(kind, label=OWNER_NAME_LABEL))
-        except Unreadable:
-            return None
+        except Unreadable as problem:
+            unread[cache.resource(kind)] = problem.why
+            return []
 
     catalogue = cache.reader.catalogue
+    unread = dict.fromkeys(catalogue.silent_groups, "its API server does not answer")
     kinds = [
         kind
         for kind, api in sorted(catalogue.apis.items())
@@ -44,10 +46,8 @@ def labelled(cache: CachedReader) -> tuple[list[LiveObject], list[str]]:
         if cache.located(ObjectId(*kind, "", ""))[:2] == kind  # once, if two groups serve it
     ]
     with ThreadPoolExecutor(AT_ONCE) as pool:
-        found = dict(zip(kinds, pool.map(of_kind, kinds), strict=True))
-    unread = [cache.resource(kind) for kind in kinds if found[kind] is None]
-    everything = [live_object for listed in found.values() for live_object in listed or ()]
-    return everything, unread + sorted(catalogue.silent_groups)
+        everything = [each for listed in pool.map(of_kind, kinds) for each in listed]
+    return everything, unread
 
 
 class UntrackedObjects:

@@ -23,8 +23,12 @@ def scratch_repository(parent: str | None, server_url: str, token: str) -> Itera
     A fetch writes objects, refs, settings and the list of shallow commits. They all go there.
     """
     with tempfile.TemporaryDirectory(prefix="prunelint-", dir=parent) as directory:
-        with Repository.open(Path.cwd()) as workspace:
-            variables = _borrow(workspace.git, Path(directory).absolute())
+        scratch, top = Path(directory).absolute(), _checkout()
+        # In a `container:` job another user owns the checkout. Git takes it if it is named.
+        named = {"GIT_DIR": str(top / ".git")} if top else {}
+        with _environment(named), Repository.open(top or Path.cwd()) as workspace:
+            variables = _borrow(workspace.git, scratch)
+            _include_settings(workspace.git, scratch, variables)
         with _environment(variables):
             git = Git(Path.cwd())
             with _environment(_credentials(git.settings, server_url, token)):
@@ -55,11 +59,21 @@ def fetch(git: Git, commits: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(complaints))
 
 
+def _checkout() -> Path | None:
+    """The top of the clone around the working directory, if it is in the job's workspace."""
+    here, workspace = Path.cwd(), os.environ.get("GITHUB_WORKSPACE")
+    for folder in (here, *here.parents):
+        is_inside = workspace and folder.is_relative_to(Path(workspace).resolve())
+        if is_inside and (folder / ".git").exists():
+            return folder
+    return None
+
+
 def _borrow(git: Git, scratch: Path) -> dict[str, str]:
     """Makes the scratch repository, and returns the variables that select it."""
 
     def locate(name: str) -> Path:
-        return Path(git.run("rev-parse", "--git-path", name).removesuffix("\n")).absolute()
+        return git.directory / git.run("rev-parse", "--git-path", name).removesuffix("\n")
 
     variables = {
         "GIT_DIR": str(scratch),
@@ -84,6 +98,20 @@ def _borrow(git: Git, scratch: Path) -> dict[str, str]:
         head = git.run("rev-parse", "HEAD").strip()
         git.run("update-ref", "--no-deref", "HEAD", head, env=variables)
     return variables
+
+
+def _include_settings(git: Git, scratch: Path, variables: Mapping[str, str]) -> None:
+    """Includes the files that the checkout reads under `includeIf.gitdir`, such as credentials."""
+
+    def files(env: Mapping[str, str]) -> list[Path]:
+        origins = git.run("config", "-z", "--list", "--show-origin", env=env).split("\0")[::2]
+        names = dict.fromkeys(each for each in origins if each.startswith("file:"))
+        return [(git.directory / name.removeprefix("file:")).resolve() for name in names]
+
+    for file in files({}):
+        # Asked each time: one file may include the next, and a header sent twice is refused.
+        if file not in files(variables):
+            git.run("config", "--file", str(scratch / "config"), "--add", "include.path", str(file))
 
 
 def _credentials(settings: Mapping[str, str], server_url: str, token: str) -> dict[str, str]:
