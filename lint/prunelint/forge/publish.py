@@ -23,7 +23,7 @@ def publish(report: Report, destination: Destination, token: str) -> str:
     where = f"pull request {thread.number}"
     existing = thread.find(marker)
     if existing is None and not report.objects and not report.findings:
-        return f"Nothing is removed, so there is no comment on {where}."
+        return f"{report.summary} There is no comment on {where}."
     had_findings = existing is not None and existing.body.startswith(f"{marker}\n{_HAD_FINDINGS}")
     limit = destination.forge.body_bytes
     while True:
