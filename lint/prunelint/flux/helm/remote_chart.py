@@ -28,17 +28,20 @@ class RemoteChart:
     """The URL, without the chart's name."""
     name: str
     version: str = field(compare=False)
-    """A version or a range. Empty where there is a tag or a digest."""
-    tag: str = ""
+    """A version or a range. Empty where a tag or a digest decides."""
+    tag: str = field(default="", compare=False)
     digest: str = ""
     is_plain_http: bool = field(default=False, compare=False)
     values_files: tuple[str, ...] = ()
     ignores_missing_values_files: bool = field(default=False, compare=False)
-    _release: tuple[str, str] = field(init=False, repr=False)
+    _release: tuple[str, ...] = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
-        is_exact = _EXACT.fullmatch(self.version)
-        release = ("", self.version.lstrip("v")) if is_exact else (self.repository, self.version)
+        release: tuple[str, ...] = (self.repository, self.version, self.tag)
+        if self.digest:
+            release = ()
+        elif _EXACT.fullmatch(self.version):
+            release = (self.version.lstrip("v"),)
         object.__setattr__(self, "_release", release)
 
     @property

@@ -1,0 +1,1 @@
+"""Fetches and renders Helm charts with the `helm` program. Start at `renderer.py`."""
