@@ -8,6 +8,7 @@ from prunelint.findings.advice import steps
 from prunelint.findings.advice.phrases import first, in_file, leftover_fix, subject, them
 from prunelint.findings.advice.steps import Step, allow
 from prunelint.findings.rule import Finding, rule
+from prunelint.model.objects import HELM_RELEASE
 from prunelint.plan.leftovers import abandoned_release
 from prunelint.plan.records import Case, Cause, Plan
 
@@ -22,16 +23,16 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
         same_cluster = " If both kubeconfigs reach one cluster, all is well."
     if release := abandoned_release(reason, plan):
         cluster, name, _, storage = release
+        when = (
+            "Before Flux 2.2" if reason.culprit.kind == HELM_RELEASE else "With the Helm Operator"
+        )
         is_moved = reason.cause is Cause.TARGET_CHANGED
         yield Finding(
             f"Helm release {name} stays installed, because {owner} is pointed at another "
             + ("cluster" if is_moved else "release"),
             f"Flux uninstalls nothing on the cluster that it leaves.{same_cluster}"
             if is_moved
-            else (
-                f"Before Flux 2.2, a new `{reason.note}` installs a second release beside "
-                "the first."
-            ),
+            else (f"{when}, a new `{reason.note}` installs a second release beside the first."),
             [
                 Step(first(f"To uninstall it: remove {owner}{where}", "it with the new settings")),
                 Step(

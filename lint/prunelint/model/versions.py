@@ -73,6 +73,8 @@ FAILED_PRUNE_IS_RETRIED = VersionRange((2, 9, 0))
 STRICT_SUBSTITUTION_BY_DEFAULT = VersionRange((2, 9, 0))
 EMPTY_DIRECTORY_FAILS = (VersionRange(until=(0, 18, 0)), VersionRange((2, 2, 0), (2, 2, 3)))
 EMPTY_FILE_FAILS = (VersionRange(until=(0, 18, 0)), VersionRange((2, 2, 0), (2, 3, 0)))
+EMPTY_BUILD_FAILS = VersionRange(until=(0, 18, 0))
+SKIPS_DOCUMENTS_WITHOUT_API_VERSION = VersionRange((0, 18, 0), (0, 26, 0))
 
 # A finalizer without its credentials hangs, except in these versions, where it gives up.
 KUSTOMIZATION_GIVES_UP_WITHOUT_ACCOUNT = VersionRange((0, 18, 0))
@@ -87,6 +89,7 @@ CHART_CHANGE_STRATEGY = VersionRange((2, 9, 0))
 # Defects.
 CUSTOM_RESOURCES_NOT_LISTED = VersionRange((0, 5, 0), (0, 5, 6))
 INVENTORY_LOST_THROUGH_V1BETA1 = VersionRange((0, 18, 0), (2, 7, 0))
+UNCREATED_OBJECTS_LISTED_WITHOUT_NAME = VersionRange((2, 1, 0), (2, 7, 0))
 SKIPPED_OBJECTS_FORGOTTEN = VersionRange((2, 7, 0), (2, 8, 7))
 
 # Flux v1.

@@ -33,6 +33,9 @@ class Controller(Protocol):
     def on_finalize(self, owner: Owner, change: Change, by_cascade: bool) -> Verdict:
         """The verdict on the objects of an owner that is deleted."""
 
+    def hang(self, owner: Owner, change: Change) -> Reason | None:
+        """Why the finalizer may never finish, although it deletes the owner's objects."""
+
     def on_delete(self, item: Declared, owner: Owner, change: Change, why: Reason) -> Verdict:
         """The verdict on one object that its owner tries to delete."""
 

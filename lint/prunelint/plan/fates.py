@@ -167,6 +167,9 @@ class Fates:
             verdict = verdict._replace(reason=reason)
         self.finalized[owner.key] = verdict
         returns = outcome.fate is Fate.RECREATED
+        hang = controller_of(owner).hang(owner, self._change)
+        if hang and verdict.fate is Fate.DELETED and not returns:
+            self.outcomes[owner.key] = outcome._replace(fate=Fate.BLOCKED, reason=hang)
         for item in owner.objects.values():
             if item.key == owner.key:
                 continue

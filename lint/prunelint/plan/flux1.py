@@ -10,12 +10,14 @@ from typing import Literal
 
 from prunelint.files import name_matches
 from prunelint.model import versions
+from prunelint.model.helm_operator import operator_release
+from prunelint.model.kinds import OwnerKind
 from prunelint.model.objects import Declared, Key, Marker
 from prunelint.model.root import Flux1Settings, Root
 from prunelint.model.state import Owner, State
 from prunelint.model.versions import VersionRange
 from prunelint.plan.reasons import marked, switch
-from prunelint.plan.records import Cause, Change, Fate, Reason, Verdict
+from prunelint.plan.records import Case, Cause, Change, Fate, Reason, Verdict
 
 _IGNORE_ANNOTATIONS = ("fluxcd.io/ignore", "flux.weave.works/ignore")
 
@@ -43,6 +45,11 @@ def on_prune(before: Owner, after: Owner, change: Change, obstacle: Reason | Non
 def on_finalize(owner: Owner, change: Change, by_cascade: bool) -> Verdict:
     """The verdict on the objects of a deleted daemon. It has no finalizer, so they stay."""
     return Verdict(Fate.ORPHANED, Reason(Cause.DAEMON_DELETED, owner.key, owner.spec.at()))
+
+
+def hang(owner: Owner, change: Change) -> Reason | None:
+    """Always None: the daemon has no finalizer."""
+    return None
 
 
 def on_delete(item: Declared, owner: Owner, change: Change, why: Reason) -> Verdict:
@@ -113,6 +120,19 @@ def collects_later(cause: Cause, state: State) -> bool:
 def is_vital(key: Key, change: Change) -> bool:
     """Whether the object is the daemon itself."""
     return key == change.base.root.key
+
+
+def abandoned_releases(change: Change) -> Iterator[Case]:
+    """A case for each release that the Helm Operator leaves when it installs under a new name."""
+    is_flux1 = change.base.root_owner.kind is OwnerKind.FLUX1
+    for key, before in change.base.objects.items() if is_flux1 else ():
+        after = change.head.objects.get(key)
+        if after and (old := operator_release(before)) and (new := operator_release(after)):
+            field = (
+                "releaseName" if old.target_namespace == new.target_namespace else "targetNamespace"
+            )
+            reason = Reason(Cause.RELEASE_ABANDONED, key, after.at("spec", field), note=field)
+            yield from [Case(reason, (before,))] if old != new else ()
 
 
 def collection_switch(state: State) -> Literal["dry-run", "chart", "flag"]:

@@ -11,7 +11,7 @@ from posixpath import basename
 from prunelint.files import is_under
 from prunelint.kustomize.file import NAMES
 from prunelint.model import versions
-from prunelint.model.apis import is_built_in
+from prunelint.model.apis import REMOVED_KUBERNETES_APIS, is_built_in
 from prunelint.model.kinds import OwnerSpec, changed_fields
 from prunelint.model.objects import (
     DEFINITION,
@@ -20,6 +20,7 @@ from prunelint.model.objects import (
     KUSTOMIZE_GROUP,
     NAMESPACE,
     PRUNE_MARKER,
+    SOURCE_GROUP,
     Declared,
     Key,
     Marker,
@@ -33,6 +34,7 @@ from prunelint.plan.ordering import waits_for
 from prunelint.plan.reasons import marked, switch
 from prunelint.plan.records import Cause, Change, Fate, Reason, Verdict
 from prunelint.plan.served import unserved
+from prunelint.plan.skipped import nameless_entry
 
 _FLUX_CONTROLLERS = ("kustomize-controller", "source-controller")
 _FLUX_CHARTS = ("flux-instance", "flux2")
@@ -79,6 +81,11 @@ def on_finalize(owner: Owner, change: Change, by_cascade: bool) -> Verdict:
     )
 
 
+def hang(owner: Owner, change: Change) -> Reason | None:
+    """Why the finalizer may never finish, although it deletes the objects."""
+    return nameless_entry(owner, change.base.flux)
+
+
 def on_delete(item: Declared, owner: Owner, change: Change, why: Reason) -> Verdict:
     """The verdict on one object that its Kustomization tries to delete."""
     base, flux, live = change.base, change.base.flux, item.live
@@ -109,13 +116,16 @@ def on_delete(item: Declared, owner: Owner, change: Change, why: Reason) -> Verd
     if live and not (live.in_inventory and any(live.owner)):
         return _orphaned(Reason(Cause.NOT_IN_INVENTORY, owner.key, item.place, observed=True))
     defect = versions.CUSTOM_RESOURCES_NOT_LISTED
-    if flux.stated and flux.may_have(defect) and not is_built_in(item.id.group):
+    if flux.stated and flux.may_have(defect) and not _is_compiled_in(item.id.group):
         cause = Cause.CUSTOM_RESOURCES_NOT_LISTED
         return _orphaned(Reason(cause, owner.key, owner.spec.at("prune"), flux.has(defect)))
     if reason := _not_served(item, change):
         return _orphaned(reason)
     if item.key.kind == NAMESPACE and item.id.name in _UNDELETABLE_NAMESPACES:
         return _refused(item, owner, flux, in_finalizer=why.cause is Cause.OWNER_DELETED)
+    if _changes_group(item, change):
+        at, certain = item.at("apiVersion"), not unserved(base, *_api(item))
+        return Verdict(Fate.RECREATED, Reason(Cause.API_GROUP_CHANGED, owner.key, at, certain))
     return Verdict(Fate.DELETED, why)
 
 
@@ -230,8 +240,31 @@ def _unchecksummed(before: Owner, after: Owner, change: Change) -> str:
     return outside[-1]
 
 
+def _is_compiled_in(group: str) -> bool:
+    """Whether kustomize-controller has the group's types: those of client-go, and its own."""
+    is_of_client_go = is_built_in(group) and not group.startswith(
+        ("apiextensions", "apiregistration")
+    )
+    return is_of_client_go or group in (KUSTOMIZE_GROUP, SOURCE_GROUP)
+
+
+def _api(item: Declared) -> tuple[str, str, str]:
+    return item.key.target, item.api_version, item.id.kind
+
+
+def _changes_group(item: Declared, change: Change) -> bool:
+    """Whether the head declares the same stored object in another group, while both are served."""
+    base, api = change.base, REMOVED_KUBERNETES_APIS.get((item.api_version, item.id.kind))
+    group = (api.replacement or "").rpartition("/")[0] if api else ""
+    if group in ("", item.id.group) or not base.flux.may_have(versions.INVENTORY):
+        return False
+    missing = unserved(base, *_api(item))
+    twin = item.key._replace(id=item.id._replace(group=group))
+    return twin in change.head.objects and not (missing and missing.certain)
+
+
 def _not_served(item: Declared, change: Change) -> Reason | None:
-    api = (item.key.target, item.api_version, item.id.kind)
+    api = _api(item)
     missing = unserved(change.base, *api)
     if missing is None and (withdrawn := unserved(change.head, *api)) and withdrawn.certain:
         missing = withdrawn._replace(certain=False)  # it races with the upgrade

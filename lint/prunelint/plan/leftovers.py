@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
+from prunelint.model.helm_operator import operator_release
 from prunelint.model.kinds import OwnerSpec, ReleaseId, read_definition
 from prunelint.model.objects import DEFINITION, Declared, Key
 from prunelint.model.state import State
@@ -42,7 +43,8 @@ class LeftBehind(NamedTuple):
 def abandoned_release(reason: Reason, plan: Plan) -> ReleaseId | None:
     """The Helm release that stays installed for this reason, with no HelmRelease to manage it."""
     before = plan.base.helm_releases.get(reason.culprit)
-    return before.release if before and reason.cause in _LEAVES_A_RELEASE else None
+    release = before.release if before else operator_release(plan.base.objects.get(reason.culprit))
+    return release if reason.cause in _LEAVES_A_RELEASE else None
 
 
 def untracked_reason(
@@ -79,7 +81,7 @@ def left_by(case: Case, plan: Plan) -> list[LeftBehind]:
             if outcome := next(mine, None):
                 own = reasons[outcome.reason.identity]
                 found.append(LeftBehind(item.key, outcome.fate, own, release))
-        elif item.key == reason.culprit and abandoned_release(reason, plan):
+        elif item.key == reason.culprit and (release := abandoned_release(reason, plan)):
             found.append(LeftBehind(item.key, Fate.ORPHANED, reason, release, "release"))
     if case.unnamed and reason.cause in (*_LEAVES_UNNAMED, Cause.INVENTORY_LOST):
         found.append(LeftBehind(reason.culprit, Fate.ORPHANED, reason, part="unnamed"))
@@ -92,7 +94,8 @@ def is_declared(left: LeftBehind, state: State) -> bool:
     An owner whose build fails does not count: it holds only what it had before.
     """
     if left.part == "release":
-        return left.release in state.release_ids
+        by_operator = operator_release(state.objects.get(left.key))
+        return left.release in state.release_ids or left.release == by_operator
     if left.part:
         return left.key in state.owners and left.reason.cause is not Cause.TARGET_CHANGED
     return any(not owner.failure for owner in state.owners_of.get(left.key, ()))

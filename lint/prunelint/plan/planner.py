@@ -10,9 +10,11 @@ from prunelint.model.state import State, with_common_scopes
 from prunelint.plan import (
     credentials,
     destruction,
+    flux1,
     helm_controller,
     obstacles,
     races,
+    skipped,
     teardown,
     unknowns,
 )
@@ -66,7 +68,8 @@ def _settled(change: Change) -> tuple[Change, Mapping[Key, Reason], Fates]:
 def _plan(change: Change, in_the_way: Mapping[Key, Reason], fates: Fates, interim: Interim) -> Plan:
     """The plan for one order."""
     # In order of identity, so that no culprit depends on the order of files.
-    outcomes, cases = dict(sorted(fates.outcomes.items())), []
+    flapping = {each.key: each for each in skipped.flapping(change)}
+    outcomes, cases = dict(sorted({**flapping, **fates.outcomes}.items())), []
     for effect in list(helm_controller.effects(change, outcomes)):
         if isinstance(effect, Case):
             cases.append(effect)
@@ -86,6 +89,7 @@ def _plan(change: Change, in_the_way: Mapping[Key, Reason], fates: Fates, interi
         *map(Case, _credentials_lost_early(change)),
         *destruction.cases(change, outcomes, interim() if change.deleted_keys else ()),
         *teardown.cases(change, outcomes),
+        *flux1.abandoned_releases(change),
         *_unknowns(fates, change),
     ]
     if any(case.reason.cause is Cause.FLUX_DELETED for case in cases):

@@ -53,7 +53,9 @@ def _undecrypted(objects: list[Resource], kustomization: Resource | None) -> Ite
         return
     for resource in objects:
         is_encrypted = "sops" in resource.data and resource.kind == "Secret" and not resource.group
-        if is_encrypted and text(resource.data, *_DECRYPT).lower() != "disabled":
+        # Only an encrypted `data` is refused. `stringData` is applied as it stands.
+        is_refused = is_encrypted and mapping(resource.data, "data")
+        if is_refused and text(resource.data, *_DECRYPT).lower() != "disabled":
             message = (
                 f"{resource.origin.path}: {resource.label} is encrypted, "
                 f"but {kustomization.label} has no `spec.decryption`"

@@ -24,6 +24,7 @@ from prunelint.model.kinds import OwnerKind, OwnerSpec
 from prunelint.model.objects import Declared
 from prunelint.model.root import Flux1Settings, Root
 from prunelint.model.unbuilt import Unbuilt
+from prunelint.quoting import shown
 
 _KUSTOMIZE = r"(kustomize build|kubectl kustomize)( --load.restrictor[ =]\w+| \./?)*"
 
@@ -78,9 +79,9 @@ def _load(snapshot: Snapshot, path: str, daemon: Flux1Settings) -> Iterator[Buil
     if blob := snapshot.blob(path):
         yield _read(snapshot, path, blob)
     elif not snapshot.is_directory(path):
-        message = f"the path {path} does not exist"
+        message = f"the path {shown(path)} does not exist"
         yield Build(failure=Failure("path-not-found", message, daemon.paths_place))
-    elif daemon.generates_manifests and (generated := _generate(snapshot, path)):
+    elif daemon.generates_manifests and (generated := _generate(snapshot, path, daemon)):
         yield generated
     else:
         files = sorted(files_under(snapshot, path))
@@ -121,7 +122,7 @@ def _read(snapshot: Snapshot, path: str, blob: str) -> Build:
     return Build(tuple(resources))
 
 
-def _generate(snapshot: Snapshot, path: str) -> Build | None:
+def _generate(snapshot: Snapshot, path: str, daemon: Flux1Settings) -> Build | None:
     """What the nearest .flux.yaml yields, or None where the files are scanned as usual."""
     directory = path
     while not (blob := snapshot.blob(name := clean(f"{directory}/.flux.yaml"))):
@@ -141,6 +142,26 @@ def _generate(snapshot: Snapshot, path: str) -> Build | None:
         if isinstance(loaded, Failure):
             return Build(failure=loaded)
         if isinstance(loaded, file.KustomizationFile):
-            return kustomize(snapshot, loaded)
+            built = kustomize(snapshot, loaded)
+            patch_file = text(settings, "patchUpdated", "patchFile")
+            if patch_file and not built.failure and not built.gaps:
+                at = clean(f"{path}/{patch_file}")
+                patches = _read(snapshot, at, found) if (found := snapshot.blob(at)) else Build()
+                if failure := next(_unmatched(patches, built, daemon), None):
+                    return Build(failure=failure)
+            return built
     message = f"{name} makes manifests with commands, which are never run"
     return Build(gaps=(Gap("unsupported", name, message, Place(name, blob), affects_others=True),))
+
+
+def _unmatched(patches: Build, built: Build, daemon: Flux1Settings) -> Iterator[Failure]:
+    """A failure for each patch of a `patchFile` whose object is not generated."""
+
+    def identity(resource: Resource) -> ObjectId:
+        return declare(resource, "", daemon.default_namespace).id.without_group
+
+    generated = set(map(identity, built.resources))
+    for patch in patches.resources:
+        if identity(patch) not in generated:
+            message = f"{patch.origin.path} patches {patch.label}, which is not generated"
+            yield Failure("patch-target-missing", message, patch.origin)

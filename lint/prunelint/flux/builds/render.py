@@ -18,6 +18,7 @@ from prunelint.kustomize.file import KustomizationFile, load
 from prunelint.kustomize.resource import Resource
 from prunelint.manifests.fields import mapping
 from prunelint.manifests.place import FieldKey, Place
+from prunelint.quoting import shown
 
 SPEC_FIELDS = ("path", *MERGED_FIELDS, "decryption", "postBuild", "commonMetadata")
 
@@ -32,6 +33,9 @@ class Options(NamedTuple):
     strict_substitution: bool = False
     empty_directory_fails: bool = False
     empty_file_fails: bool = False
+    empty_build_fails: bool = False
+    """Any build without objects fails to apply, whatever else its kustomization file sets."""
+    skips_without_api_version: bool = False
     no_remote_bases: bool = False
     strict_operators: bool = False
     """Strict substitution covers `${NAME^^}` and the like, not only `${NAME}`."""
@@ -86,7 +90,7 @@ def _place(kustomization: Resource | None, *keys: FieldKey) -> Place | None:
 
 
 def _without_path(tree: Tree, path: str, place: Place | None) -> Build:
-    origin = tree.origin(path) or "."
+    origin = shown(tree.origin(path)) or "."
     if reason := tree.unreadable(path):
         message = f"{origin} cannot be read: it is {reason}"
         return Build(gaps=(Gap("unreadable", origin, message, place, affects_others=True),))
@@ -132,6 +136,11 @@ def _kustomize(tree: Tree, path: str, spec: Spec, options: Options) -> Build:
     built = build(tree, file)
     if built.failure and built.failure.code in options.tolerated:
         built = built._replace(failure=None)
+    if options.skips_without_api_version:
+        built = built._replace(resources=tuple(r for r in built.resources if r.api_version))
+    if options.empty_build_fails and not (built.failure or built.resources or built.gaps or gaps):
+        message = f"{tree.origin(path) or '.'} builds no object, which this Flux release refuses"
+        return Build(failure=Failure("empty-build", message, file.place))
     failure = built.failure or next(_refusals(built, options), None)
     if failure and not any(gap.affects_others for gap in gaps):
         return Build(failure=failure, gaps=built.gaps)
