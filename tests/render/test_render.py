@@ -10,7 +10,7 @@ from prunelint.flux.sources.artifact import Copy, assembled, sparse
 
 A = manifest("a")
 MARKER = "kustomize.toolkit.fluxcd.io/prune"
-ENCRYPTED = manifest("token", "Secret", stringData={"a": "ENC[x]"}, sops={"mac": "ENC[y]"})
+ENCRYPTED = manifest("token", "Secret", data={"a": "ENC[x]"}, sops={"mac": "ENC[y]"})
 PARTIAL = Variables({"KNOWN": "k"}, complete=False)
 
 

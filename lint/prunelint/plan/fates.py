@@ -113,7 +113,7 @@ class Fates:
             reason = Reason(Cause.HANDED_OVER, owner.key, certain=certain)
             if verdict.reason.other_fate is Fate.DELETED:
                 reason = reason.racing(Fate.RECREATED)
-            elif is_stopped and verdict.fate is Fate.ORPHANED:
+            elif (is_stopped or obstacle) and verdict.fate is Fate.ORPHANED:
                 reason = reason.racing(Fate.ORPHANED)
             return Verdict(Fate.MOVED, reason)
         if race is None and any(each.key == heir.key for each in base.owners_of[item.key]):

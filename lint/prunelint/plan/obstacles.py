@@ -41,6 +41,8 @@ def find(change: Change) -> dict[Key, Reason]:
         key = pending.pop()
         # A suspended dependency stays Ready, at its old revision.
         stays_ready = found[key].cause is Cause.OWNER_SUSPENDED
+        if stays_ready and key in change.early:
+            continue  # it has applied this revision
         for owner in dependants.get(key, ()):
             if owner.key not in found and (not stays_ready or waits_for(owner, key, change)):
                 found[owner.key] = found[key]
@@ -72,7 +74,9 @@ def introduced(obstacles: Mapping[Key, Reason], change: Change) -> Iterator[Reas
         if reason.cause is Cause.DEPENDENCY_CYCLE:
             is_new = not any(key in cycle for cycle in cycles(change.base))
         elif reason.cause is Cause.DEPENDENCY_MISSING:
-            is_new = False
+            was_needed = before and reason.other in before.spec.depends_on
+            adopts = not change.base.objects.keys().isdisjoint(change.head.owners[key].objects)
+            is_new = adopts and not was_needed
         elif reason.cause is Cause.BUILD_FAILED:
             is_new = before is not None and before.failure is None
         else:
@@ -128,8 +132,7 @@ def _own(owner: Owner, change: Change) -> Iterator[Reason]:
         yield Reason(cause, owner.key, failure.place or spec.at("path"), failure=failure)
     yield from controller_of(owner).obstacles(owner, change)
     for needed in spec.depends_on:
-        was_needed = before and needed in before.spec.depends_on
-        if was_needed and is_missing(needed, change.head) and is_missing(needed, change.base):
+        if is_missing(needed, change.head) and is_missing(needed, change.base):
             # It may have been made by hand, or left behind by an owner that does not prune.
             yield _depending(Cause.DEPENDENCY_MISSING, owner, needed)._replace(certain=False)
 

@@ -23,6 +23,7 @@ _STRICTEST = {
         strict_operators=True,
         empty_directory_fails=True,
         empty_file_fails=True,
+        empty_build_fails=True,
         no_remote_bases=no_remote_bases,
     )
     for no_remote_bases in (False, True)
@@ -46,6 +47,8 @@ class BuildSettings(NamedTuple):
                 ),
                 empty_directory_fails=any(map(flux.has, versions.EMPTY_DIRECTORY_FAILS)),
                 empty_file_fails=any(map(flux.has, versions.EMPTY_FILE_FAILS)),
+                empty_build_fails=flux.has(versions.EMPTY_BUILD_FAILS),
+                skips_without_api_version=flux.has(versions.SKIPS_DOCUMENTS_WITHOUT_API_VERSION),
                 no_remote_bases=installation.no_remote_bases,
                 strict_operators=flux.has(versions.STRICT_SUBSTITUTION_BY_DEFAULT),
                 tolerated=frozenset(
