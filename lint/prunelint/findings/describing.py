@@ -14,6 +14,7 @@ from prunelint.model.objects import (
     Declared,
 )
 from prunelint.model.state import Owner, State
+from prunelint.quoting import shown
 from prunelint.records.check import ClusterRecord
 from prunelint.records.tree import DeclaredRecord, OwnerRecord
 
@@ -29,7 +30,7 @@ def owner_record(owner: Owner, ends: Ends, with_objects: bool = False) -> OwnerR
         parent=str(owner.parent.id) if owner.parent else None,
         path=location.path,
         line=location.line,
-        builds=spec.path or ".",
+        builds=(shown(spec.path) if owner.failure or owner.unbuilt else spec.path) or ".",
         source=str(spec.source.id),
         prune=spec.prune,
         suspend=spec.suspend,
