@@ -112,6 +112,5 @@ def test_a_commit_that_is_needed_but_not_pushed_is_named(make_fleet, on_a_branch
     if on_a_branch:
         work.git("switch", "--quiet", "--create", "topic", "base")
     work.git("rm", "--quiet", *DROP_SERVICE)
-    (notice,) = work.verdict("--staged")["notices"]
-    assert "push it first" in notice
-    assert work.call("--staged").returncode == 1
+    done = work.call("--staged")
+    assert (done.returncode, "push it first" in " ".join(done.stdout.split())) == (1, True)

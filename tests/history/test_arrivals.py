@@ -30,7 +30,7 @@ def test_a_rebase_merge_is_one_step(fleet):
     on(3, fleet).commit(DROP_SERVICE)
     assert verdicts(fleet) == ([], ("deleted", True))
     on(4, fleet).git("rebase", "--quiet", "--force-rebase", "base")
-    assert verdicts(fleet) == ([("error", True)], ("orphaned", True))
+    assert verdicts(fleet) == ([("error", False)], ("deleted", False))  # now a race
 
 
 def test_a_pull_merge_comes_after_what_it_pulled(fleet):

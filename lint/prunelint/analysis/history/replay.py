@@ -15,6 +15,7 @@ from prunelint.flux.desired_state import Cluster, desired_state
 from prunelint.flux.roots.pairing import Pair, pair_roots
 from prunelint.git.comparison import Side
 from prunelint.git.history import Commit
+from prunelint.model.objects import Key
 from prunelint.model.root import Root
 from prunelint.model.state import LastGoodBuild, State
 from prunelint.model.versions import ANY_KUBERNETES, parse_range
@@ -111,7 +112,11 @@ def _doubts(
 ) -> Iterator[CommitPlans]:
     """The step's deletions that fail if Flux got it together with some of the `recent` ones."""
     for pair, plan in step.plans.items():
-        deleted = {key for key, each in plan.outcomes.items() if each.fate is Fate.DELETED}
+        deleted = {
+            key
+            for key, each in plan.outcomes.items()
+            if each.fate is Fate.DELETED and not _orphaning(plan, key)
+        }
         for start in reversed(recent):
             bases = (
                 p.base for p in start.plans.values() if p.base.root.name == plan.base.root.name
@@ -120,11 +125,7 @@ def _doubts(
                 break
             cluster = _as_it_was(project, plan.head.root)
             joint = make_plan(base, following(base, step.commit.after, cluster))
-            left = {
-                k
-                for k in deleted & joint.outcomes.keys()
-                if joint.outcomes[k].fate is Fate.ORPHANED
-            }
+            left = {key for key in deleted if _orphaning(joint, key) == plan.outcomes[key].owner}
             if left:
                 deleted -= left
                 commit = step.commit._replace(
@@ -136,6 +137,11 @@ def _doubts(
                     if (objects := tuple(item for item in case.objects if item.key in left))
                 )
                 yield CommitPlans(commit, {pair: joint._replace(cases=tuple(cases))})
+
+
+def _orphaning(plan: Plan, key: Key) -> Key | None:
+    """The owner that may orphan an object, if any."""
+    return next((each.owner for each in plan.possible(key) if each.fate is Fate.ORPHANED), None)
 
 
 def _base(project: Project, commit: Commit, cluster: Cluster, previous: Plan | None) -> State:
