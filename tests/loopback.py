@@ -30,6 +30,8 @@ class _ApiServer(BaseHTTPRequestHandler):
             status, headers = self.server.faults[path].pop(0)
         elif path == "/apis":
             body = {"items": [_group(*each) for each in self.server.kinds.items()]}
+        else:
+            body["metadata"] = {"continue": self.server.next_page}
         self.send_response(status)
         for name, value in headers.items():
             self.send_header(name, str(value))
@@ -54,6 +56,7 @@ def api_server(tls=None):
     """It takes the `tokens`. `faults` holds, by path, the next statuses and their headers."""
     with listening(_ApiServer) as server:
         server.tls, server.tokens, server.requests, server.faults = tls, {"good"}, [], {}
+        server.next_page = ""
         server.kinds = {"kustomize.toolkit.fluxcd.io": "Kustomization", "add.example": "Widget"}
         yield server
 

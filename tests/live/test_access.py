@@ -13,7 +13,7 @@ from kubernetes.config import incluster_config
 from fleet import DROP_SERVICE, ENV, PROJECT, fates, rules
 from flux_applied import KUSTOMIZE, config_map, git_repository, kustomization, manifest
 from kube_server import wait_until
-from prunelint.cluster import client, discovery, transport
+from prunelint.cluster import client, discovery, plugin, transport
 from prunelint.cluster.connections import connections
 from prunelint.manifests.identity import ObjectId
 
@@ -292,6 +292,14 @@ def test_the_command_leaves_no_key_behind_and_the_kubeconfig_as_it_was(caught):
     assert rules(caught.fleet.check("base..HEAD", "--live", env=env)) == CAUGHT
     assert list(scratch.iterdir()) == []
     assert (caught.folder / "other").read_bytes() == before
+
+
+def test_a_plugins_certificate_logs_in(caught, monkeypatch):
+    files = {"clientCertificateData": "cert.pem", "clientKeyData": "key.pem"}
+    status = {field: (caught.server.folder / name).read_text() for field, name in files.items()}
+    monkeypatch.setattr(plugin, "run", lambda *_: status)
+    caught.use(credentials={"exec": {"command": str(caught.folder / "never-run")}})
+    assert rules(caught.check()) == CAUGHT
 
 
 def test_a_cluster_that_cannot_be_reached_is_an_error(site, monkeypatch):

@@ -84,6 +84,13 @@ def test_a_server_that_drips_is_not_waited_on(read, monkeypatch, part):
         read({"server": server.origin})
 
 
+def test_a_list_without_end_is_given_up(api, read, monkeypatch):
+    monkeypatch.setattr(time, "monotonic", lambda: 30 * len(api.requests))
+    api.next_page = "more"
+    with pytest.raises(InputError, match="takes over 300 s to list Kustomization"):
+        read({"server": api.origin})
+
+
 def test_an_oidc_token_is_used_but_never_renewed(api, read):
     claims = base64.urlsafe_b64encode(json.dumps({"exp": int(time.time()) + 60}).encode())
     token = f"e30.{claims.decode().rstrip('=')}.e30"

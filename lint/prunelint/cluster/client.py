@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import time
 from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -17,6 +18,7 @@ from prunelint.model.apis import is_built_in
 from prunelint.model.objects import KUSTOMIZE_GROUP, OWNER_NAME_LABEL
 
 PAGE_SIZE = 500
+_LIST_SECONDS = 300  # for all its pages
 
 _SECRET = ("Secret", "")
 # No other annotation is kept: kubectl's last-applied-configuration holds a Secret's data.
@@ -51,7 +53,10 @@ class Client:
         query = {"limit": str(PAGE_SIZE), **({"labelSelector": label} if label else {})}
         if name:
             query["fieldSelector"] = "metadata.name=" + re.sub(r"[\\,=]", r"\\\g<0>", name)
+        deadline = time.monotonic() + _LIST_SECONDS
         while api:
+            if time.monotonic() > deadline:
+                raise self._transport.unexpected(f"takes over {_LIST_SECONDS} s to list {kind[0]}")
             path = f"{_collection(api, namespace)}?{urlencode(query)}"
             page = self._read(api, path, whole, "PartialObjectMetadataList")
             if page is None and "continue" in query:
