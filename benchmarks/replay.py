@@ -1,4 +1,7 @@
-"""Checks each first-parent commit of a repository, with no flags, and tallies the results."""
+"""Checks each first-parent commit of a repository, with no flags, and tallies the results.
+
+A possible miss is a commit that drops a manifest or a list entry, and passes with nothing said.
+"""
 
 import argparse
 import gc
@@ -9,6 +12,7 @@ from collections import Counter
 from pathlib import Path
 
 import prunelint_rules
+from prunelint.analysis.changed_files import files_that_lose_objects
 from prunelint.analysis.check import Request, check
 from prunelint.analysis.history.replay import forgetting
 from prunelint.errors import InputError
@@ -52,6 +56,7 @@ def replay(repository, revisions, last):
             "subject": commit.subject,
             "by_bot": bool(BOT.search(commit.author) or BOT_BRANCH.match(commit.subject)),
             "is_bump": all(only_bumps(commit, path) for path in commit.changed),
+            "drops": files_that_lose_objects(commit.before, commit.after),
             **verdict(repository, commit, rules),
         }
 
@@ -65,7 +70,24 @@ def verdict(repository, commit, rules):
         return {"status": 2, "problem": error.cause, "findings": []}
     except Exception:
         return {"status": 3, "problem": traceback.format_exc(), "findings": []}
-    return {"status": int(report.fails), "findings": [each._asdict() for each in report.findings]}
+    return {
+        "status": int(report.fails),
+        "findings": [each._asdict() for each in report.findings],
+        "objects": len(report.objects),
+        "notices": report.notices,
+        "unseen": report.unseen,
+    }
+
+
+def told_by(result):
+    """The strongest thing that a check said of a commit that drops something."""
+    if result["status"] > 1:
+        return "refused"
+    if result["objects"] or result["findings"]:
+        return "objects or findings"
+    if set(result["drops"]) & set(result["unseen"]):
+        return "named as not seen"
+    return "only a notice" if result["notices"] else "nothing said"
 
 
 def only_bumps(commit, path):
@@ -96,6 +118,10 @@ def tally(results):
         totals["bumps"] += result["is_bump"]
         for severity in ("error", "warning"):
             totals[f"bumps, {severity}"] += result["is_bump"] and severity in severities
+        totals["drops"] += bool(result["drops"])
+        totals["drops, nothing said"] += 0
+        if result["drops"]:
+            totals[f"drops, {told_by(result)}"] += 1
         details[f"exit {result['status']}"] += 1
         details.update({f"{each['severity']} {each['rule']}" for each in findings})
         details.update(

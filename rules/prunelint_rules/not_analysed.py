@@ -42,6 +42,8 @@ _FAILING = Step(
     Cause.RESOURCE_SET_PAUSED,
     Cause.NO_GOOD_BUILD,
     Cause.NOT_READABLE,
+    Cause.NOT_SEEN,
+    Cause.ROOT_SOURCE_CHANGED,
 )
 def check(case: Case, plan: Plan) -> Iterator[Finding]:
     reason, culprit = case.reason, case.reason.culprit.id.label
@@ -66,6 +68,25 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
             f"The cluster was not read for {reason.note}",
             "What depends on these objects rests on Git alone.",
             [_REFUSED if reason.note.endswith("access is refused") else _FAILING],
+        )
+    elif reason.cause is Cause.NOT_SEEN:
+        yield Finding(
+            f"The change drops objects from {reason.note}, which no cluster builds",
+            "The clusters are only a guess, so Flux may apply these files in a way that Git does "
+            "not show.",
+            [
+                Step(
+                    "Compare `prunelint tree` with what Flux syncs, and name each root in "
+                    ".prunelint: `clusters: [{path: DIR}]`."
+                )
+            ],
+        )
+    elif reason.cause is Cause.ROOT_SOURCE_CHANGED:
+        yield Finding(
+            f"{culprit} is pointed at {reason.note}, so Flux prunes whatever that lacks",
+            "The cluster stops following these files, and the ones that it will follow are not "
+            "part of this change.",
+            [Step("Fetch it, and see what it lacks with `prunelint check HEAD..FETCH_HEAD`.")],
         )
     elif reason.failure:
         yield Finding(

@@ -7,10 +7,11 @@ from datetime import date
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from prunelint.analysis import notices
+from prunelint.analysis import notices, unseen
 from prunelint.analysis.changed_files import drops_an_object, may_reach_a_build
-from prunelint.analysis.followed import followed_refs
-from prunelint.analysis.project import NAME_THE_ROOT, NO_ROOT, Project, Selection
+from prunelint.analysis.followed import followed_refs, gets_the_change, push_it_first
+from prunelint.analysis.project import NO_ROOT, Project, Selection, name_the_root
+from prunelint.analysis.root_changes import as_retired, with_root_changes
 from prunelint.analysis.states import both_ends, following, interim_states
 from prunelint.config import trailers
 from prunelint.config.load import FILE_NAMES, load_settings
@@ -27,9 +28,10 @@ from prunelint.git.comparison import Comparison
 from prunelint.git.ranges import choose
 from prunelint.git.repository import Repository
 from prunelint.model.kinds import OwnerKind
+from prunelint.model.state import State
 from prunelint.plan.planner import make_plan, without
 from prunelint.plan.records import Plan
-from prunelint.records.check import SEVERITIES, FailOn, Report
+from prunelint.records.check import SEVERITIES, ClusterRecord, FailOn, Report
 
 if TYPE_CHECKING:
     from prunelint.analysis.live.overlay import ClusterOverlay
@@ -51,6 +53,15 @@ class Request(NamedTuple):
     """Whether the report must list the clusters. If not, builds are skipped where they can be."""
 
 
+class _Built(NamedTuple):
+    """What the builds of a check yield, gathered cluster by cluster."""
+
+    plans: dict[str, Plan]
+    clusters: list[ClusterRecord]
+    states: list[State]
+    notices: list[str]
+
+
 def check(repository: Repository, request: Request, rules: Sequence[Rule]) -> Report:
     """Plans the change for each cluster, and judges the plans by the rules."""
     comparison = choose(
@@ -65,21 +76,25 @@ def check(repository: Repository, request: Request, rules: Sequence[Rule]) -> Re
     rule_names = [rule.name for rule in rules]
     settings = load_settings(ends.head, rule_names)
     project = Project(repository, settings, request.selection)
-    pairs = _pairs(project, ends)
+    found = _pairs(project, ends)
+    pairs = [pair for pair in found if gets_the_change(comparison, pair.before or pair.after)]
     overlays, unread = _overlays(project, pairs, request.connect)
 
-    plans: dict[str, Plan] = {}
-    clusters, contexts = [], {}
-    for before, after in pairs if _needs_builds(request, pairs, ends) else ():
-        if before and after:
-            old, new = project.cluster(after)._replace(root=before), project.cluster(after)
-            plan = _plan(repository, comparison, old, new, overlays.get(after.name))
-            plans[after.name] = plan
-            clusters.append(cluster_record(after.name, plan.base))
-            contexts[after.name] = new.settings.context
-        elif root := before or after:
-            state = desired_state(ends.base if before else ends.head, project.cluster(root))
-            clusters.append(cluster_record(root.name, state))
+    built = _Built({}, [], [], [])
+    for pair in pairs if _needs_builds(request, pairs, ends) else ():
+        _build(built, project, comparison, pair, overlays)
+    plans = built.plans
+    settings_of = {name: project.cluster(plan.head.root).settings for name, plan in plans.items()}
+    contexts = {name: each.context for name, each in settings_of.items()}
+
+    is_partial = bool(request.selection.paths) or pairs != found
+    is_partial |= any(overlay.absent for overlay in overlays.values())
+    # What earlier commits touched was named when they were made.
+    parent = (comparison.committed or comparison.base).snapshot
+    not_seen = unseen.unseen_files(*ends, built.states)
+    not_seen = tuple(path for path in not_seen if parent.blob(path) != ends.head.blob(path))
+    if not is_partial:
+        plans = unseen.with_unseen_removals(plans, not_seen, parent, ends.head)
 
     once = trailers.from_messages(comparison.messages)
     once += trailers.from_environment(request.environment)
@@ -90,24 +105,27 @@ def check(repository: Repository, request: Request, rules: Sequence[Rule]) -> Re
         for each in judge(plan, name, rules, settings.rules, allowed)
     ]
     fail_on = request.fail_on or settings.fail_on or "error"
-    paths = partial(_paths_of_the_commit, comparison) if comparison.in_commit_hook else None
+    paths = partial(list, comparison.staged_paths) if comparison.in_commit_hook else None
     advice = how_to_allow.advice(judgements, fail_on, request.environment, paths)
+    # The head's lines are those of the branch's own commit, not of a merge made in memory.
+    shown = Ends(ends.base, comparison.unmerged or ends.head)
     findings = sorted(
-        finding_records(judgements, ends, contexts, advice),
+        finding_records(judgements, shown, contexts, advice),
         key=lambda f: (f.allowed is not None, SEVERITIES.index(f.severity), f.rule, f.cluster),
     )
-    is_partial = request.selection.paths or any(overlay.absent for overlay in overlays.values())
     all_notices = [
         *comparison.notices,
-        *([] if pairs else [f"{NO_ROOT}, so nothing was checked. {NAME_THE_ROOT}"]),
+        *built.notices,
+        *([] if found else [f"{NO_ROOT}, so nothing was checked. {name_the_root(ends.head)}"]),
         *(
             f"This change edits {name}, whose new settings are the ones used here."
             for name in FILE_NAMES
-            if ends.base.files.get(name) != ends.head.files.get(name)
+            if parent.files.get(name) != ends.head.files.get(name)
         ),
         *allowed.notices,
         *(notice for pair in pairs for notice in notices.about_root(pair)),
-        *([] if is_partial else notices.about_unbuilt_files(plans.values(), ends)),
+        *unseen.notice(not_seen, is_partial),
+        *notices.about_guesses(plans, {name: each.sources for name, each in settings_of.items()}),
         *unread,
         *(
             notice
@@ -124,19 +142,22 @@ def check(repository: Repository, request: Request, rules: Sequence[Rule]) -> Re
         head=comparison.head.commit,
         fail_on=fail_on,
         notices=tuple(dict.fromkeys(all_notices)),
-        clusters=tuple(clusters),
+        clusters=tuple(built.clusters),
         objects=tuple(
-            item for name, plan in plans.items() for item in object_records(plan, name, ends)
+            item for name, plan in plans.items() for item in object_records(plan, name, shown)
         ),
         findings=tuple(findings),
+        unseen=not_seen,
     )
 
 
 def _pairs(project: Project, ends: Ends) -> list[Pair]:
     old, new = project.roots(ends.base), project.roots(ends.head)
     project.check_selection([*old, *new], ends)
-    if not old and not new and drops_an_object(*ends):
-        raise InputError(f"{NO_ROOT}, and this change removes a Kubernetes object.", NAME_THE_ROOT)
+    # A root that is only assumed at the head says nothing of what the cluster ran before.
+    if not old and all(root.kind == "assumed" for root in new) and drops_an_object(*ends):
+        cause = f"{NO_ROOT}, and this change removes a Kubernetes object."
+        raise InputError(cause, name_the_root(ends.base))
     return [pair for pair in pair_roots(ends.base, old, ends.head, new) if project.selects(*pair)]
 
 
@@ -155,6 +176,30 @@ def _overlays(
     return overlay(project, [pair for pair in pairs if all(pair)], connect)
 
 
+def _build(
+    built: _Built,
+    project: Project,
+    comparison: Comparison,
+    pair: Pair,
+    overlays: Mapping[str, ClusterOverlay],
+) -> None:
+    """Adds one cluster. It gets a plan unless it is new, or is Flux v1 and goes."""
+    before, after = pair
+    root = after or before
+    assert root
+    new = project.cluster(root)
+    if before and (after or before.owner_kind is OwnerKind.KUSTOMIZATION):
+        plan_for = partial(_plan, project.repository, before=new._replace(root=before), after=new)
+        plan = plan_for(comparison, overlay=overlays.get(root.name))
+        built.plans[root.name] = plan = plan if after else as_retired(plan)
+        built.notices.extend(push_it_first(comparison, plan, partial(plan_for, overlay=None)))
+        states = [plan.base, plan.head]
+    else:
+        states = [desired_state((comparison.base if before else comparison.head).snapshot, new)]
+    built.clusters.append(cluster_record(root.name, states[0]))
+    built.states.extend(states)
+
+
 def _plan(
     repository: Repository,
     comparison: Comparison,
@@ -168,15 +213,11 @@ def _plan(
     planner = overlay.plan if overlay else make_plan
     base, head = both_ends(repository, comparison.base, before, files, after)
     interim = partial(interim_states, repository, comparison, before)
-    plan = planner(base, head, interim)
+    plan = with_root_changes(planner(base, head, interim), files)
     if comparison.committed and (plan.outcomes or plan.cases):
         # What the earlier commits bring was judged when they were made.
         committed = comparison.committed.snapshot
         cluster = after if committed.is_directory(after.root.directory) else before
-        return without(plan, planner(base, following(base, committed, cluster), interim))
+        earlier = planner(base, following(base, committed, cluster), interim)
+        return without(plan, with_root_changes(earlier, committed))
     return plan
-
-
-def _paths_of_the_commit(comparison: Comparison) -> list[str]:
-    parent = comparison.committed or comparison.base
-    return sorted(parent.snapshot.differences(comparison.head.snapshot))

@@ -4,13 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from prunelint.analysis.changed_files import files_that_lose_objects
-from prunelint.files import is_hidden
+from prunelint.analysis.unseen import finds_no_path
 from prunelint.findings.advice.steps import Command, Step, flux
-from prunelint.findings.locating import Ends
 from prunelint.flux.roots.pairing import Pair
-from prunelint.flux.roots.references import FileReferences
-from prunelint.flux.roots.scan import index_flux_files
+from prunelint.flux.sources.resolve import assumed_in
 from prunelint.model.kinds import OwnerKind
 from prunelint.plan.records import Plan
 from prunelint.words import listing
@@ -23,8 +20,10 @@ def about_root(pair: Pair) -> Iterator[str]:
     before, after = pair
     if before and not after:
         yield (
-            f"The root {before.name} is removed. That cluster stops following Git; nothing in it "
-            "is deleted."
+            f"The root {before.name} is removed. If that cluster still runs, what the root applied "
+            "stays, and its other Kustomizations go on applying and pruning."
+            if before.owner_kind is OwnerKind.KUSTOMIZATION
+            else f"Flux v1 no longer syncs {before.name}. What it applied stays in the cluster."
         )
     elif (
         before
@@ -71,19 +70,31 @@ def about_plans(
         yield _suspension(assuming.values()).text(context)
 
 
-def about_unbuilt_files(plans: Collection[Plan], ends: Ends) -> Iterator[str]:
-    """A notice if the change removes objects only from files that no cluster builds.
+def about_guesses(
+    plans: Mapping[str, Plan], sources: Mapping[str, Collection[str]]
+) -> Iterator[str]:
+    """Notices of roots that look wrong, and of sources assumed for the objects that are listed.
 
-    An empty report must not hide that a cluster or a source may have been missed.
+    `sources` has the sources that the settings name, by cluster.
     """
-    if not plans or any(plan.outcomes or plan.cases for plan in plans):
-        return
-    if paths := [path for path in files_that_lose_objects(*ends) if not is_hidden(path)]:
-        references = FileReferences(ends.base, index_flux_files(ends.base), ())
-        places = (item.place for plan in plans for item in plan.base.objects.values())
-        built = {place.path for place in places if place}
-        if unbuilt := [p for p in paths if p not in built and not references.is_only_a_patch(p)]:
-            yield f"No cluster builds {listing(unbuilt, 2)}. `prunelint tree` shows what is built."
+    if wrong := [name for name, plan in plans.items() if finds_no_path(plan.base)]:
+        yield (
+            f"No path that the Kustomizations of {listing(wrong)} build exists here, so that root "
+            "or its source is probably a wrong guess. Name them with `--cluster PATH` and "
+            "`--source KIND/NAMESPACE/NAME=DIR`, or in .prunelint."
+        )
+    assumed = {
+        key.id.label
+        for name, plan in plans.items()
+        for owners in [{each.owner for each in plan.outcomes.values()}]
+        for key in assumed_in(plan.base, sources[name])
+        if any(plan.base.owners[owner].spec.source == key for owner in owners)
+    }
+    for label in sorted(assumed):
+        yield (
+            f"Git does not define {label}. It is assumed to be this repository, because its paths "
+            "exist here."
+        )
 
 
 def _failing_new_owners(plan: Plan) -> Iterator[str]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -11,6 +13,7 @@ from prunelint.files import Snapshot, clean
 from prunelint.findings.leftovers import Site
 from prunelint.flux.desired_state import Cluster
 from prunelint.flux.roots.find import find_roots
+from prunelint.flux.roots.hints import likely_folders
 from prunelint.flux.sources.resolve import Origin
 from prunelint.git.repository import Repository
 from prunelint.model.root import Root
@@ -18,7 +21,21 @@ from prunelint.model.state import State
 from prunelint.words import listing
 
 NO_ROOT = "No Flux root found"
-NAME_THE_ROOT = "Name the directory that Flux syncs with `--cluster PATH`, or in .prunelint."
+
+
+def name_the_root(snapshot: Snapshot) -> str:
+    """The next step where no root is found, with the line to add and the likely folders."""
+    folders = likely_folders(snapshot)
+    entries = ", ".join(f"{{path: {_quoted(each or '.')}}}" for each in folders or ["PATH"])
+    guess = " These folders are a guess: keep those that Flux is pointed at." * bool(folders)
+    return (
+        "Name the directory that Flux syncs with `--cluster PATH`, or add to .prunelint: "
+        f"`clusters: [{entries}]`.{guess}"
+    )
+
+
+def _quoted(path: str) -> str:
+    return path if re.fullmatch(r"\.|[A-Za-z][\w./-]*", path) else json.dumps(path)
 
 
 class Selection(NamedTuple):
@@ -60,7 +77,7 @@ class Project:
         roots = self.roots(snapshot)
         self.check_selection(roots, [snapshot])
         if not roots:
-            raise InputError(f"{NO_ROOT}.", NAME_THE_ROOT)
+            raise InputError(f"{NO_ROOT}.", name_the_root(snapshot))
         return [self.cluster(root) for root in roots if self.selects(root)]
 
     def check_selection(self, roots: Sequence[Root], snapshots: Collection[Snapshot]) -> None:

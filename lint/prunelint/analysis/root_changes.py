@@ -46,14 +46,11 @@ def _moved(plan: Plan, head: Snapshot) -> Iterator[Case]:
     if old.path == new.path or head.is_directory(old.directory):
         return
     # Flux learns the new path only from a Kustomization that goes on working.
-    for owner in plan.base.owners.values():
-        if (
-            owner.parent
-            and new.place
-            and head.is_directory(f"{old.folder}/{owner.spec.path}".strip("/"))
-        ):
-            if new.place.path in owner.used:
-                return
+    for owner in plan.head.owners.values():
+        before = plan.base.owners.get(owner.key)
+        is_running = before and before.parent and before.spec.path == owner.spec.path
+        if is_running and new.place and new.place.path in owner.used:
+            return
     instances = (key for key in plan.base.objects if key.kind == FLUX_INSTANCE and not key.target)
     culprit = plan.base.root_owner.key
     if old.kind == "flux-instance":  # the operator would undo a patch of the Kustomization

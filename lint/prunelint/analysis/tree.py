@@ -8,9 +8,9 @@ from prunelint.analysis.project import Project, Selection
 from prunelint.config.load import load_settings
 from prunelint.findings.describing import owner_record
 from prunelint.findings.locating import Ends
-from prunelint.flux.desired_state import desired_state
+from prunelint.flux.desired_state import Cluster, desired_state
+from prunelint.flux.sources.resolve import assumed_in
 from prunelint.git.repository import Repository
-from prunelint.model.state import State
 from prunelint.records.tree import RootRecord, TreeReport
 
 
@@ -26,11 +26,12 @@ def tree(
     snapshot = repository.snapshot(commit) if commit else repository.working_tree()
     project = Project(repository, load_settings(snapshot, rule_names), selection)
     ends = Ends(snapshot, snapshot)
-    states = (desired_state(snapshot, cluster) for cluster in project.clusters(snapshot))
-    return TreeReport(commit, tuple(_root_record(state, ends, with_objects) for state in states))
+    clusters = project.clusters(snapshot)
+    return TreeReport(commit, tuple(_root_record(each, ends, with_objects) for each in clusters))
 
 
-def _root_record(state: State, ends: Ends, with_objects: bool) -> RootRecord:
+def _root_record(cluster: Cluster, ends: Ends, with_objects: bool) -> RootRecord:
+    state = desired_state(ends.head, cluster)
     location = ends.locate(state.root.place)
     return RootRecord(
         name=state.root.name,
@@ -42,4 +43,5 @@ def _root_record(state: State, ends: Ends, with_objects: bool) -> RootRecord:
         kustomizations=tuple(
             owner_record(owner, ends, with_objects) for owner in state.owners.values()
         ),
+        assumed_sources=tuple(str(key.id) for key in assumed_in(state, cluster.settings.sources)),
     )

@@ -53,6 +53,8 @@ class RootRecord(NamedTuple):
     line: int | None
     kustomizations: tuple[OwnerRecord, ...]
     """The root first, and every parent before its children."""
+    assumed_sources: tuple[str, ...] = ()
+    """The sources that Git does not define, and that are taken to be this repository."""
 
 
 class TreeReport(NamedTuple):

@@ -70,6 +70,9 @@ def switches(owner: OwnerRecord) -> str:
 def _cluster(root: RootRecord) -> Iterator[str]:
     yield heading([ClusterRecord(root.name, root.flux_version, root.kubernetes_version)])
     yield "  " + dim(_FOUND_BY[root.found_by].format(place=f"{root.path}:{root.line}"))
+    for source in root.assumed_sources:
+        label = printable(ObjectId.parse(source).label)
+        yield "  " + dim(f"{label} is assumed to be this repository: its paths exist here.")
     # Identity is per target, so two Kustomizations may share an id. Each is shown once.
     below: dict[str | None, list[OwnerRecord]] = {}
     for owner in root.kustomizations:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, NamedTuple
 
 from prunelint.files import Snapshot, Tree
@@ -12,6 +12,7 @@ from prunelint.manifests.fields import dig, text
 from prunelint.model.kinds import spec_of
 from prunelint.model.objects import Declared, Key
 from prunelint.model.root import BOOTSTRAP_SOURCE, Root
+from prunelint.model.state import State
 from prunelint.model.unbuilt import UnbuiltKind
 from prunelint.model.versions import ANY_FLUX, VersionRange
 from prunelint.names import USUAL_BRANCHES
@@ -59,6 +60,16 @@ def _pin_of(source_spec: Any) -> str:
     if commit or name:
         return commit or (name if name.startswith("refs/tags/") else "")
     return f"refs/tags/{tag}" if tag and not semver else ""
+
+
+def assumed_in(state: State, named: Collection[str]) -> list[Key]:
+    """The sources that were built from this repository on a guess. `named` are the user's."""
+    return sorted(
+        key
+        for key in {owner.spec.source for owner in state.owners.values()} - {state.root.source}
+        if key not in state.providers and state.root.assumed_folder(key) is not None
+        if f"{key.id.kind}/{key.id.qualified_name}" not in named
+    )
 
 
 class Sources:
