@@ -87,7 +87,8 @@ def test_no_removal_passes_in_silence(tmp_path, seed):
         if done.returncode == 2:
             assert "No Flux root found" in done.stderr
             continue
-        report = load(done.stdout)
+        (tmp_path / "report.json").write_text(done.stdout)
+        report = load(tmp_path / "report.json")
         if not any(item.id == f"ConfigMap/default/{name}" for item in report.objects):
             assert set(report.unseen) == set(edits)
         for unseen in report.unseen:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
 from prunelint.model.apis import FLUX_APIS, REMOVED_KUBERNETES_APIS, newest_flux_api
@@ -32,10 +33,21 @@ def unserved(state: State, target: str, api_version: str, kind: str) -> Unserved
             return None
         return Unserved(True, newest_flux_api(kind, state.flux))
     group, _, version = api_version.rpartition("/")
+    if state.flux.stated and not target and group.endswith(".toolkit.fluxcd.io"):
+        # A version that no release lists may yet come, unless a newer one is already served.
+        newest_group, _, newest = (newest_flux_api(kind, state.flux) or "").rpartition("/")
+        if group == newest_group and _age(version) < _age(newest):
+            return Unserved(True, f"{group}/{newest}")
     definition = state.definitions.get((target, (kind, group)))
     if definition and definition.served and version not in definition.served:
         return Unserved(True, f"{group}/{definition.served[-1]}")
     return None
+
+
+def _age(version: str) -> tuple[int, str, int]:
+    """Orders versions as they are released: `v1alpha1`, `v1beta1`, `v1`, `v2beta1`."""
+    found = re.fullmatch(r"v(\d{1,9})(?:(alpha|beta)(\d{1,9}))?", version)
+    return (int(found[1]), found[2] or "stable", int(found[3] or 0)) if found else (0, "", 0)
 
 
 def _replacement(state: State, api_version: str, kind: str) -> str | None:
