@@ -14,6 +14,7 @@ from prunelint.findings.leftovers import Site
 from prunelint.flux.desired_state import Cluster
 from prunelint.flux.roots.find import find_roots
 from prunelint.flux.roots.hints import likely_folders
+from prunelint.flux.roots.references import ancestors
 from prunelint.flux.sources.resolve import Origin
 from prunelint.git.repository import Repository
 from prunelint.model.root import Root
@@ -26,7 +27,7 @@ NO_ROOT = "No Flux root found"
 def name_the_root(snapshot: Snapshot) -> str:
     """The next step where no root is found, with the line to add and the likely folders."""
     folders = likely_folders(snapshot)
-    entries = ", ".join(f"{{path: {_quoted(each or '.')}}}" for each in folders or ["PATH"])
+    entries = ", ".join(_entry(snapshot, each) for each in folders or ["PATH"])
     guess = " These folders are a guess: keep those that Flux is pointed at." * bool(folders)
     return (
         "Name the directory that Flux syncs with `--cluster PATH`, or add to .prunelint: "
@@ -34,8 +35,11 @@ def name_the_root(snapshot: Snapshot) -> str:
     )
 
 
-def _quoted(path: str) -> str:
-    return path if re.fullmatch(r"\.|[A-Za-z][\w./-]*", path) else json.dumps(path)
+def _entry(snapshot: Snapshot, folder: str) -> str:
+    path = folder or "."
+    path = path if re.fullmatch(r"\.|[A-Za-z][\w./-]*", path) else json.dumps(path)
+    is_flux1 = any(snapshot.blob(clean(f"{each}/.flux.yaml")) for each in ancestors(folder))
+    return f"{{path: {path}{', flux-version: 1.x' * is_flux1}}}"
 
 
 class Selection(NamedTuple):

@@ -13,7 +13,7 @@ from prunelint.report.style import branches, coloured, dim
 from prunelint.report.text import heading
 from prunelint.words import count
 
-_ASSUMED = "It is assumed to be flux-system/flux-system."
+_ASSUMED = "It is assumed to be {name}."
 _FOUND_BY = {
     "kustomization": "Found by the Kustomization at {place}, which builds its own file.",
     "flux-instance": "Found by the Flux Operator's sync settings at {place}.",
@@ -69,7 +69,9 @@ def switches(owner: OwnerRecord) -> str:
 
 def _cluster(root: RootRecord) -> Iterator[str]:
     yield heading([ClusterRecord(root.name, root.flux_version, root.kubernetes_version)])
-    yield "  " + dim(_FOUND_BY[root.found_by].format(place=f"{root.path}:{root.line}"))
+    top = ObjectId.parse(root.kustomizations[0].id).qualified_name
+    found_by = _FOUND_BY[root.found_by].format(place=f"{root.path}:{root.line}", name=top)
+    yield "  " + dim(printable(found_by))
     for source in root.assumed_sources:
         label = printable(ObjectId.parse(source).label)
         yield "  " + dim(f"{label} is assumed to be this repository: its paths exist here.")

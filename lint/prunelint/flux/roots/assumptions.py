@@ -24,16 +24,21 @@ _SPARE_NAME = BOOTSTRAP_KUSTOMIZATION.beside(BOOTSTRAP_KUSTOMIZATION.kind, "assu
 def undeclared_root(references: FileReferences, directory: str, kind: RootKind) -> Root:
     """A root that has no manifest, as `flux bootstrap` would have made it."""
     root = Root(directory, kind, key=_name_for(references, directory))
-    packaged = [
+    users = [
         each
         for each in references.held_by(directory)
         if each.source.id.namespaced_name == BOOTSTRAP_SOURCE.id.namespaced_name
-        and each.source != BOOTSTRAP_SOURCE
     ]
-    if not packaged:
-        return root
-    folder = _best_folder(references, ancestors(directory), packaged)[0]
-    return root._replace(source=packaged[0].source, folder=folder)
+    if packaged := [each for each in users if each.source != BOOTSTRAP_SOURCE]:
+        folder = _best_folder(references, ancestors(directory), packaged)[0]
+        return root._replace(source=packaged[0].source, folder=folder)
+    # Where no path exists from the top, a subfolder may be published as a repository of its own.
+    users = [each for each in users if each.path]
+    if not _best_folder(references, [""], users)[1]:
+        folder, existing = _best_folder(references, ancestors(directory), users)
+        if existing > 1 and 2 * existing > len({each.path for each in users}):
+            return root._replace(folder=folder)
+    return root
 
 
 def assumed_sources(references: FileReferences) -> Iterator[AssumedSource]:

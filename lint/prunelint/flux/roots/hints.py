@@ -17,13 +17,15 @@ def likely_folders(snapshot: Snapshot) -> list[str]:
     index = index_flux_files(snapshot)
     references = FileReferences(snapshot, index, ())
     listed = {dirname(path) for path, _ in index.kustomization_files}
+    bases = set(filter(references.users_of, listed))
+    layered = bases.union(*map(references.users_of, bases))
     manifests = references.manifest_directories
 
     def tops(directory: str) -> Iterator[str]:
-        """The highest directories that can be built whole: none below is a base of another."""
+        """The highest directories that can be built whole: they hold no base and no overlay."""
         inside = (clean(f"{directory}/{name}") for name in snapshot.entries(directory))
         below = [each for each in inside if snapshot.is_directory(each) and each[:1] != "."]
-        has_bases = any(is_under(each, directory) and references.users_of(each) for each in listed)
+        has_bases = any(is_under(each, directory) for each in layered)
         if directory in listed or (directory and not has_bases) or (not below and not directory):
             yield from [] if references.users_of(directory) else [directory]
         else:
