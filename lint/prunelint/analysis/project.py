@@ -39,7 +39,7 @@ def _entry(snapshot: Snapshot, folder: str) -> str:
     path = folder or "."
     path = path if re.fullmatch(r"\.|[A-Za-z][\w./-]*", path) else json.dumps(path)
     is_flux1 = any(snapshot.blob(clean(f"{each}/.flux.yaml")) for each in ancestors(folder))
-    return f"{{path: {path}{', flux-version: 1.x' * is_flux1}}}"
+    return f"{{path: {path}{', flux-version: 1.25' * is_flux1}}}"
 
 
 class Selection(NamedTuple):
