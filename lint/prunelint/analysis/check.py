@@ -105,7 +105,7 @@ def check(repository: Repository, request: Request, rules: Sequence[Rule]) -> Re
         for each in judge(plan, name, rules, settings.rules, allowed)
     ]
     fail_on = request.fail_on or settings.fail_on or "error"
-    paths = partial(list, comparison.staged_paths) if comparison.in_commit_hook else None
+    paths = (lambda: list(comparison.staged_paths)) if comparison.in_commit_hook else None
     advice = how_to_allow.advice(judgements, fail_on, request.environment, paths)
     # The head's lines are those of the branch's own commit, not of a merge made in memory.
     shown = Ends(ends.base, comparison.unmerged or ends.head)
