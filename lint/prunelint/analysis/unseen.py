@@ -37,8 +37,8 @@ def notice(unseen: tuple[str, ...], is_partial: bool) -> Iterator[str]:
     if unseen:
         who = "No cluster that was checked" if is_partial else "No cluster"
         yield (
-            f"Not seen: {who} builds {listing(unseen, _FILES_NAMED)}. "
-            "`prunelint tree` shows what is built."
+            f"{who} builds {listing(unseen, _FILES_NAMED)}, so "
+            f"{'it was' if len(unseen) == 1 else 'they were'} not seen. `prunelint tree` shows what is built."
         )
 
 
