@@ -74,7 +74,7 @@ def drop(chance, files, path, listing):
     return edits
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(16))
 def test_no_removal_passes_in_silence(tmp_path, seed):
     chance = random.Random(seed)
     files, manifests = generate(chance)

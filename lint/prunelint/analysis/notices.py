@@ -20,8 +20,8 @@ def about_root(pair: Pair) -> Iterator[str]:
     before, after = pair
     if before and not after:
         yield (
-            f"The root {before.name} is removed. If that cluster still runs, what the root applied "
-            "stays, and its other Kustomizations go on applying and pruning."
+            f"The root {before.name} is removed, and stops following Git. If the cluster still "
+            "runs, its other Kustomizations go on applying and pruning."
             if before.owner_kind is OwnerKind.KUSTOMIZATION
             else f"Flux v1 no longer syncs {before.name}. What it applied stays in the cluster."
         )

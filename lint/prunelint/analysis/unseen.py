@@ -38,7 +38,8 @@ def notice(unseen: tuple[str, ...], is_partial: bool) -> Iterator[str]:
         who = "No cluster that was checked" if is_partial else "No cluster"
         yield (
             f"{who} builds {listing(unseen, _FILES_NAMED)}, so "
-            f"{'it was' if len(unseen) == 1 else 'they were'} not seen. `prunelint tree` shows what is built."
+            f"{'it was' if len(unseen) == 1 else 'they were'} not seen. "
+            "`prunelint tree` shows what is built."
         )
 
 
