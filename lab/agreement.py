@@ -1,0 +1,68 @@
+"""Says where a report of `check` contradicts the runs of a scenario."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from tests.fleet import Fleet
+
+from lab.recordings import Run
+from lab.scenarios import Scenario
+
+# The outcomes that bear out each fate. An object that the report does not list is `kept`.
+_AGREES = {
+    "kept": {"kept", "stays", "moved"},
+    "deleted": {"gone"},
+    "orphaned": {"untracked", "stays"},
+    "blocked": {"kept", "terminating"},
+    "moved": {"moved", "kept", "stays"},
+    "recreated": {"recreated"},
+}
+_STAND_IN = "/release-"  # the one object of a stand-in chart, which is in no repository
+_NOT_LISTED = {"fate": "kept", "certain": True}
+
+
+class Difference(NamedTuple):
+    """An object with an outcome that none of its fates allows."""
+
+    id: str
+    fates: list[str]
+    certain: bool
+    seen: Counter[str]
+
+    def __str__(self) -> str:
+        said = ", or ".join(self.fates) + ("" if self.certain else " (not certain)")
+        seen = ", ".join(f"{name} in {count}" for name, count in self.seen.items())
+        return f"{self.id}: prunelint says {said}; it was {seen} of {self.seen.total()} runs"
+
+
+def report_on(scenario: Scenario, fleet: Fleet, run: Run) -> Any:
+    """The JSON report of `check`, told the version of Kubernetes that the run had."""
+    arguments = [scenario.get("range", "base..HEAD"), *scenario.get("args", ())]
+    return fleet.verdict(*arguments, "--kubernetes-version", run["kubernetes"])
+
+
+def differences(report: Any, runs: list[Run]) -> Iterator[Difference]:
+    """A certain fate must match every run, and an uncertain one must name each outcome seen."""
+    listed = {
+        " ".join(filter(None, [item["target"], item["id"]])): item
+        for item in report["objects"]
+        if len(report["clusters"]) == 1 or item["cluster"] == "clusters/prod"
+    }
+    for name in sorted({name for run in runs for name in run["outcomes"] if _STAND_IN not in name}):
+        item = listed.get(name, _NOT_LISTED)
+        fates = list(filter(None, [item["fate"], item.get("other_fate")]))
+        if "unknown" not in fates:
+            seen = Counter(_outcome(run, name, fates) for run in runs if name in run["outcomes"])
+            if seen.keys() - {outcome for fate in fates for outcome in _AGREES[fate]}:
+                yield Difference(name, fates, item["certain"], seen)
+
+
+def _outcome(run: Run, name: str, fates: list[str]) -> str:
+    # A HelmRelease that is `moved` or `recreated` speaks of its release, which the stand-in shows.
+    marks = [seen for key, seen in run["outcomes"].items() if _STAND_IN in key]
+    if name.startswith("HelmRelease.") and fates[0] in ("moved", "recreated") and len(marks) == 1:
+        return "recreated" if marks == ["gone"] else marks[0]  # installed under another name
+    seen: str = run["outcomes"][name]
+    has_inventory = tuple(map(int, run["flux"].split("."))) >= (0, 18)
+    return "stays" if seen == "kept" and "orphaned" in fates and not has_inventory else seen
