@@ -36,7 +36,8 @@ def main(files: tuple[Path, ...], texts: tuple[str, ...], more: tuple[Path, ...]
             click.echo(f"{key}: {difference}")
         tally["wrong" if any(x.certain for x in found) else "unnamed" if found else "agree"] += 1
     click.echo(
-        f"{tally.total()} played: {tally['agree']} agree, {tally['wrong']} have a wrong certain fate, "
+        f"{tally.total()} played: {tally['agree']} agree, "
+        f"{tally['wrong']} have a wrong certain fate, "
         f"{tally['unnamed']} have an outcome that an uncertain fate does not name"
     )
     raise SystemExit(not 0 < tally["agree"] == tally.total())

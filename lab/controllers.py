@@ -10,7 +10,7 @@ from pathlib import Path
 import urllib3
 import yaml
 
-from lab.objects import Files, Object
+from lab.objects import Files, Object, dig
 from lab.processes import NotPlayed, running
 
 # Each program, and a text without which a repository has no use for it.
@@ -44,9 +44,9 @@ class Controllers:
     def definitions(self) -> Iterator[Object]:
         """The release's CRDs, with defaults that keep a play from waiting for Pods."""
         for path in sorted((self._release / "crds").glob("*.yaml")):
-            yield from map(
-                _impatient, filter(None, yaml.load_all(path.read_text(), yaml.CSafeLoader))
-            )
+            for item in yaml.load_all(path.read_text(), yaml.CSafeLoader):
+                if dig(item, "kind") == "CustomResourceDefinition":
+                    yield _impatient(item)
 
     def start_for(self, commits: list[Files]) -> None:
         """Leaves exactly those running that the commits need."""

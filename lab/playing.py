@@ -79,7 +79,10 @@ def _stage(
     source = next((x for x in sync if dig(x, "spec", "url") == served_repository.URL), None)
     if source is None:
         raise NotPlayed("clusters/prod is not bootstrapped from this repository")
-    given = staging.get("given", [])
+    text = served_repository.localised(
+        yaml.safe_dump_all(staging.get("given", ())).encode(), cluster
+    )
+    given = list(yaml.safe_load_all(text))
     items = [*given, *(item for files in history + change for item in documents(files))]
     for plane in (cluster.plane, *cluster.remotes.values()):
         stand_ins.provide(plane, items)
@@ -93,7 +96,7 @@ def _stage(
     manifests = filter(None, yaml.safe_load_all(first[_SYNC]))
     cluster.plane.apply(*manifests, manager="kustomize-controller")
     objects = cluster.settle()
-    if (failing := failures(objects)) and not staging.get("fails-from-the-start"):
+    if failing := failures(objects):
         raise NotPlayed("{}: {}".format(*min(failing.items())))
     for files in history[1:]:
         objects = _follow(files, cluster)

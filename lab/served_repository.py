@@ -21,14 +21,13 @@ _SAMPLE_KUBECONFIG = b"  value: sample"
 
 
 def files_at(repository: Path, revision: str, cluster: FluxCluster) -> Files:
-    """A commit's files, with every address and kubeconfig turned to the lab."""
+    """A commit's files, each `localised`."""
     archive = subprocess.check_output(["git", "archive", revision], cwd=repository, env=ENV)
     files = {}
     with tarfile.open(fileobj=io.BytesIO(archive)) as members:
         for member in members:
             if member.isfile() and (stream := members.extractfile(member)):
-                text = stream.read().replace(b"https://charts.example.com", CHARTS.encode())
-                files[member.name] = _with_kubeconfig(_ORIGIN.sub(URL.encode(), text), cluster)
+                files[member.name] = localised(stream.read(), cluster)
     return files
 
 
@@ -51,7 +50,9 @@ def push(cluster: FluxCluster, files: Files) -> None:
     subprocess.run(call, input=stream, cwd=folder, env=ENV, check=True)
 
 
-def _with_kubeconfig(text: bytes, cluster: FluxCluster) -> bytes:
+def localised(text: bytes, cluster: FluxCluster) -> bytes:
+    """YAML with the lab's addresses, and a remote cluster behind each sample kubeconfig."""
+    text = _ORIGIN.sub(URL.encode(), text.replace(b"https://charts.example.com", CHARTS.encode()))
     if _SAMPLE_KUBECONFIG in text:
         for item in documents({"secret.yaml": text}):
             if dig(item, "stringData", "value") == "sample":
