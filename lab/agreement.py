@@ -53,16 +53,25 @@ def differences(report: Any, runs: list[Run]) -> Iterator[Difference]:
         item = listed.get(name, _NOT_LISTED)
         fates = list(filter(None, [item["fate"], item.get("other_fate")]))
         if "unknown" not in fates:
-            seen = Counter(_outcome(run, name, fates) for run in runs if name in run["outcomes"])
+            seen = Counter(
+                _outcome(run, name, item, fates) for run in runs if name in run["outcomes"]
+            )
             if seen.keys() - {outcome for fate in fates for outcome in _AGREES[fate]}:
                 yield Difference(name, fates, item["certain"], seen)
 
 
-def _outcome(run: Run, name: str, fates: list[str]) -> str:
+def _outcome(run: Run, name: str, item: dict[str, Any], fates: list[str]) -> str:
     # A HelmRelease that is `moved` or `recreated` speaks of its release, which the stand-in shows.
     marks = [seen for key, seen in run["outcomes"].items() if _STAND_IN in key]
     if name.startswith("HelmRelease.") and fates[0] in ("moved", "recreated") and len(marks) == 1:
         return "recreated" if marks == ["gone"] else marks[0]  # installed under another name
     seen: str = run["outcomes"][name]
+    if seen == "untracked" and "blocked" in fates and _is_held(run, item["owner"]):
+        return "kept"
     has_inventory = tuple(map(int, run["flux"].split("."))) >= (0, 18)
     return "stays" if seen == "kept" and "orphaned" in fates and not has_inventory else seen
+
+
+def _is_held(run: Run, owner: str) -> bool:
+    """Whether an owner has left the root's inventories, but its finalizer still wants its own."""
+    return bool(run["outcomes"].get(owner) == "terminating")
