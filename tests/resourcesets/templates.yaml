@@ -134,6 +134,12 @@ actions:
   - << uniq inputs.teams >> << without inputs.teams "red" >> << compact (list "" 1) >> << sortAlpha "a" >>
   - << has "red" inputs.teams >> << has 1 inputs.mixed >> << has (int64 1) inputs.mixed >> << has 1 nil >>
   - << first "a" >>
+  - << concat inputs.none | toJson >> << rest inputs.none | toJson >> << append (concat) 1 | toJson >>
+  - << $x := 1 >><< $x=2 >>
+  - << $x:=1 >><< $x >>
+  - << index . >>
+  - << range$t := inputs.teams >><< end >>
+  - << if(true) >>a<< end >>
   - << kindOf inputs.count >> << kindOf inputs.ratio >> << kindIs "map" inputs >> << kindOf nil >> << kindOf inputs.none >>
   - << fail "no" >>
   - << toJson inputs.awkward >> << toRawJson inputs.awkward.v >> << mustToJson inputs.mixed >> << toJson inputs.tiny >>
@@ -150,9 +156,6 @@ sets:
     inputs: [{n: "7", b: "no"}]
     resources:
       - {apiVersion: v1, kind: A, metadata: {name: a}, spec: {n: "<< inputs.n >>", b: "<< inputs.b >>", q: "<< inputs.n | quote >>", kept: "7"}}
-  number-as-a-namespace:
-    inputs: [{n: 7}]
-    resources: [{apiVersion: v1, kind: A, metadata: {name: a, namespace: "<< inputs.n >>"}}]
   long-action-is-folded:
     inputs: [{team: red}]
     resources:

@@ -168,6 +168,9 @@ def test_an_unknown_structure_is_a_gap_and_no_failure(text):
         namespace("a", annotations={RECONCILE: "<< inputs.site >>"}),
         namespace("a", annotations="<< inputs.site >>"),
         namespace("a", labels={PRUNE: "${KEEP}"}),
+        namespace("a", namespace="<< 7 >>"),
+        manifest("Kustomization", "a", {"prune": '<< eq inputs.site "eu" >>'})
+        | {"apiVersion": "kustomize.toolkit.fluxcd.io/v1"},
     ],
 )
 def test_an_unknown_name_or_switch_is_a_gap_beside_the_other_objects(template):

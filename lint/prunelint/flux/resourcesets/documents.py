@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from prunelint.flux.resourcesets.values import UNKNOWN, Budget, Invalid, OverLimit, Unknown
+from prunelint.flux.resourcesets.values import STEPS, UNKNOWN, Budget, Invalid, OverLimit, Unknown
 from prunelint.manifests.fields import dig, text
 from prunelint.manifests.identity import has_variable
 from prunelint.manifests.reader import parse_old
@@ -17,7 +17,7 @@ _SWITCHES = (
     ("metadata", "annotations", f"{OPERATOR_GROUP}/prune"),
     ("metadata", "labels", f"{OPERATOR_GROUP}/prune"),
 )
-_FLUX_SWITCHES = ("prune", "suspend", "deletionPolicy")
+_FLUX_SWITCHES = (("spec",), ("spec", "prune"), ("spec", "suspend"), ("spec", "deletionPolicy"))
 
 
 def read_objects(rendered: str, is_single: bool, budget: Budget) -> list[dict[str, Any]]:
@@ -28,6 +28,8 @@ def read_objects(rendered: str, is_single: bool, budget: Budget) -> list[dict[st
     budget.spend(8 + rendered.count("\n"))
     parsed = parse_old(rendered.encode())
     budget.spend(measure(list(parsed.documents)).nodes)
+    if parsed.error and not parsed.flaws and "&" in rendered and "*" in rendered:
+        budget.spend(STEPS // 4)  # aliases may have been expanded before the error
     try:
         if parsed.error and parsed.error.is_limit:
             raise OverLimit(f"in the YAML that it makes, {parsed.error.message}")
@@ -48,9 +50,11 @@ def doubt_about(data: dict[str, Any]) -> str:
     """Why an object cannot be named or its fate told, or "". A `${VARIABLE}` may be in a name."""
     if any(UNKNOWN in text(data, *keys) for keys in _IDENTITY):
         return "a value that prunelint cannot work out from Git is part of an object's name"
+    if not isinstance(dig(data, "metadata", "namespace"), str | None):
+        return "an object's namespace is no string"
     switches = [text(data, *keys[:length]) for keys in _SWITCHES for length in (2, 3)]
     if ".fluxcd.io/" in text(data, "apiVersion"):
-        switches += [UNKNOWN for key in _FLUX_SWITCHES if UNKNOWN in text(data, "spec", key)]
+        switches += [UNKNOWN for keys in _FLUX_SWITCHES if UNKNOWN in text(data, *keys)]
     if any(map(has_variable, switches)):
         return "a value that prunelint cannot work out from Git may pause or keep an object"
     return ""

@@ -20,6 +20,7 @@ from prunelint.flux.resourcesets.values import (
     Budget,
     Int64,
     Invalid,
+    NilList,
     TextMap,
     Unknown,
     Unordered,
@@ -44,7 +45,7 @@ _TYPES: dict[str, tuple[type, ...]] = {
     "i": (int,),
     "b": (bool,),
     "d": (dict,),
-    "l": (list, Unordered),
+    "l": (list, NilList, Unordered),
 }
 """`a` takes any value, and `v` any that is not wholly unknown."""
 
@@ -114,14 +115,14 @@ _CARRYING = {
     "values": Function("d", lambda entries: Unordered(entries[key] for key in sorted(entries))),
     "pick": Function("dk*", lambda entries, *keys: {k: entries[k] for k in keys if k in entries}),
     "omit": Function("dk*", lambda entries, *keys: {k: entries[k] for k in entries.keys() - keys}),
-    "append": Function("la", lambda items, item: type(items)([*items, item])),
-    "prepend": Function("la", lambda items, item: type(items)([item, *items])),
+    "append": Function("la", lambda items, item: ops.like(items, [*items, item])),
+    "prepend": Function("la", lambda items, item: ops.like(items, [item, *items])),
     "concat": Function("l*", ops.concat),
     "first": Function("l", lambda items: ordered(items)[0] if items else None),
     "last": Function("l", lambda items: ordered(items)[-1] if items else None),
-    "rest": Function("l", lambda items: ordered(items)[1:] if items else UNKNOWN),
-    "initial": Function("l", lambda items: ordered(items)[:-1] if items else UNKNOWN),
-    "reverse": Function("l", lambda items: type(items)(items[::-1])),
+    "rest": Function("l", lambda items: ordered(items)[1:] if items else NilList()),
+    "initial": Function("l", lambda items: ordered(items)[:-1] if items else NilList()),
+    "reverse": Function("l", lambda items: ops.like(items, items[::-1])),
 }
 
 # The result of these is unknown if any part of an argument is.
@@ -149,7 +150,7 @@ _COMPUTING = {
     "upper": Function("s", _ascii(str.upper)),
     "title": Function("s", _ascii(partial(re.compile(r"\b[a-z]").sub, lambda m: m[0].upper()))),
     "trim": Function("s", lambda text: text.strip(ops.SPACES)),
-    "trimAll": Function("ss", lambda cut, text: text.strip("".join(set(cut)))),
+    "trimAll": Function("ss", lambda cut, text: text.strip(cut) if len(cut) < 256 else UNKNOWN),
     "trimPrefix": Function("ss", lambda prefix, text: text.removeprefix(prefix)),
     "trimSuffix": Function("ss", lambda suffix, text: text.removesuffix(suffix)),
     "trunc": Function("is", _ascii(lambda n, text: text[n:] if n < 0 else text[:n])),
@@ -171,8 +172,8 @@ _COMPUTING = {
     "adler32sum": Function("s", lambda text: str(zlib.adler32(text.encode()))),
     "has": Function("aa", ops.has),
     "without": Function("la*", ops.without),
-    "uniq": Function("l", lambda items: type(items)({ops.typed(i): i for i in items}.values())),
-    "compact": Function("l", lambda items: type(items)(filter(None, items))),
+    "uniq": Function("l", lambda items: ops.like(items, {ops.typed(i): i for i in items}.values())),
+    "compact": Function("l", lambda items: ops.like(items, filter(None, items))),
     "sortAlpha": Function("l", lambda items: sorted(show(i) for i in items if i is not None)),
 }
 
@@ -218,9 +219,11 @@ def call(name: str, given: list[Any], budget: Budget) -> Any:
             letter == "k" and is_partly_unknown(value)
         ):
             is_known = False
-        elif letter == "d" and value is None:
-            # Go takes it for an empty map or fails, by where the null came from.
-            raise Unknown(f"`{name}` is given null for a map")
+        elif (letter == "d" and value is None) or (
+            letter == "i" and isinstance(value, float) and value.is_integer()
+        ):
+            # Go converts these or fails, by where they came from.
+            raise Unknown(f"`{name}` is given a value of another type than it takes")
         elif letter in _TYPES and type(value) not in _TYPES[letter]:
             if name == "sortAlpha":
                 return [show(value)]

@@ -147,6 +147,7 @@ def _exported(provider: Declared, lookup: Lookup, budget: Budget) -> list[Input]
         except Invalid as error:
             # It is the provider that fails, and it keeps what it exported before.
             raise Unknown(f"in its input provider {provider.id.name}, {error}") from None
+        budget.spend(sum(1 + len(_labels(each)) for each in found))
         artifacts |= {each.id.namespaced_name: _labels(each) for each in found}
     limit = limit if is_integer(limit) and limit > 0 else _DEFAULT_FILTER_LIMIT
     chosen = sorted(artifacts.items())[:limit]

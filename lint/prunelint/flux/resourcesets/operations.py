@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import base64
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 from prunelint.flux.resourcesets.printing import ordered, show
@@ -13,6 +13,7 @@ from prunelint.flux.resourcesets.values import (
     UNKNOWN,
     Int64,
     Invalid,
+    NilList,
     TextMap,
     Unknown,
     Unordered,
@@ -72,6 +73,8 @@ def length(value: Any) -> int | str:
 
 
 def index(value: Any, *keys: Any) -> Any:
+    if value is None:
+        raise Invalid("`index` is given null")
     for key in keys:
         if isinstance(value, str) or is_partly_unknown(key):
             return UNKNOWN
@@ -120,14 +123,19 @@ def has(item: Any, items: Any) -> bool:
     return typed(item) in map(typed, items or ())
 
 
+def like(source: list[Any], items: Iterable[Any]) -> list[Any]:
+    """A list made from another, which is in random order if that one is."""
+    return Unordered(items) if isinstance(source, Unordered) else list(items)
+
+
 def without(items: list[Any], *unwanted: Any) -> list[Any]:
     keys = set(map(typed, unwanted))
-    return type(items)(item for item in items if typed(item) not in keys)
+    return like(items, (item for item in items if typed(item) not in keys))
 
 
 def concat(*lists: list[Any]) -> list[Any]:
     items = [item for each in lists for item in each]
-    return Unordered(items) if Unordered in map(type, lists) else items
+    return Unordered(items) if Unordered in map(type, lists) else items or NilList()
 
 
 def strings(value: Any) -> list[str]:

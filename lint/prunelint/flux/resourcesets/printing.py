@@ -13,6 +13,7 @@ import yaml
 
 from prunelint.flux.resourcesets.values import (
     UNKNOWN,
+    NilList,
     Unordered,
     check_length,
     is_integer,
@@ -120,7 +121,7 @@ def _as_json(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _as_json(value[key]) for key in sorted(value)}
     if isinstance(value, list):
-        return [_as_json(item) for item in ordered(value)]
+        return None if isinstance(value, NilList) else [_as_json(item) for item in ordered(value)]
     if isinstance(value, float) and value == math.floor(value) and abs(value) < 2**53:
         return int(value)
     return value
@@ -176,5 +177,5 @@ def _natural(key: str) -> list[tuple[int, int, int]]:
     """Go's order of YAML keys: punctuation, then numbers by value, then letters."""
     return [
         (1, int(digits), len(digits)) if digits else (2 * other.isalpha(), ord(other), 0)
-        for digits, other in _KEY_PARTS.findall(key)
+        for digits, other in _KEY_PARTS.findall(key[:256])
     ]

@@ -6,7 +6,14 @@ import re
 from collections.abc import Container, Iterator
 from typing import Any, NamedTuple
 
-from prunelint.flux.resourcesets.values import DEPTH, Budget, Invalid, OverLimit, Unknown
+from prunelint.flux.resourcesets.values import (
+    DEPTH,
+    Budget,
+    Invalid,
+    OverLimit,
+    Unknown,
+    check_length,
+)
 from prunelint.manifests.identity import has_variable
 
 
@@ -47,11 +54,14 @@ class _Token(NamedTuple):
 
 
 _SPACE = " \t\r\n"
+_NAMES = ("word", "field", "variable")
+_ENDS_A_NAME = f"{_SPACE}.,|:()"
 _END = re.compile(r"[ \t\r\n]*?(?:([ \t\r\n]-)>>|>>)")
 _COMMENT_END = re.compile(r"([ \t\r\n]-)?>>")
 _TOKEN = re.compile(
-    r"""([ \t\r\n]*)(?:(?P<string>"(?:[^"\\\n]|\\.)*"|`[^`]*`)|(?P<rune>'(?:[^'\\\n]|\\.)*')"""
-    r"|(?P<number>(?:[-+]?\.?[0-9])(?:[eEpP][-+]|[\w.])*)|(?P<field>\.\w+)|(?P<variable>\$\w*)"
+    r"""([ \t\r\n]*)(?:(?P<string>"[^"\\\n]*(?:\\.[^"\\\n]*)*"|`[^`]*`)"""
+    r"|(?P<rune>'[^'\\\n]*(?:\\.[^'\\\n]*)*')"
+    r"|(?P<number>(?:[-+]?\.?[0-9])(?:[eEpP][-+]|[\w.]){0,99})|(?P<field>\.\w+)|(?P<variable>\$\w*)"
     r"|(?P<word>\w+)|(?P<sign>:=|[=|(),.]))"
 )
 _INTEGER = re.compile(r"[-+]?(?:0[xX][0-9a-fA-F]{1,15}|(0[0-7]{0,20})|[1-9][0-9]{0,17})")
@@ -65,6 +75,7 @@ _MALFORMED = "an action between `<<` and `>>` is malformed"
 
 def parse(text: str, functions: Container[str], budget: Budget) -> list[Node]:
     """The nodes of a template. Raises Invalid and Unknown."""
+    check_length(len(text))
     budget.spend(characters=len(text))
     parser = _Parser(_scan(text, budget), functions)
     nodes, closer = parser.body(0, in_range=False)
@@ -93,13 +104,15 @@ def _scan(text: str, budget: Budget) -> Iterator[str | list[_Token]]:
             if close < 0 or not (end := _COMMENT_END.match(text, close + 2)):
                 raise Invalid("a comment is not closed")
         else:
-            tokens = []
+            tokens: list[_Token] = []
             while not (end := _END.match(text, position)):
                 budget.spend(4)
                 token = _TOKEN.match(text, position)
                 if text.startswith("${", token.end(1) if token else position):
                     raise Unknown("a post-build variable is part of an action")
                 if not token:
+                    raise Invalid(_MALFORMED)
+                if tokens and tokens[-1].kind in _NAMES and token[0][0] not in _ENDS_A_NAME:
                     raise Invalid(_MALFORMED)
                 kind = token.lastgroup or ""
                 tokens.append(_Token(kind, token[kind], bool(token[1])))

@@ -8,13 +8,13 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from prunelint import limits
 from prunelint.manifests.identity import has_variable
 
 STEPS = 2_000_000  # for one ResourceSet, with all its inputs
 CHARACTERS_PER_STEP = 16
 LONGEST_VALUE = 4 * 2**20
 DEPTH = 40  # of blocks and parentheses
+VALUE_DEPTH = 100
 
 UNKNOWN = "${UNKNOWN_TO_GIT}"
 """Stands for a value that only the cluster knows, or that is computed from one."""
@@ -46,6 +46,10 @@ class Unordered(list[Any]):
     """A list whose order Go picks at random, such as the keys of a map."""
 
 
+class NilList(list[Any]):
+    """Go's nil slice: an empty list whose JSON is `null`."""
+
+
 class Budget:
     """The steps that one ResourceSet has left. Text and data cost steps by their size."""
 
@@ -61,11 +65,12 @@ class Budget:
         """Pays for one pass over a value, and returns whether all of it is known."""
         is_known = True
         level = [value]
-        for depth in range(limits.YAML_DEPTH):
+        for depth in range(VALUE_DEPTH):
             below: list[Any] = []
             for node in level:
                 if isinstance(node, str):
-                    self.spend(0, len(node))
+                    # In YAML, each word may start a line that is indented this deep.
+                    self.spend(0, len(node) + depth * (node.count(" ") + node.count("\n")))
                     is_known = is_known and not has_variable(node)
                 elif isinstance(node, dict | list):
                     self.spend((1 + len(node)) * (2 + depth // 8))
@@ -75,7 +80,7 @@ class Budget:
             if not below:
                 return is_known
             level = below
-        raise OverLimit(f"a value is nested deeper than the limit of {limits.YAML_DEPTH} levels")
+        raise OverLimit(f"a value is nested deeper than the limit of {VALUE_DEPTH} levels")
 
 
 def check_length(length: int) -> None:
