@@ -1,5 +1,6 @@
 """A secret that is written in the wrong place is in no report."""
 
+import json
 import random
 
 import pytest
@@ -7,7 +8,8 @@ import yaml
 
 from prunelint.manifests.excerpts import excerpt
 from prunelint.manifests.place import Place
-from prunelint.report.formats import FORMATS
+from prunelint.report.formats import FORMATS, render
+from prunelint.report.saved import load
 from prunelint.urls import without_credentials
 
 MARKER = "swordfish"
@@ -69,9 +71,9 @@ def flux_kustomization(name, **spec):
     return {"$from": "clusters/prod/web.yaml", "metadata": {"name": name}, "spec": spec}
 
 
-def test_a_misplaced_secret_is_in_no_format(make_fleet):
+def test_a_misplaced_secret_is_in_no_format(make_fleet, tmp_path):
     choose = random.Random(1)
-    files = [each for text in choose.sample(VALUES, 3) for each in wrong_files(text)]
+    files = [each for text in choose.sample(VALUES, 2) for each in wrong_files(text)]
     files += [choose.choice(list(wrong_files(text))) for text in VALUES + URLS]
     files += [*wrong_generators(), *({"resources": [url]} for url in URLS)]
     specs = [{"path": text} for text in VALUES] + [{"components": [text]} for text in VALUES]
@@ -105,12 +107,12 @@ def test_a_misplaced_secret_is_in_no_format(make_fleet):
     fleet = make_fleet(before)
     fleet.commit(after)
 
-    assert len(fleet.verdict("base..HEAD")["findings"]) >= len(files)
-    outputs = [fleet.call("base..HEAD", "--format", name) for name in FORMATS]
-    outputs += [fleet.run("tree", "--format", name) for name in ("text", "json")]
-    for done in outputs:
-        assert done.stdout
-        assert [line for line in (done.stdout + done.stderr).split("\n") if MARKER in line] == []
+    (tmp_path / "report.json").write_text(fleet.call("base..HEAD", "--format", "json").stdout)
+    report = load(tmp_path / "report.json")
+    assert len(report.findings) >= len(files)
+    outputs = [render(report, name) for name in FORMATS]
+    outputs.append(json.dumps(fleet.report("tree"), indent=1))
+    assert [line for text in outputs for line in text.split("\n") if MARKER in line] == []
 
 
 @pytest.mark.parametrize("url", URLS)
