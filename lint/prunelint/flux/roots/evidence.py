@@ -11,13 +11,14 @@ from posixpath import basename, dirname
 from prunelint.files import is_under
 from prunelint.flux.roots.references import FileReferences, RawKustomization, ancestors
 
-_CLUSTER_FOLDERS = frozenset({"clusters", "cluster"})
+_CLUSTER_FOLDERS = frozenset({"clusters", "cluster", "envs", "environments", "sites"})
 _ROOT_WORDS = frozenset(
     {
         *(*_CLUSTER_FOLDERS, "bootstrap", "flux", "fluxcd", "gitops", "root", "sync"),
-        *("env", "envs", "environments", "sites", "dev", "staging", "prod", "production"),
+        *("dev", "staging", "prod", "production"),
     }
 )
+_APPLICATION_FOLDERS = frozenset({"addons", "applications", "apps", "components", "services"})
 _SAMPLE_FOLDERS = frozenset(
     {
         *("archive", "docs", "example", "examples", "fixtures", "samples"),
@@ -42,6 +43,10 @@ class Evidence(Enum):
     """It leads to most of the directories that hold Kubernetes objects."""
     HAS_A_TWIN = auto()
     """Another candidate has a Kustomization of the same name, so they cannot be in one cluster."""
+    ONE_OF_MANY = auto()
+    """It has no twin, and does not lead to most of its neighbours: they are parts of one whole."""
+    IN_AN_APPLICATION = auto()
+    """It is inside one application's folder, such as `apps/web/prod`."""
     SAMPLE = auto()
     """It is in a folder of examples, templates or tests."""
     ROOTS_ARE_DECLARED = auto()
@@ -52,6 +57,8 @@ _WEIGHTS = {
     **dict.fromkeys(Evidence, 1),
     Evidence.CONVENTIONAL: 2,
     Evidence.BESIDE_A_DECLARED_ROOT: 3,
+    Evidence.ONE_OF_MANY: -1,
+    Evidence.IN_AN_APPLICATION: -2,
     Evidence.SAMPLE: -2,
     Evidence.ROOTS_ARE_DECLARED: -3,
 }
@@ -68,8 +75,12 @@ def likely_roots(
     candidates = _gathered(references, candidates)
     names = Counter(key for held in candidates.values() for key in {each.key for each in held})
     for directory, held in sorted(candidates.items()):
-        weight = sum(map(_WEIGHTS.__getitem__, _from_its_place(references, directory, declared)))
-        weight += _WEIGHTS[Evidence.HAS_A_TWIN] * any(names[each.key] > 1 for each in held)
+        found = set(_from_its_place(references, directory, declared))
+        if any(names[each.key] > 1 for each in held):
+            found.add(Evidence.HAS_A_TWIN)
+        elif Evidence.CONVENTIONAL not in found and _is_one_of_many(references, directory):
+            found.add(Evidence.ONE_OF_MANY)
+        weight = sum(_WEIGHTS[each] for each in found)
         # This evidence is dearer, and only ever counts in favour.
         more = _from_its_contents(references, directory, held)
         while weight < _ENOUGH and (evidence := next(more, None)):
@@ -85,7 +96,9 @@ def _gathered(references: FileReferences, candidates: Candidates) -> Candidates:
     """
     groups: dict[str, list[str]] = {}
     for directory in candidates:
-        above = (each for each in ancestors(directory) if basename(dirname(each)) == "clusters")
+        above = (
+            each for each in ancestors(directory) if basename(dirname(each)) in _CLUSTER_FOLDERS
+        )
         groups.setdefault(next(above, directory), []).append(directory)
     gathered: dict[str, Sequence[RawKustomization]] = {}
     for top, members in groups.items():
@@ -103,18 +116,33 @@ def _from_its_place(
     references: FileReferences, directory: str, declared: Collection[str]
 ) -> Iterator[Evidence]:
     names = directory.lower().split("/")
-    if _CLUSTER_FOLDERS.intersection(names[-3:]) or references.is_bootstrapped(directory):
+    is_in_a_group = "clusters" in names[-3:]  # as in clusters/eu/prod
+    if (
+        is_in_a_group
+        or _CLUSTER_FOLDERS.intersection(names[-2:])
+        or references.is_bootstrapped(directory)
+    ):
         yield Evidence.CONVENTIONAL
     elif _ROOT_WORDS.intersection(re.split(r"[-_./]", "/".join(names[-2:]))):
         yield Evidence.NAMED_LIKE_A_ROOT
     if len(names) == 1:
         yield Evidence.NEAR_THE_TOP
+    if _APPLICATION_FOLDERS.intersection(names[:-2]) and not references.is_bootstrapped(directory):
+        yield Evidence.IN_AN_APPLICATION
     if _SAMPLE_FOLDERS.intersection(names):
         yield Evidence.SAMPLE
     if declared:
         yield Evidence.ROOTS_ARE_DECLARED
     if dirname(directory) in map(dirname, declared):
         yield Evidence.BESIDE_A_DECLARED_ROOT
+
+
+def _is_one_of_many(references: FileReferences, directory: str) -> bool:
+    neighbours = references.subfolders_with_manifests.get(dirname(directory), set()) - {directory}
+    if not directory or len(neighbours) < 2:
+        return False
+    reached = {each for path in references.reach(directory) for each in ancestors(path)}
+    return 2 * len(neighbours & reached) < len(neighbours)
 
 
 def _from_its_contents(

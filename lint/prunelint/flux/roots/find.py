@@ -189,6 +189,7 @@ def _is_applied_by_another(references: FileReferences, raw: RawKustomization) ->
     return any(
         other.key != raw.key
         and any(map(other.covers, users))
+        and not references.is_switched_off(other)
         and references.may_share_a_source(raw, other)
         for other in references.local_kustomizations
         if other.path != raw.path or other.key == BOOTSTRAP_KUSTOMIZATION

@@ -53,6 +53,7 @@ class FileReferences:
         self._snapshot = snapshot
         self._index = index
         self._repositories = set(map(repository_of, urls))
+        self._reached: dict[str, set[str]] = {}
 
     def exists(self, directory: str) -> bool:
         return self._snapshot.is_directory(clean(directory))
@@ -93,6 +94,15 @@ class FileReferences:
     def manifest_directories(self) -> frozenset[str]:
         return frozenset(each for each in self._index.directories if not is_hidden(each))
 
+    @cached_property
+    def subfolders_with_manifests(self) -> dict[str, set[str]]:
+        """Each directory's subfolders that hold manifests or kustomization files, at any depth."""
+        found: dict[str, set[str]] = {}
+        for directory in self.manifest_directories | self._listed:
+            for each in ancestors(directory)[:-1] if not is_hidden(directory) else ():
+                found.setdefault(dirname(each), set()).add(each)
+        return found
+
     def has_kustomization_file(self, directory: str) -> bool:
         return directory in self._listed
 
@@ -127,6 +137,11 @@ class FileReferences:
 
     def reach(self, directory: str) -> set[str]:
         """The directories that a directory leads to, through any number of Kustomizations."""
+        if directory not in self._reached:
+            self._reached[directory] = self._reach(directory)
+        return self._reached[directory]
+
+    def _reach(self, directory: str) -> set[str]:
         seen, pending, reached = {directory}, [directory], set()
         while pending:
             for path in self._built(pending.pop()):
@@ -172,15 +187,26 @@ class FileReferences:
         if raw.source.id.kind != "GitRepository" or raw.source.id.name == BOOTSTRAP_SOURCE.id.name:
             return False
         url = text(self.source_of(raw)[0], "url")
-        names = set(map(basename, self._repositories))
-        is_another = self.is_elsewhere(url) and basename(repository_of(url)) not in names
-        return is_another and self._is_known_by_its_url
+        is_comparable = url and not has_variable(url) and self._own_names
+        return bool(is_comparable) and basename(repository_of(url)) not in self._own_names
 
     @cached_property
-    def _is_known_by_its_url(self) -> bool:
-        """Whether some source has this repository's URL. In a fork or a mirror, none has."""
+    def _own_names(self) -> set[str]:
+        """The names that this repository goes by in URLs, or none if that is not known.
+
+        A mirror's own name shows nothing, unless Flux reads the repository through `flux-system`.
+        """
+        bootstrap = self._sources.get(("GitRepository", BOOTSTRAP_SOURCE.id.name), [])
+        urls = [repository_of(url) for spec, _ in bootstrap if (url := text(spec, "url"))]
         specs = (spec for found in self._sources.values() for spec, _ in found)
-        return any(repository_of(text(spec, "url")) in self._repositories for spec in specs)
+        is_known = any(raw.source == BOOTSTRAP_SOURCE for raw in self.kustomizations) or any(
+            repository_of(text(spec, "url")) in self._repositories for spec in specs
+        )
+        return set(map(basename, [*self._repositories, *urls])) if is_known else set()
+
+    def is_switched_off(self, raw: RawKustomization) -> bool:
+        """Whether the kustomization file beside it leaves it out, and no other lists it."""
+        return dirname(raw.place.path) in self._listed and not self.users_of(raw.place.path)
 
     def users_of(self, path: str) -> list[str]:
         """The directories whose kustomization file refers to a path."""
@@ -252,7 +278,7 @@ class FileReferences:
 
         by_path, with_variables = self._kustomizations_by_path
         return any(
-            each.key not in held or above != directory
+            each.key not in held if above == directory else not self.is_switched_off(each)
             for above in ancestors(directory)
             for each in others(by_path.get(above, []))
         ) or any(each.key not in held and each.covers(directory) for each in others(with_variables))
