@@ -119,7 +119,7 @@ def registry(folder):
     """The port of a registry with TLS and a login. Its certificate is `folder/cert.pem`."""
     cert, key = folder / "cert.pem", folder / "key.pem"
     request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=registry"
-    hosts = ["-addext", "subjectAltName=IP:127.0.0.1,DNS:registry.test"]
+    hosts = ["-addext", "subjectAltName=DNS:registry.test"]
     command = [program("openssl"), *request.split(), *hosts, "-keyout", key, "-out", cert]
     subprocess.run(command, check=True, capture_output=True)
     (folder / "users").write_text(f"{USER}:{_BCRYPT}\n")

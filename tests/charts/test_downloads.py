@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from chart_servers import DRIP, LOGIN, PASSWORD, STALL, USER, registry
+from chart_servers import DRIP, LOGIN, PASSWORD, STALL, USER, Server, registry
 from programs import program
 from prunelint.charts import bounds, hosts
 from prunelint.errors import InputError
@@ -150,18 +150,21 @@ def test_a_download_is_bounded_in_size(render, server, cache, monkeypatch, bound
 def pushed(tmp_path_factory, network):
     """A registry's port, folder, and the digest of shop 1.0.0. It has 1.1.0+build too."""
     folder = tmp_path_factory.mktemp("registry")
-    with registry(folder) as port:
-        logins = {host: {"auth": LOGIN} for host in (f"127.0.0.1:{port}", "registry.test")}
+    with registry(folder) as port, Server() as proxy:
+        proxy.tunnel_port = port
+        logins = {"registry.test": {"auth": LOGIN}}
         (folder / "logins.json").write_text(json.dumps({"auths": logins}))
         environment = {
             "HOME": folder,
+            "HTTPS_PROXY": proxy.url,
             "SSL_CERT_FILE": folder / "cert.pem",
             "HELM_REGISTRY_CONFIG": folder / "logins.json",
         }
         for version in ("1.1.0+build", "1.0.0"):
             (folder / "shop.tgz").write_bytes(archive_of(chart_files(version=version)))
-            push = [program("helm"), "push", folder / "shop.tgz", f"oci://127.0.0.1:{port}/charts"]
-            said = subprocess.run(push, env=environment, capture_output=True, text=True, check=True)
+            push = [program("helm"), "push", folder / "shop.tgz", "oci://registry.test/charts"]
+            said = subprocess.run(push, env=environment, capture_output=True, text=True)
+            assert said.returncode == 0, said.stderr
         yield port, folder, re.search(r"sha256:\w+", said.stdout + said.stderr)[0]
 
 
@@ -189,9 +192,8 @@ def test_a_registry_serves_a_version_a_tag_a_range_and_a_digest(render, digest, 
     assert render(asked[-1][0], offline=True).version == "1.0.0"
 
 
-def test_a_registry_says_why_it_gives_no_chart(render, digest, pushed, monkeypatch):
-    address = f"127.0.0.1:{pushed[0]}"
-    inputs = from_repository(f"oci://{address}/charts", "3.0.0")
-    assert "does not have shop 3.0.0" in render(inputs, f"https://{address}").message
+def test_a_registry_says_why_it_gives_no_chart(render, digest, monkeypatch):
+    inputs = from_repository("oci://registry.test/charts", "3.0.0")
+    assert "does not have shop 3.0.0" in render(inputs, REGISTRY).message
     monkeypatch.delenv("HELM_REGISTRY_CONFIG")
-    assert "helm registry login" in render(inputs, f"https://{address}").message
+    assert "helm registry login" in render(inputs, REGISTRY).message

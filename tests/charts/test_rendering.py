@@ -96,7 +96,7 @@ def patching(*patches):
 
 
 def test_post_renderers_apply_in_order_and_then_common_metadata(render):
-    rename = "[{op: replace, path: /metadata/name, value: b}]"
+    rename = "- {op: replace, path: /metadata/name, value: b}"
     spec = patching(
         {"target": {"name": "a|hook"}, "patch": rename},
         {"patch": manifest("b", annotations="helm.sh/resource-policy: patched, own: x")},

@@ -73,8 +73,9 @@ def write(files: Files, folder: Path, budget: Budget) -> ChartFolder:
     if any({"", ".", ".."} & set(path.split("/")) for path in files):
         raise Unavailable("invalid", "a path in its chart leads out of the chart")
     try:
+        for parent in {path.rpartition("/")[0] for path in files}:
+            (folder / parent).mkdir(parents=True, exist_ok=True)
         for path, content in files.items():
-            (folder / path).parent.mkdir(parents=True, exist_ok=True)
             (folder / path).write_bytes(content)
     except (OSError, ValueError, RecursionError):
         raise Unavailable("invalid", "its chart cannot be written to a temporary folder") from None

@@ -72,6 +72,7 @@ def _open(
                 url,
                 headers=headers,
                 retries=False,
+                redirect=False,
                 preload_content=False,
                 timeout=bounds.SILENT_SECONDS,
             )

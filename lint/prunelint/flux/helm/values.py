@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from prunelint.flux.helm import target_path
@@ -22,6 +23,8 @@ STAND_IN = "${HIDDEN_VALUE}"
 """What is set at a `targetPath` whose value Git does not show."""
 
 _ENCRYPTED = "ENC[AES256_GCM,"
+# Both ends of a change, and every cluster, mostly read the same documents.
+_parse = lru_cache(maxsize=256)(parse_old)
 
 
 @dataclass(frozen=True)
@@ -96,7 +99,7 @@ def merged(weaker: dict[str, Any], stronger: dict[str, Any]) -> dict[str, Any]:
 
 def read_values(content: bytes, where: str) -> dict[str, Any]:
     """The values in a YAML document. Raises Unavailable."""
-    parsed = parse_old(content)
+    parsed = _parse(content)
     document = parsed.documents[0] if parsed.documents else {}
     if isinstance(document, dict) and (parsed.flaws or not parsed.error):
         return document
