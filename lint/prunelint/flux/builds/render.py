@@ -19,6 +19,7 @@ from prunelint.kustomize.resource import Resource
 from prunelint.manifests.fields import mapping
 from prunelint.manifests.place import FieldKey, Place
 from prunelint.quoting import shown
+from prunelint.urls import without_credentials
 
 SPEC_FIELDS = ("path", *MERGED_FIELDS, "decryption", "postBuild", "commonMetadata")
 
@@ -163,7 +164,8 @@ def _refusals(built: Build, options: Options) -> Iterator[Failure]:
     """Failures for what kustomize accepts but kustomize-controller does not."""
     for gap in built.gaps if options.no_remote_bases else ():
         if gap.code == "remote-base" and re.match(_IS_CLONED, gap.subject):
-            message = f"{gap.subject} is a remote base, and Flux runs with `--no-remote-bases`"
+            url = without_credentials(gap.subject)
+            message = f"{url} is a remote base, and Flux runs with `--no-remote-bases`"
             yield Failure("remote-base", message, gap.place)
     for resource in () if any(gap.affects_others for gap in built.gaps) else built.resources:
         if not resource.api_version:
