@@ -36,8 +36,12 @@ def test_a_staged_file_does_not_hide_the_branch(make_fleet, has_remote):
 
 
 def test_a_clone_that_lacks_the_followed_branch(forked, compare):
+    work = clone(forked.fleet, "one", "--single-branch")
     with pytest.raises(InputError, match="Flux follows main, which this clone lacks"):
-        compare(clone(forked.fleet, "one", "--single-branch"))
+        compare(work)
+    work.edit({"README.md": "New"})
+    work.git("add", "README.md")
+    assert "earlier commits may be unchecked" in compare(work).notices[0]
 
 
 def test_an_unchanged_shallow_clone(fleet, compare):
@@ -100,7 +104,7 @@ def test_a_git_that_is_too_old(fleet, opened, wrap_git):
     """An old rev-parse prints back an option that it does not know."""
     old = f'{shutil.which("git")} "$@"; echo --path-format=relative'
     wrap_git(f'case "$*" in *--path-format*) {old}; exit;; esac')
-    with pytest.raises(InputError, match=r"needs Git 2\.31"):
+    with pytest.raises(InputError, match=r"Git 2\.31 or later"):
         opened(fleet)
 
 

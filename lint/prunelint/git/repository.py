@@ -38,7 +38,7 @@ class Repository:
         answers = git.run("rev-parse", *questions, *paths, _NEW_OPTION).split("\n")
         if _NEW_OPTION in answers:
             raise InputError(
-                f"prunelint needs Git {LEAST_GIT} or later, and this is {git.ask('version')}.",
+                f"Git {LEAST_GIT} or later is needed, and this is {git.ask('version')}.",
                 "Install a newer Git, and put it first on PATH.",
             )
         shallow, in_work_tree, self._algorithm, index, merge_head, up, *_ = answers

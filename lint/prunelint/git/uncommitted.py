@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from prunelint.errors import InputError
 from prunelint.git.branches import Branch, Branches, how_to_fetch
@@ -44,11 +44,21 @@ def since_default_branch(repository: Repository, followed: Followed) -> Comparis
         )
     else:
         comparison = working_tree(repository, head, "HEAD")
-    is_empty = comparison.base.commit == head and not comparison.changes_a_file
+    return _unless_guessed(repository, comparison, names, branches)
+
+
+def _unless_guessed(
+    repository: Repository, comparison: Comparison, names: Collection[str], branches: Branches
+) -> Comparison:
+    """The comparison, with a notice if its base is a guess. If it is also empty, that is an error.
+
+    `names` are the branches that Flux follows.
+    """
+    is_empty = comparison.base.commit == repository.find("HEAD") and not comparison.changes_a_file
     if names and not any(map(branches.find, names)):
         doubt = f"Flux follows {listing(sorted(names))}, which this clone lacks"
         next_step = f"{how_to_fetch(min(names), repository.is_shallow)} Or name a base with --base."
-    elif not default:
+    elif not branches.find(branches.default or branches.followed(names, None)):
         doubt, next_step = "No default branch was found", "Name one with --base."
     elif is_empty and repository.is_shallow:
         doubt, next_step = "This clone is shallow, and nothing is changed in it", DEEPEN
@@ -85,6 +95,9 @@ def staged(
             unpushed = branches.unpushed(branch)
             comparison = onto(repository, branch.commit, branch.label, fork, head, unpushed)
     comparison = comparison or to_head(repository, tip, "HEAD" if tip else "", index)
+    if tip and not alone:
+        names = followed(repository.snapshot(tip)).branches
+        return _unless_guessed(repository, comparison, names, branches)
     if not in_commit_hook(environment):
         return comparison
     paths = repository.snapshot(tip).differences(index.files)
