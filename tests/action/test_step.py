@@ -57,11 +57,11 @@ def test_an_allowance_deep_in_the_pull_request_is_seen(origin, tmp_path):
     assert "Reason: Handed over" in job.summary
 
 
-def test_a_new_branch_is_judged_from_its_merge_base(origin, tmp_path):
+def test_a_new_branch_is_judged_as_its_merge(origin, tmp_path):
     event = {"ref": "refs/heads/change", "before": ZEROS, "after": origin.git("rev-parse", "HEAD")}
     job = Job(origin, tmp_path, "push", event)
     assert job.run().returncode == 1
-    assert (job.report["base"], fates(job.report)) == (origin.git("rev-parse", "base"), ORPHANED)
+    assert (job.report["base"], fates(job.report)) == (origin.git("rev-parse", "main"), ORPHANED)
 
 
 @pytest.mark.parametrize("forced", [False, True])

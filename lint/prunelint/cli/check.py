@@ -21,11 +21,11 @@ def check(format_name: str, **options: Any) -> int:
     \b
     RANGE is one of:
       A..B     from A to B
-      A...B    from their merge base to B
+      A...B    from A to the merge of B into it
       REV      one commit, from its first parent
 
-    Without one, it checks what the hook or the CI job is run for; else what is staged; else the
-    working tree against the default branch.
+    Without one, it checks what the hook or the CI job is run for; else the branch with what is
+    staged; else the working tree against the default branch.
     """
     report = run_check(**options, needs_clusters=format_name == "json")
     emit(render(report, format_name, summaries))

@@ -85,9 +85,7 @@ live_options = _all(
 
 check_options = _all(
     click.argument("revisions", metavar="[RANGE]", required=False),
-    click.option(
-        "--base", metavar="REV", help="Compare the working tree with its merge base with REV."
-    ),
+    click.option("--base", metavar="REV", help="Check the working tree as its merge into REV."),
     click.option("--staged", is_flag=True, help="Check what is staged."),
     click.option(
         "--fail-on",

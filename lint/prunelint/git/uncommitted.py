@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 
 from prunelint.errors import InputError
-from prunelint.git.branches import Branch, Branches, how_to_fetch
+from prunelint.git.branches import Branches, how_to_fetch
 from prunelint.git.comparison import Comparison, Head, from_merge_base, merge_base, onto, to_head
 from prunelint.git.events import NAME_A_RANGE
 from prunelint.git.followed import Followed
@@ -86,29 +86,18 @@ def staged(
         merging = [name[8:].lower() for name in environment if name.startswith("GITHEAD_")]
         incoming = filter(None, map(repository.find, [*merging, *repository.merge_heads()]))
         index = index._replace(tips=list(dict.fromkeys([tip, *incoming])))
-        branches = Branches(repository.git)
-        branch = _seen_by_flux(repository, branches, tip, followed)
+        branches, names = Branches(repository.git), followed(repository.snapshot(tip)).branches
+        branch = branches.tracking(branches.followed(names, branches.current))
         branch = branch or (None if alone else branches.find(branches.default))
-        fork = branch and branch.commit != tip and repository.merge_base(branch.commit, *index.tips)
-        if branch and fork:
+        unpushed = branches.unpushed(branch) if branch else None
+        fork = branch and repository.merge_base(branch.commit, *index.tips)
+        if branch and fork and (branch.commit != tip or unpushed):
             head = index._replace(since=tip) if alone and fork != tip else index
-            unpushed = branches.unpushed(branch)
             comparison = onto(repository, branch.commit, branch.label, fork, head, unpushed)
     comparison = comparison or to_head(repository, tip, "HEAD" if tip else "", index)
     if tip and not alone:
-        names = followed(repository.snapshot(tip)).branches
         return _unless_guessed(repository, comparison, names, branches)
     if not in_commit_hook(environment):
         return comparison
     paths = repository.snapshot(tip).differences(index.files)
     return comparison._replace(in_commit_hook=True, staged_paths=tuple(sorted(paths)))
-
-
-def _seen_by_flux(
-    repository: Repository, branches: Branches, head: str, followed: Followed
-) -> Branch | None:
-    """The remote-tracking branch that Flux follows, unless every such branch is at HEAD."""
-    if branches.remote_tips <= {head}:
-        return None
-    names = followed(repository.snapshot(head)).branches
-    return branches.tracking(branches.followed(names, branches.current))

@@ -9,6 +9,7 @@ import tempfile
 
 from prunelint.cli.action.history import fetch, scratch_repository
 from prunelint.cli.action.inputs import Inputs, read_inputs
+from prunelint.cli.errors import exit_status
 from prunelint.cli.options import run_check
 from prunelint.cli.output import emit
 from prunelint.errors import InputError
@@ -95,4 +96,4 @@ def _append(variable: str, text: str) -> None:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(exit_status(main))
