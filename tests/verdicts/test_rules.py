@@ -8,6 +8,7 @@ import prunelint_rules
 from prunelint.plan.records import Cause
 
 UNREMARKABLE = {
+    Cause.DAEMON_DELETED,
     Cause.PRUNED,
     Cause.OWNER_DELETED,
     Cause.NAMESPACE_DELETED,

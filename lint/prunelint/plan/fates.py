@@ -51,7 +51,7 @@ class Fates:
         pruning = controller_of(before).on_prune(before, after, change, self._obstacle(after))
         for item in dropped:
             verdict = self._applied(pruning, item, before)
-            self._leave(item, before._replace(spec=after.spec), doubt.get(item.key, verdict))
+            self._leave(item, _acting(before, after), doubt.get(item.key, verdict))
 
     def _reconcile_early(self, before: Owner, early: Owner, after: Owner | None) -> set[Key]:
         """Records what an owner drops while it has its old inputs, and returns those keys."""
@@ -63,8 +63,8 @@ class Fates:
         for item in dropped:
             verdict = self._applied(pruning, item, before)
             if after is None or after.failure or item.key not in after.objects:
-                self._leave(item, before._replace(spec=early.spec), verdict)
-            elif verdict.fate is Fate.DELETED:
+                self._leave(item, _acting(before, early), verdict)
+            elif verdict.fate in (Fate.DELETED, Fate.ORPHANED):
                 self._leave(item, before, verdict, race=_too_early(early, after))
         return {item.key for item in dropped}
 
@@ -94,7 +94,8 @@ class Fates:
         new_owner = verdict.reason.other if verdict.fate is Fate.MOVED else None
         if heir:
             verdict, new_owner = self._handed_over(item, owner, heir, verdict, race), heir.key
-            if verdict.fate is Fate.MOVED and heir.key == owner.key:
+            is_spared = verdict.fate is Fate.MOVED and verdict.reason.other_fate is None
+            if is_spared and heir.key == owner.key:
                 return
         self._record(Outcome(item, owner.key, *verdict, via, new_owner))
 
@@ -122,8 +123,8 @@ class Fates:
             at = owner.spec.declared.at("metadata", "name")
             race = Reason(Cause.OWNER_REPLACED, owner.key, at, certain=False)
         race = race or Reason(Cause.OWNER_CHANGED, owner.key, owner.spec.at("prune"))
-        if is_stopped and race.cause is not Cause.DECLARED_TWICE:
-            return Verdict(Fate.DELETED, race._replace(certain=False, other_fate=None))
+        if is_stopped and race.cause is not Cause.DECLARED_TWICE and not race.other_fate:
+            return Verdict(Fate.DELETED, race._replace(certain=False))
         spared = Fate.KEPT if heir.key == owner.key else Fate.MOVED
         return Verdict(Fate.DELETED if is_stopped else Fate.RECREATED, race.racing(spared))
 
@@ -143,6 +144,12 @@ class Fates:
                 outcome = outcome._replace(reason=outcome.reason.racing(lesser.fate))
             elif earlier.fate in _DESTROYED:
                 return
+            elif outcome.reason.other_fate is Fate.KEPT:
+                # If its owner survives, the owner's own verdict on it holds.
+                self.alternatives[key] = (
+                    earlier._replace(reason=earlier.reason.racing(outcome.fate)),
+                )
+                outcome = outcome._replace(reason=outcome.reason.racing(earlier.fate))
             if outcome.fate not in _DESTROYED or earlier.fate in _DESTROYED:
                 self.outcomes[key] = outcome
                 return
@@ -216,6 +223,11 @@ class Fates:
         for key in self._change.base.objects:
             contents.setdefault(key.namespace_key, []).append(key)
         return contents
+
+
+def _acting(before: Owner, then: Owner) -> Owner:
+    """The owner with the spec that it prunes with. A renamed root keeps its key."""
+    return before._replace(spec=then.spec._replace(key=before.key))
 
 
 def _too_early(early: Owner, after: Owner) -> Reason:

@@ -48,7 +48,7 @@ def identity(key: Key) -> Hashable:
 
 def on_prune(before: Owner, after: Owner, change: Change, obstacle: Reason | None) -> Verdict:
     """The verdict on objects that leave the build of a Kustomization that stays."""
-    flux, old, new = change.base.flux, before.spec, after.spec
+    flux, old, new = change.base.flux, before.spec, after.spec._replace(key=before.key)
     if old.target != new.target:
         # Two kubeconfigs may reach the same cluster.
         certain = not (old.credentials.kubeconfig and new.credentials.kubeconfig)

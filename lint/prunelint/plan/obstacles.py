@@ -118,7 +118,7 @@ def _failing_parent_of_stale(owner: Owner, change: Change) -> Key | None:
 
 def _own(owner: Owner, change: Change) -> Iterator[Reason]:
     """The owner's own obstacles, without those inherited from a dependency."""
-    spec, before = owner.spec, change.base.owners.get(owner.key)
+    spec = owner.spec
     if spec.suspend:
         yield switch(Cause.OWNER_SUSPENDED, spec, "suspend")
     sources = [state.objects.get(spec.source) for state in (change.base, change.head)]

@@ -127,7 +127,9 @@ def _fate(key: Key, plan: Plan) -> Fate:
 
 
 def _other_fate(key: Key, fate: Fate, plans: Sequence[Plan]) -> Fate | None:
-    return max({_fate(key, plan) for plan in plans} - {fate}, key=by_loss, default=None)
+    fates = {_fate(key, plan) for plan in plans}
+    within = (plan.outcomes[key].reason.other_fate for plan in plans if key in plan.outcomes)
+    return max(fates.union(filter(None, within)) - {fate}, key=by_loss, default=None)
 
 
 def _cases(plans: Sequence[Plan], outcomes: Mapping[Key, Outcome]) -> Iterator[Case]:

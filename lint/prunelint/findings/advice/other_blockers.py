@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from prunelint.findings.advice.steps import Step
+from prunelint.findings.advice.steps import Step, file_of
 from prunelint.manifests.place import Place
 from prunelint.model.apis import FLUX_APIS
 from prunelint.model.objects import KUSTOMIZE_GROUP, Key
@@ -18,7 +18,7 @@ def other_blockers(case: Case, plan: Plan) -> list[Step]:
     """Extra edits for other settings that would also stop the deletion."""
     going = dict.fromkeys([case.reason.culprit, *(item.key for item in case.objects)])
     edits = dict.fromkeys(
-        f"{edit} in {place.path}"
+        f"{edit} in {file_of(place)}"
         for key in going
         if key in plan.outcomes
         for cause, edit, place in _switches(key, plan)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from prunelint.findings.advice.other_blockers import other_blockers
-from prunelint.findings.advice.steps import Step, allow, clean_up, show_contents
+from prunelint.findings.advice.steps import Step, allow, clean_up, file_of, show_contents
 from prunelint.manifests.place import Place
 from prunelint.model.objects import Declared, Key, holds_data
 from prunelint.plan.records import Case, Plan
@@ -48,11 +48,11 @@ def deletions(case: Case, singular: str, plural: str) -> str:
 
 
 def in_file(place: Place | None) -> str:
-    return f" in {place.path}" if place else ""
+    return f" in {file_of(place)}" if place else ""
 
 
 def beside(place: Place | None) -> str:
-    return f" beside {place.path}" if place else ""
+    return f" beside {file_of(place)}" if place else ""
 
 
 def first(action: str, then: str = "this removal") -> str:

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from prunelint.manifests.place import Place
 from prunelint.model.objects import (
     DEFINITION,
     HELM_RELEASE,
@@ -49,6 +50,11 @@ class Step(NamedTuple):
 def allow(purpose: str = "If this is meant") -> Step:
     """A placeholder for the step that allows the finding, which `how_to_allow` words later."""
     return Step(purpose, is_allowance=True)
+
+
+def file_of(place: Place) -> str:
+    """A place's file, and where it is from if editing it here is not enough."""
+    return f"{place.path} (Flux reads it from {place.pin})" if place.pin else place.path
 
 
 def flux(verb: str, key: Key) -> Command:
