@@ -17,7 +17,15 @@ from prunelint.records.check import FailOn
 
 T = TypeVar("T")
 
-_CLUSTER_KEYS = ("flux-version", "kubernetes-version", "context", "sources", "variables", "prune")
+_CLUSTER_KEYS = (
+    "flux-version",
+    "kubernetes-version",
+    "context",
+    "sources",
+    "variables",
+    "prune",
+    "holds-data",
+)
 _TOP_KEYS = ("fail-on", "clusters", "rules", "allow", *_CLUSTER_KEYS)
 _ALLOWANCE_KEYS = ("rule", "reason", "object", "cluster", "expires")
 
@@ -57,6 +65,7 @@ def _cluster(fields: Mapping[str, Value]) -> ClusterSettings:
         sources={_source(source): _folder(folder) for source, folder in sources},
         variables={_variable(name): value.text() for name, value in variables},
         prune=_optional(fields, "prune", _switch),
+        holds_data=tuple(map(Value.filled, _optional(fields, "holds-data", Value.items) or ())),
     )
 
 

@@ -24,6 +24,16 @@ class ClusterSettings(NamedTuple):
     """The folder that each `Kind/namespace/name` is built from."""
     variables: Mapping[str, str] = {}
     prune: bool | None = None
+    holds_data: tuple[str, ...] = ()
+    """Patterns of kinds, or of object ids, that hold data beside those known to."""
+
+    def says_holds_data(self, object_id: str) -> bool:
+        """Whether `holds-data` names the object `Kind.group/namespace/name`, or its kind."""
+        kind = object_id.partition("/")[0]
+        return any(
+            _id_matches(object_id if "/" in pattern else kind, pattern)
+            for pattern in self.holds_data
+        )
 
     def over(self, other: ClusterSettings) -> ClusterSettings:
         """These settings, with `other` filling in whatever they leave unset."""
@@ -35,6 +45,7 @@ class ClusterSettings(NamedTuple):
             {**other.sources, **self.sources},
             {**other.variables, **self.variables},
             other.prune if self.prune is None else self.prune,
+            (*other.holds_data, *self.holds_data),
         )
 
 
@@ -55,9 +66,7 @@ class Allowance(NamedTuple):
             return False
         if self.object is None or object_id is None:
             return self.object is None
-        kind, slash, rest = object_id.partition("/")
-        without_group = kind.partition(".")[0] + slash + rest
-        return _matches(object_id, self.object) or _matches(without_group, self.object)
+        return _id_matches(object_id, self.object)
 
 
 class Settings(NamedTuple):
@@ -88,6 +97,11 @@ class Settings(NamedTuple):
         return sorted(
             {path for pattern in patterns for path in matching_directories(tree, pattern)}
         )
+
+
+def _id_matches(object_id: str, pattern: str) -> bool:
+    kind, slash, rest = object_id.partition("/")
+    return _matches(object_id, pattern) or _matches(kind.partition(".")[0] + slash + rest, pattern)
 
 
 def _matches(text: str, pattern: str) -> bool:
