@@ -54,7 +54,7 @@ def replace(
 ) -> Iterator[str]:
     """Gives an entry another value. Its anchor stays, and so do its quotes where they can."""
     old = entry.node
-    if old.style == "|" and isinstance(value, str) and old.value.strip():
+    if old.style == "|" and isinstance(value, str) and value.strip() and old.value.strip():
         yield _change_lines(outline, old, value)
     (_, head_end), (line_end, _) = _spans(outline, parent, entry)
     if parent.is_flow or (old.is_flow and old.entries):
