@@ -37,6 +37,8 @@ class Evidence(Enum):
     NEAR_THE_TOP = auto()
     DEFINES_ITS_SOURCE = auto()
     """It holds the source by which its Kustomizations read this repository."""
+    SYNCS_ITSELF = auto()
+    """It holds a Kustomization whose path it is, though its build leaves that out."""
     LEADS_OUTSIDE = auto()
     """It builds directories outside itself. An application's Kustomization seldom does."""
     LEADS_TO_MOST = auto()
@@ -151,6 +153,8 @@ def _from_its_contents(
     local = [raw for raw in held if references.directory_of(raw) is not None]
     if any(not is_under(references.directory_of(raw) or "", directory) for raw in local):
         yield Evidence.LEADS_OUTSIDE
+    if any(references.directory_of(raw) == directory for raw in local):
+        yield Evidence.SYNCS_ITSELF
     sources = (references.source_of(raw)[1] for raw in local)
     if any(place and is_under(place.path, directory) for place in sources):
         yield Evidence.DEFINES_ITS_SOURCE

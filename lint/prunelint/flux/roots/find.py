@@ -36,7 +36,7 @@ def _find(
 ) -> list[Root]:
     references = FileReferences(snapshot, found, urls)
     declared = [*_instances(snapshot, found, references), *_declared_by_kustomizations(references)]
-    # A Kustomization that its own build leaves out is a root only if it is not inside a cluster.
+    # A Kustomization that its own build leaves out may just be switched off, so it needs evidence.
     doubtful = [root for root in declared if _is_left_out(references, root)]
     declared = [root for root in declared if root not in doubtful]
     named = [
@@ -44,9 +44,12 @@ def _find(
     ]
     assumed = list(_assumed(references, declared, given))
     others = [root.directory for root in (*declared, *named, *assumed)]
-    alone = [root for root in doubtful if not _is_inside(root.directory, others)]
-    if alone and not declared:
-        assumed = list(_assumed(references, alone, given))
+    alone = [
+        root
+        for root in doubtful
+        if not _is_inside(root.directory, others) and _is_likely(references, root, declared)
+    ]
+    assumed = [r for r in assumed if not _is_inside(r.directory, [a.directory for a in alone])]
     daemons = list(flux1.daemon_roots(snapshot, found, references))
     roots: dict[str, Root] = {}
     for root in [*declared, *alone, *daemons, *named, *assumed]:
@@ -165,6 +168,12 @@ def _is_applied_by_hand(references: FileReferences, raw: RawKustomization) -> bo
 def _is_left_out(references: FileReferences, root: Root) -> bool:
     is_plain = root.kind == "kustomization" and root.key != BOOTSTRAP_KUSTOMIZATION
     return bool(is_plain and root.place and not references.holds(root.directory, root.place.path))
+
+
+def _is_likely(references: FileReferences, root: Root, declared: list[Root]) -> bool:
+    own = [raw for raw in references.kustomizations if raw.place in root.manifests]
+    candidate = {root.directory: [*own, *references.held_by(root.directory)]}
+    return bool(list(likely_roots(references, candidate, [each.directory for each in declared])))
 
 
 def _is_inside(directory: str, others: Iterable[str]) -> bool:

@@ -35,6 +35,7 @@ def pair_roots(base: Snapshot, old: list[Root], head: Snapshot, new: list[Root])
     moves = sorted(
         (-likeness, before.directory, after.directory)
         for before in gone
+        if before.is_declared or not head.is_directory(before.directory)
         for after in added.values()
         if (likeness := _likeness(base, before, head, after)) >= _LIKE_A_MOVE
     )
@@ -63,6 +64,8 @@ def _likeness(base: Snapshot, before: Root, head: Snapshot, after: Root) -> floa
         return float(before.key == after.key and before.owner_kind is after.owner_kind)
     if before.place and after.place and before.place.path == after.place.path:
         return 2.0  # one declaration, pointed elsewhere
+    if before.key != after.key:
+        return 0.0  # another Kustomization, with an inventory of its own
     old = dict(files_under(base, before.directory))
     new = dict(files_under(head, after.directory))
     same_names = _share(set(map(basename, old)), set(map(basename, new)))
