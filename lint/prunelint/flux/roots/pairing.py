@@ -62,10 +62,10 @@ def _likeness(base: Snapshot, before: Root, head: Snapshot, after: Root) -> floa
     """From 0 to 2: the share of file names that carry over, plus that of contents."""
     if OwnerKind.FLUX1 in (before.owner_kind, after.owner_kind):
         return float(before.key == after.key and before.owner_kind is after.owner_kind)
-    if before.place and after.place and before.place.path == after.place.path:
-        return 2.0  # one declaration, pointed elsewhere
     if before.key != after.key:
         return 0.0  # another Kustomization, with an inventory of its own
+    if before.place and after.place and before.place.path == after.place.path:
+        return 2.0  # one declaration, pointed elsewhere
     old = dict(files_under(base, before.directory))
     new = dict(files_under(head, after.directory))
     same_names = _share(set(map(basename, old)), set(map(basename, new)))
