@@ -123,6 +123,8 @@ class Fates:
             at = owner.spec.declared.at("metadata", "name")
             race = Reason(Cause.OWNER_REPLACED, owner.key, at, certain=False)
         race = race or Reason(Cause.OWNER_CHANGED, owner.key, owner.spec.at("prune"))
+        if _needs(heir, item.key):
+            return Verdict(Fate.DELETED, race.racing(Fate.MOVED))
         if is_stopped and race.cause is not Cause.DECLARED_TWICE and not race.other_fate:
             return Verdict(Fate.DELETED, race._replace(certain=False))
         spared = Fate.KEPT if heir.key == owner.key else Fate.MOVED
@@ -223,6 +225,13 @@ class Fates:
         for key in self._change.base.objects:
             contents.setdefault(key.namespace_key, []).append(key)
         return contents
+
+
+def _needs(owner: Owner, key: Key) -> bool:
+    """Whether an owner cannot reconcile without an object, and so cannot create it again."""
+    spec = owner.spec
+    required = (each.key for each in spec.variable_sources if not each.optional)
+    return key in (*spec.depends_on, spec.source, *required)
 
 
 def _acting(before: Owner, then: Owner) -> Owner:

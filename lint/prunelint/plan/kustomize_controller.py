@@ -6,13 +6,9 @@ Implements `controllers.Controller`. In each function, the first match wins.
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
-from posixpath import basename
 
-from prunelint.files import is_under
-from prunelint.kustomize.file import NAMES
 from prunelint.model import versions
-from prunelint.model.apis import REMOVED_KUBERNETES_APIS, is_built_in
-from prunelint.model.kinds import OwnerSpec, changed_fields
+from prunelint.model.kinds import OwnerSpec
 from prunelint.model.objects import (
     DEFINITION,
     FLUX_INSTANCE,
@@ -20,7 +16,6 @@ from prunelint.model.objects import (
     KUSTOMIZE_GROUP,
     NAMESPACE,
     PRUNE_MARKER,
-    SOURCE_GROUP,
     Declared,
     Key,
     Marker,
@@ -28,7 +23,7 @@ from prunelint.model.objects import (
 from prunelint.model.state import Owner, State
 from prunelint.model.unbuilt import Unbuilt
 from prunelint.model.versions import VersionRange
-from prunelint.plan import credentials, markers
+from prunelint.plan import blind_spots, credentials, markers
 from prunelint.plan.helm_controller import chart_name
 from prunelint.plan.ordering import waits_for
 from prunelint.plan.reasons import marked, switch
@@ -39,7 +34,6 @@ from prunelint.plan.skipped import nameless_entry
 _FLUX_CONTROLLERS = ("kustomize-controller", "source-controller")
 _FLUX_CHARTS = ("flux-instance", "flux2")
 _UNDELETABLE_NAMESPACES = ("default", "kube-system", "kube-public")
-_NOT_IN_THE_CHECKSUM = ("targetNamespace", "patches", "patchesJson6902", "patchesStrategicMerge")
 
 
 def identity(key: Key) -> Hashable:
@@ -62,7 +56,9 @@ def on_prune(before: Owner, after: Owner, change: Change, obstacle: Reason | Non
         return _orphaned(switch(Cause.PRUNE_DISABLED, new if old.prune else old, "prune"))
     if flux.until <= versions.INVENTORY.since <= change.head.flux.since:
         return _orphaned(Reason(Cause.SNAPSHOT_NOT_MIGRATED, old.key, certain=False))
-    if flux.until <= versions.INVENTORY.since and (field := _unchecksummed(before, after, change)):
+    if flux.until <= versions.INVENTORY.since and (
+        field := blind_spots.unchecksummed(before, after, change)
+    ):
         return _orphaned(Reason(Cause.CHECKSUM_UNCHANGED, old.key, new.at(field), note=field))
     is_reapplied = old.path != new.path or old.suspend
     if is_reapplied and is_v1beta1(new) and flux.has(versions.INVENTORY_LOST_THROUGH_V1BETA1):
@@ -116,15 +112,16 @@ def on_delete(item: Declared, owner: Owner, change: Change, why: Reason) -> Verd
     if live and not (live.in_inventory and any(live.owner)):
         return _orphaned(Reason(Cause.NOT_IN_INVENTORY, owner.key, item.place, observed=True))
     defect = versions.CUSTOM_RESOURCES_NOT_LISTED
-    if flux.stated and flux.may_have(defect) and not _is_compiled_in(item.id.group):
+    if flux.stated and flux.may_have(defect) and not blind_spots.is_compiled_in(item.id.group):
         cause = Cause.CUSTOM_RESOURCES_NOT_LISTED
         return _orphaned(Reason(cause, owner.key, owner.spec.at("prune"), flux.has(defect)))
-    if reason := _not_served(item, change):
+    if reason := blind_spots.not_served(item, change):
         return _orphaned(reason)
     if item.key.kind == NAMESPACE and item.id.name in _UNDELETABLE_NAMESPACES:
         return _refused(item, owner, flux, in_finalizer=why.cause is Cause.OWNER_DELETED)
-    if _changes_group(item, change):
-        at, certain = item.at("apiVersion"), not unserved(base, *_api(item))
+    if blind_spots.changes_group(item, change):
+        at = item.at("apiVersion")
+        certain = not unserved(base, item.key.target, item.api_version, item.id.kind)
         return Verdict(Fate.RECREATED, Reason(Cause.API_GROUP_CHANGED, owner.key, at, certain))
     return Verdict(Fate.DELETED, why)
 
@@ -224,59 +221,6 @@ def _applies_itself(key: Key, owner: Owner, change: Change) -> bool:
         return False
     builds = change.head.stale.get(key, ())
     return key not in change.head.owners and all(key in each.inventory.objects for each in builds)
-
-
-def _unchecksummed(before: Owner, after: Owner, change: Change) -> str:
-    """The field that changes the build, if nothing that is in its checksum changes too."""
-    path, old, new = before.spec.path, change.base.files, change.head.files
-    fields = changed_fields(before.spec, after.spec)
-    outside = sorted(fields.intersection(_NOT_IN_THE_CHECKSUM))
-    if not outside or fields & {"path", "postBuild", "sourceRef"}:
-        return ""
-    used = {item.place.path for item in before.objects.values() if item.place}
-    changed = (each for each in {*old, *new} if old.get(each) != new.get(each))
-    if any(each in used or is_under(each, path) or basename(each) in NAMES for each in changed):
-        return ""
-    return outside[-1]
-
-
-def _is_compiled_in(group: str) -> bool:
-    """Whether kustomize-controller has the group's types: those of client-go, and its own."""
-    is_of_client_go = is_built_in(group) and not group.startswith(
-        ("apiextensions", "apiregistration")
-    )
-    return is_of_client_go or group in (KUSTOMIZE_GROUP, SOURCE_GROUP)
-
-
-def _api(item: Declared) -> tuple[str, str, str]:
-    return item.key.target, item.api_version, item.id.kind
-
-
-def _changes_group(item: Declared, change: Change) -> bool:
-    """Whether the head declares the same stored object in another group, while both are served."""
-    base, api = change.base, REMOVED_KUBERNETES_APIS.get((item.api_version, item.id.kind))
-    group = (api.replacement or "").rpartition("/")[0] if api else ""
-    if group in ("", item.id.group) or not base.flux.may_have(versions.INVENTORY):
-        return False
-    missing = unserved(base, *_api(item))
-    twin = item.key._replace(id=item.id._replace(group=group))
-    return twin in change.head.objects and not (missing and missing.certain)
-
-
-def _not_served(item: Declared, change: Change) -> Reason | None:
-    api = _api(item)
-    missing = unserved(change.base, *api)
-    if missing is None and (withdrawn := unserved(change.head, *api)) and withdrawn.certain:
-        missing = withdrawn._replace(certain=False)  # it races with the upgrade
-    if missing is None:
-        return None
-    # Two groups served one stored object, and Git declares it in the newer.
-    group = (missing.replacement or "").rpartition("/")[0]
-    twin = item.key._replace(id=item.id._replace(group=group))
-    if group != item.id.group and twin in change.head.objects:
-        return None
-    at, note = item.at("apiVersion"), missing.replacement or ""
-    return Reason(Cause.API_NOT_SERVED, item.key, at, missing.certain, None, missing.observed, note)
 
 
 def _refused(item: Declared, owner: Owner, flux: VersionRange, in_finalizer: bool) -> Verdict:

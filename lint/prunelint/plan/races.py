@@ -55,7 +55,7 @@ def orders(change: Change, in_the_way: Mapping[Key, Reason]) -> list[Order]:
 def _early_forms(key: Key, change: Change, obstacle: Reason | None) -> Iterator[Owner]:
     """Each way in which an owner may apply the new files before the change reaches its inputs."""
     before, after = change.base.owners[key], change.head.owners.get(key)
-    if before.spec.suspend:
+    if before.spec.suspend or (after and after.spec.source_is_suspended):
         return
     for build in change.head.stale.get(key, ()):
         if _is_possible(build, change):
