@@ -13,6 +13,7 @@ from lab.objects import Object
 from lab.processes import NotPlayed, running, tool, until
 
 _MOST_TRIES = 12
+_POLLS_FOR_AN_INTERVAL = 20
 
 
 class FluxCluster:
@@ -96,15 +97,24 @@ class FluxCluster:
 
     def _awaited(self) -> list[str]:
         local = self.plane.storage.objects()
-        names = [name for name, item in local.items() if settling.awaits_flux(item, local)]
+        names = [name for name, item in local.items() if settling.awaits_flux(item)]
         for objects in (local, *(plane.storage.objects() for plane in self.remotes.values())):
             names += [n for n, item in objects.items() if settling.awaits_kubernetes(item, objects)]
         return names
 
     def _wait_for_reports(self) -> None:
+        idle_polls = 0
+
         def is_done() -> bool:
+            nonlocal idle_polls
             seen = self.objects()
-            return not self._awaited() and self.controllers.are_idle() and seen == self.objects()
+            is_idle = not self._awaited() and self.controllers.are_idle() and seen == self.objects()
+            behind = [item for item in self._reconciled() if settling.is_behind(item, seen)]
+            idle_polls = idle_polls + 1 if is_idle else 0
+            # With a `dependsOn` cycle, a new revision wakes nobody: all wait for their intervals.
+            if idle_polls > _POLLS_FOR_AN_INTERVAL:
+                self._request(behind)
+            return is_idle and not behind
 
         try:
             until(is_done, "the cluster to settle", 120)

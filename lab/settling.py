@@ -30,8 +30,8 @@ def is_failing(item: Object) -> bool:
     return is_terminating(item) or condition(item).get("status") == "False"
 
 
-def awaits_flux(item: Object, objects: dict[str, Object]) -> bool:
-    """Whether a controller has yet to report on an object's last request, spec or revision.
+def awaits_flux(item: Object) -> bool:
+    """Whether a controller has yet to report on an object's last request or its spec.
 
     A failure does not always name its revision, so the caller asks for another try.
     """
@@ -44,7 +44,7 @@ def awaits_flux(item: Object, objects: dict[str, Object]) -> bool:
         return False
     ready, generation = condition(item), item["metadata"]["generation"]
     seen = ready.get("observedGeneration") or dig(item, "status", "observedGeneration")
-    return ready.get("status") != "True" or seen != generation or _is_behind(item, objects)
+    return ready.get("status") != "True" or seen != generation
 
 
 def awaits_kubernetes(item: Object, objects: dict[str, Object]) -> bool:
@@ -74,8 +74,9 @@ def progress(objects: dict[str, Object]) -> dict[str, object]:
     }
 
 
-def _is_behind(item: Object, objects: dict[str, Object]) -> bool:
-    if item["kind"] != "Kustomization":
+def is_behind(item: Object, objects: dict[str, Object]) -> bool:
+    """Whether a Kustomization is ready at another revision than its source has."""
+    if item["kind"] != "Kustomization" or is_failing(item):
         return False
     ref = item["spec"]["sourceRef"]
     namespace = ref.get("namespace", item["metadata"]["namespace"])

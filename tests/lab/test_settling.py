@@ -25,15 +25,19 @@ def kustomization(ready="True", generation=1, revision="new", request=None, hand
 
 
 def test_a_kustomization_is_awaited_until_it_reports_on_all_that_is_new():
-    assert not settling.awaits_flux(kustomization(request="2", handled="2"), OBJECTS)
+    assert not settling.awaits_flux(kustomization(request="2", handled="2"))
     for late in (
         kustomization(ready="Unknown"),
         kustomization(generation=2),
-        kustomization(revision="old"),
         kustomization(request="2", handled="1"),
         kustomization(ready="False", request="2", handled="1"),
     ):
-        assert settling.awaits_flux(late, OBJECTS)
+        assert settling.awaits_flux(late)
+
+
+def test_a_kustomization_that_is_ready_at_an_old_revision_is_behind():
+    assert settling.is_behind(kustomization(revision="old"), OBJECTS)
+    assert not settling.is_behind(kustomization(), OBJECTS)
 
 
 def test_a_terminating_namespace_is_awaited_unless_a_finalizer_holds_its_contents():
