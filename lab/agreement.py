@@ -45,7 +45,7 @@ def report_on(scenario: Scenario, fleet: Fleet, run: Run) -> Any:
 def differences(report: Any, runs: list[Run]) -> Iterator[Difference]:
     """A certain fate must match every run, and an uncertain one must name each outcome seen."""
     listed = {
-        " ".join(filter(None, [item["target"], item["id"]])): item
+        _name_in_runs(item): item
         for item in report["objects"]
         if len(report["clusters"]) == 1 or item["cluster"] == "clusters/prod"
     }
@@ -58,6 +58,10 @@ def differences(report: Any, runs: list[Run]) -> Iterator[Difference]:
             )
             if seen.keys() - {outcome for fate in fates for outcome in _AGREES[fate]}:
                 yield Difference(name, fates, item["certain"], seen)
+
+
+def _name_in_runs(item: dict[str, Any]) -> str:
+    return f"{item['target'].rpartition('/')[2]} {item['id']}" if item["target"] else str(item["id"])
 
 
 def _outcome(run: Run, name: str, item: dict[str, Any], fates: list[str]) -> str:

@@ -7,6 +7,8 @@ from lab.flux_cluster import FluxCluster
 from lab.objects import dig
 from lab.processes import NotPlayed, tool, until
 
+_DEFINITIONS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
+
 
 def take(step: dict[str, Any], cluster: FluxCluster) -> None:
     """Takes one step: a mapping from its name to its argument."""
@@ -30,8 +32,9 @@ def _restart(cluster: FluxCluster, controller: str) -> None:
 def _stop_serving(cluster: FluxCluster, api: str) -> None:
     """Does as an upgrade of a CRD does: the objects live on under another version."""
     group, _, name = api.partition("/")
-    for item in cluster.plane.storage.objects().values():
-        if item["kind"] == "CustomResourceDefinition" and dig(item, "spec", "group") == group:
+    for stored in cluster.plane.storage.objects().values():
+        if stored["kind"] == "CustomResourceDefinition" and dig(stored, "spec", "group") == group:
+            item = cluster.plane.get(f"{_DEFINITIONS}/{stored['metadata']['name']}")
             versions = [
                 each | {"served": each["name"] != name} for each in item["spec"]["versions"]
             ]

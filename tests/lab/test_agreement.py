@@ -32,7 +32,7 @@ def test_an_object_that_is_not_listed_must_be_untouched(outcome):
 
 
 def test_a_fate_on_one_cluster_says_nothing_of_another():
-    assert differs({"fate": "deleted", "target": "edge"}, "gone")
+    assert differs({"fate": "deleted", "target": "flux-system/edge"}, "gone")
 
 
 def test_the_hash_follows_the_set_up_and_not_the_expected_answer(tmp_path):
