@@ -61,7 +61,9 @@ def differences(report: Any, runs: list[Run]) -> Iterator[Difference]:
 
 
 def _name_in_runs(item: dict[str, Any]) -> str:
-    return f"{item['target'].rpartition('/')[2]} {item['id']}" if item["target"] else str(item["id"])
+    return (
+        f"{item['target'].rpartition('/')[2]} {item['id']}" if item["target"] else str(item["id"])
+    )
 
 
 def _outcome(run: Run, name: str, item: dict[str, Any], fates: list[str]) -> str:

@@ -43,7 +43,7 @@ class ControlPlane:
             "secure-port": 0,
         }
         stack.enter_context(running(folder, tool("kube-controller-manager"), manager))
-        until(lambda: self.get("/api/v1/namespaces/default/serviceaccounts")["items"], "accounts")
+        until(lambda: len(self.get("/api/v1/serviceaccounts")["items"]) == 4, "default accounts")
         admin = "/apis/rbac.authorization.k8s.io/v1/clusterroles/admin"
         until(lambda: self.get(admin).get("rules"), "the aggregated roles")
         self.storage.mark()
