@@ -65,6 +65,7 @@ EDITS = {
     ),
     "anchor without an alias": ("a: &x 1\n", Set(at("a"), 2), "a: &x 2\n"),
     "alias": ("a: &x 1\nb: *x\n", Set(at("b"), 2), "a: &x 1\nb: 2\n"),
+    "alias as a key": ("a: &x k\n*x :\n  b: 1\n", Set(at("k", "b"), 2), "a: &x k\n*x :\n  b: 2\n"),
     "merged key": (
         "a: &x {k: 1}\nb:\n  <<: *x\n",
         Set(at("b", "k"), 2),

@@ -82,6 +82,7 @@ class Outline:
     def __init__(self, text: str) -> None:
         self.text = text
         self._lines = [0, *(found.end() for found in _BREAK.finditer(text)), len(text)]
+        self._anchored: dict[str | None, str] = {}
         self._next: Any = CParser(text.encode()).get_event
         self._next()
         self._next()
@@ -137,7 +138,10 @@ class Outline:
         if isinstance(event, yaml.CollectionStartEvent):
             node.style = ("{" if node.is_mapping else "[") if event.flow_style else ""
             self._read_entries(node)
-        elif isinstance(event, yaml.ScalarEvent):
+        elif isinstance(event, yaml.AliasEvent):
+            node.value = self._anchored.get(event.anchor, "")  # it may be a key
+        else:
+            self._anchored[event.anchor] = event.value
             node.content, node.style, node.value = min(content, end), event.style or "", event.value
             source = self.text[node.content : end]
             if re.match(r"[|>]\d?\+", source):  # its blank lines are part of it
