@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from tests.fleet import Fleet
-
 from lab.recordings import Run
 from lab.scenarios import Scenario
+from tests.fleet import Fleet
 
 # The outcomes that bear out each fate. An object that the report does not list is `kept`.
 _AGREES = {

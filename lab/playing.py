@@ -4,7 +4,6 @@ import re
 from typing import Any
 
 import yaml
-from tests.fleet import Fleet
 
 from lab import outside_git, served_repository, settling, stand_ins
 from lab.flux_cluster import FluxCluster
@@ -12,6 +11,7 @@ from lab.objects import Files, Object, dig, documents
 from lab.outcomes import failures, outcomes
 from lab.processes import NotPlayed
 from lab.scenarios import Scenario
+from tests.fleet import Fleet
 
 _SYNC = "clusters/prod/flux-system/gotk-sync.yaml"
 _PAUSES = {

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+
 from tests.fleet import PROJECT, Fleet
 
 Scenario = dict[str, Any]

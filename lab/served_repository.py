@@ -8,12 +8,11 @@ import subprocess
 import tarfile
 from pathlib import Path
 
-from tests.fleet import ENV
-
 from lab.file_server import FILES
 from lab.flux_cluster import FluxCluster
 from lab.objects import Files, dig, documents
 from lab.stand_ins import CHARTS
+from tests.fleet import ENV
 
 URL = f"{FILES}/fleet.git"
 _ORIGIN = re.compile(rb"(ssh://git@|https://|git@)git\.example\.com(:22)?[:/]shop/fleet(\.git)?/?")

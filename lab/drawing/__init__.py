@@ -30,4 +30,4 @@ def draw_one(seed: int, number: int) -> dict[str, Any]:
         "before": dict.fromkeys(_STARTERS_OWN) | before,
         "after": {path: after.get(path) for path in edited},
     }
-    return json.loads(json.dumps(scenario))  # shared values would be written as YAML aliases
+    return dict(json.loads(json.dumps(scenario)))  # shared values would become YAML aliases

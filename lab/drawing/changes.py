@@ -17,7 +17,7 @@ def draw_changes(layout: Layout, random: Random) -> list[str]:
     for change in [random.choice(_REMOVALS + _REFACTORS), *extras]:
         apps = [each for each in layout.apps if each.folder != "apps/idle"]
         if apps:
-            if app not in apps or random.random() < 0.4:
+            if app is None or app not in apps or random.random() < 0.4:
                 app = random.choice(apps)
             before = copy.deepcopy(layout)
             change(layout, app, random)
