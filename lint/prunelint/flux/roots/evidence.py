@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from enum import Enum, auto
 from posixpath import basename, dirname
 
 from prunelint.files import is_under
+from prunelint.flux.roots.candidates import Candidates
 from prunelint.flux.roots.references import FileReferences, RawKustomization, ancestors
 
 _CLUSTER_FOLDERS = frozenset({"clusters", "cluster", "envs", "environments", "sites"})
@@ -66,9 +67,6 @@ _WEIGHTS = {
 }
 _ENOUGH = 2
 
-Candidates = Mapping[str, Sequence[RawKustomization]]
-"""Directories that nothing applies, each with the Flux Kustomizations that it holds."""
-
 
 def likely_roots(
     references: FileReferences, candidates: Candidates, declared: Collection[str]
@@ -102,11 +100,11 @@ def _gathered(references: FileReferences, candidates: Candidates) -> Candidates:
             each for each in ancestors(directory) if basename(dirname(each)) in _CLUSTER_FOLDERS
         )
         groups.setdefault(next(above, directory), []).append(directory)
-    gathered: dict[str, Sequence[RawKustomization]] = {}
+    gathered: Candidates = {}
     for top, members in groups.items():
         keys = [key for each in members for key in {raw.key for raw in candidates[each]}]
         is_one = len(members) > 1 and len(keys) == len(set(keys)) and top not in candidates
-        is_scanned = not references.has_kustomization_file(top)
+        is_scanned = top not in references.listed_directories
         if is_one and is_scanned and not any(map(references.is_bootstrapped, members)):
             gathered[top] = [raw for each in members for raw in candidates[each]]
         else:

@@ -11,6 +11,7 @@ from prunelint.files import Snapshot, clean, is_hidden, is_under
 from prunelint.flux.installation import bootstrapped_release
 from prunelint.flux.roots import flux1
 from prunelint.flux.roots.assumptions import assumed_sources, undeclared_root
+from prunelint.flux.roots.candidates import find_candidates
 from prunelint.flux.roots.evidence import likely_roots
 from prunelint.flux.roots.references import FileReferences, RawKustomization, ancestors
 from prunelint.flux.roots.scan import FluxFileIndex, Topic, index_flux_files
@@ -211,7 +212,7 @@ def _assumed(
     """Guessed roots: directories that nothing applies, and that have enough evidence."""
     directories = [root.directory for root in declared]
     taken = [*directories, *given]
-    candidates = references.unexplained_directories(_folders_to_search(directories), taken)
+    candidates = find_candidates(references, _folders_to_search(directories), taken)
     for directory in likely_roots(references, candidates, directories):
         if not any(is_under(directory, other) for other in taken):
             taken.append(directory)

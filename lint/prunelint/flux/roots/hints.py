@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from posixpath import dirname
 
 from prunelint.files import Snapshot, clean, is_under
 from prunelint.flux.roots.references import FileReferences
@@ -14,9 +13,8 @@ _MOST = 5
 
 def likely_folders(snapshot: Snapshot) -> list[str]:
     """The few directories that nothing refers to and that lead to the most manifests."""
-    index = index_flux_files(snapshot)
-    references = FileReferences(snapshot, index, ())
-    listed = {dirname(path) for path, _ in index.kustomization_files}
+    references = FileReferences(snapshot, index_flux_files(snapshot), ())
+    listed = references.listed_directories
     bases = set(filter(references.users_of, listed))
     layered = bases.union(*map(references.users_of, bases))
     manifests = references.manifest_directories

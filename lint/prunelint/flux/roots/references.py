@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator
 from fnmatch import fnmatchcase
 from functools import cached_property
 from posixpath import basename, dirname
@@ -18,7 +17,7 @@ from prunelint.manifests.identity import ObjectId, has_variable
 from prunelint.manifests.place import Place
 from prunelint.model.kinds import source_key
 from prunelint.model.objects import KUSTOMIZATION, KUSTOMIZE_GROUP, Key
-from prunelint.model.root import BOOTSTRAP_KUSTOMIZATION, BOOTSTRAP_SOURCE
+from prunelint.model.root import BOOTSTRAP_SOURCE
 from prunelint.names import USUAL_BRANCHES
 from prunelint.urls import repository_of
 
@@ -98,13 +97,13 @@ class FileReferences:
     def subfolders_with_manifests(self) -> dict[str, set[str]]:
         """Each directory's subfolders that hold manifests or kustomization files, at any depth."""
         found: dict[str, set[str]] = {}
-        for directory in self.manifest_directories | self._listed:
+        for directory in self.manifest_directories | self.listed_directories:
             for each in ancestors(directory)[:-1] if not is_hidden(directory) else ():
                 found.setdefault(dirname(each), set()).add(each)
         return found
 
-    def has_kustomization_file(self, directory: str) -> bool:
-        return directory in self._listed
+    def has_flux_components(self, directory: str) -> bool:
+        return bool(self._snapshot.blob(clean(f"{directory}/flux-system/gotk-components.yaml")))
 
     def is_bootstrapped(self, directory: str) -> bool:
         """Whether a directory has the `flux-system` folder that `flux bootstrap` writes."""
@@ -206,7 +205,9 @@ class FileReferences:
 
     def is_switched_off(self, raw: RawKustomization) -> bool:
         """Whether the kustomization file beside it leaves it out, and no other lists it."""
-        return dirname(raw.place.path) in self._listed and not self.users_of(raw.place.path)
+        return dirname(raw.place.path) in self.listed_directories and not self.users_of(
+            raw.place.path
+        )
 
     def users_of(self, path: str) -> list[str]:
         """The directories whose kustomization file refers to a path."""
@@ -226,34 +227,12 @@ class FileReferences:
         users = self.users_of(path)
         return bool(users) and not any(path in self._references.resources[each] for each in users)
 
-    def unexplained_directories(
-        self, folders: Collection[str], taken: Collection[str]
-    ) -> dict[str, list[RawKustomization]]:
-        """The directories that nothing applies, each with the Flux Kustomizations that it holds."""
-
-        def is_wanted(directory: str) -> bool:
-            return (
-                any(is_under(directory, folder) for folder in folders)
-                and not is_hidden(directory)
-                and not any(is_under(directory, other) for other in taken)
-            )
-
-        loose = {dirname(raw.place.path) for raw in self.kustomizations if raw.source.id.name}
-        found: dict[str, list[RawKustomization]] = {}
-        for directory in sorted(filter(is_wanted, loose | self._listed)):
-            if self._is_referred_to(directory, directory in self._listed):
-                continue
-            held = self.held_by(directory)
-            if held and not self._is_built_by_another(directory, {raw.key for raw in held}):
-                found.setdefault(self._bootstrap_directory(directory), []).extend(held)
-        return found
-
     def _built(self, directory: str) -> set[str]:
         """The directories, listed files and files of Kustomizations in a directory's build."""
         seen, pending = {directory}, [directory]
         while pending:
             path = pending.pop()
-            if path in self._listed:
+            if path in self.listed_directories:
                 new = set(self._references.resources.get(path, ())) - seen
             else:
                 inside = (clean(f"{path}/{name}") for name in self._snapshot.entries(path))
@@ -265,45 +244,11 @@ class FileReferences:
     def _is_scanned(self, path: str, directory: str) -> bool:
         """Whether no kustomization file stands between a directory and a path under it."""
         between = (each for each in ancestors(dirname(path)) if is_under(each, directory))
-        return self._listed.isdisjoint(between)
-
-    def _is_referred_to(self, directory: str, is_listed: bool) -> bool:
-        if is_listed:
-            return bool(self.users_of(directory))
-        return all(map(self.users_of, self._files_by_directory[directory]))
-
-    def _is_built_by_another(self, directory: str, held: set[Key]) -> bool:
-        def others(kustomizations: list[RawKustomization]) -> Iterator[RawKustomization]:
-            return (each for each in kustomizations if each.key != BOOTSTRAP_KUSTOMIZATION)
-
-        by_path, with_variables = self._kustomizations_by_path
-        return any(
-            each.key not in held if above == directory else not self.is_switched_off(each)
-            for above in ancestors(directory)
-            for each in others(by_path.get(above, []))
-        ) or any(each.key not in held and each.covers(directory) for each in others(with_variables))
-
-    def _bootstrap_directory(self, directory: str) -> str:
-        """The nearest ancestor with `flux-system/gotk-components.yaml`, or else the directory."""
-        for above in ancestors(directory):
-            if self._snapshot.blob(clean(f"{above}/flux-system/gotk-components.yaml")):
-                return above
-        return directory
+        return self.listed_directories.isdisjoint(between)
 
     @cached_property
-    def _kustomizations_by_path(
-        self,
-    ) -> tuple[dict[str, list[RawKustomization]], list[RawKustomization]]:
-        by_path: dict[str, list[RawKustomization]] = {}
-        for each in self.local_kustomizations:
-            is_git = each.source.id.kind in ("GitRepository", "")
-            for folder in [""] if is_git else ancestors(dirname(each.place.path)):
-                if each.path or each.source.id.name:
-                    by_path.setdefault(clean(f"{folder}/{each.path}"), []).append(each)
-        return by_path, [each for each in self.local_kustomizations if has_variable(each.path)]
-
-    @cached_property
-    def _listed(self) -> set[str]:
+    def listed_directories(self) -> set[str]:
+        """The directories that have a kustomization file."""
         return {dirname(path) for path, _ in self._index.kustomization_files}
 
     @cached_property
@@ -312,13 +257,6 @@ class FileReferences:
         for raw in self.kustomizations:
             found.setdefault(raw.place.path, []).append(raw)
         return found
-
-    @cached_property
-    def _files_by_directory(self) -> dict[str, list[str]]:
-        files: dict[str, list[str]] = {}
-        for path in self._by_file:
-            files.setdefault(dirname(path), []).append(path)
-        return files
 
     @cached_property
     def _sources(self) -> dict[tuple[str, str], list[tuple[dict[str, Any], Place]]]:
