@@ -67,3 +67,9 @@ def test_no_root_is_an_error_that_names_the_flag(make_fleet):
     done = make_fleet({"clusters": None}).run("tree")
     assert done.returncode == 2
     assert "--cluster" in done.stderr
+
+
+def test_it_names_a_source_that_is_assumed(make_fleet):
+    fleet = make_fleet({"clusters/prod/web.yaml": {"spec": {"sourceRef": {"name": "platform"}}}})
+    said = "GitRepository flux-system/platform is assumed to be this repository"
+    assert said in fleet.run("tree").stdout

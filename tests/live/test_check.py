@@ -290,9 +290,18 @@ def test_a_source_that_only_the_cluster_defines_may_be_this_repository(site):
     site.start({"clusters/prod/web.yaml": {"spec": {"sourceRef": {"name": "apps"}}}})
     site.server.apply(git_repository("flux-system/apps", "https://git.example.com/shop/fleet"))
     site.commit(DROP_SERVICE)
-    assert rules(site.check(live=False)) == [("not-analysed", "warning")]
+    assert "assumed to be this repository" in str(site.check(live=False)["notices"])
     report = site.check()
     assert (fates(report), rules(report)) == ({"Service/web/web": "deleted"}, [])
+    assert "assumed to be this repository" not in str(report["notices"])
+
+
+def test_the_cluster_can_show_that_an_assumed_source_is_another_repository(site):
+    site.start({"clusters/prod/web.yaml": {"spec": {"sourceRef": {"name": "apps"}}}})
+    site.server.apply(git_repository("flux-system/apps", "https://git.example.com/bakery/oven"))
+    site.commit(DROP_SERVICE)
+    report = site.check()
+    assert (fates(report), report["unseen"]) == ({}, ["apps/web/service.yaml"])
 
 
 def test_objects_on_a_remote_target_are_not_looked_for_here(site):

@@ -113,6 +113,7 @@ def check(repository: Repository, request: Request, rules: Sequence[Rule]) -> Re
         finding_records(judgements, shown, contexts, advice),
         key=lambda f: (f.allowed is not None, SEVERITIES.index(f.severity), f.rule, f.cluster),
     )
+    read = [name for name in overlays if overlays[name].is_read]
     all_notices = [
         *comparison.notices,
         *built.notices,
@@ -125,16 +126,16 @@ def check(repository: Repository, request: Request, rules: Sequence[Rule]) -> Re
         *allowed.notices,
         *(notice for pair in pairs for notice in notices.about_root(pair)),
         *unseen.notice(not_seen, is_partial),
-        *notices.about_guesses(plans, {name: each.sources for name, each in settings_of.items()}),
+        *notices.about_guesses(
+            plans, {name: each.sources for name, each in settings_of.items()}, read
+        ),
         *unread,
         *(
             notice
             for name, overlay in overlays.items()
             for notice in overlay.notices(name, comparison.base.commit)
         ),
-        *notices.about_plans(
-            plans, contexts, [name for name in overlays if overlays[name].is_read]
-        ),
+        *notices.about_plans(plans, contexts, read),
     ]
     return Report(
         compared=comparison.description,

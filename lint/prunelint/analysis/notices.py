@@ -71,11 +71,12 @@ def about_plans(
 
 
 def about_guesses(
-    plans: Mapping[str, Plan], sources: Mapping[str, Collection[str]]
+    plans: Mapping[str, Plan], sources: Mapping[str, Collection[str]], read: Collection[str]
 ) -> Iterator[str]:
     """Notices of roots that look wrong, and of sources assumed for the objects that are listed.
 
-    `sources` has the sources that the settings name, by cluster.
+    `sources` has the sources that the settings name, by cluster. `read` names the clusters that
+    were read live, and so showed their sources.
     """
     if wrong := [name for name, plan in plans.items() if finds_no_path(plan.base)]:
         yield (
@@ -86,6 +87,7 @@ def about_guesses(
     assumed = {
         key.id.label
         for name, plan in plans.items()
+        if name not in read
         for owners in [{each.owner for each in plan.outcomes.values()}]
         for key in assumed_in(plan.base, sources[name])
         if any(plan.base.owners[owner].spec.source == key for owner in owners)
