@@ -6,7 +6,9 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
+from prunelint.config.settings import ClusterSettings
 from prunelint.kustomize.failures import Failure
+from prunelint.model.holders import data_lost_with
 from prunelint.model.installation import Installation
 from prunelint.model.inventory import Inventory
 from prunelint.model.kinds import Definition, HelmRelease, OwnerKind, OwnerSpec, ReleaseId
@@ -80,6 +82,7 @@ class State:
         files: Mapping[str, str],
         served: Mapping[str, frozenset[str]] | None = None,
         stale: Mapping[Key, tuple[StaleBuild, ...]] | None = None,
+        settings: ClusterSettings | None = None,
     ) -> None:
         self.root = root
         self.owners = owners
@@ -91,6 +94,7 @@ class State:
         """The kinds that the cluster itself says it serves, by API version."""
         self.stale = stale or {}
         """What the previous state's owners may build before their inputs are updated."""
+        self.settings = settings or ClusterSettings()
 
     def with_owners(self, owners: Iterable[Owner]) -> State:
         by_key = {owner.key: owner for owner in owners}
@@ -102,7 +106,17 @@ class State:
             self.files,
             self.served,
             self.stale,
+            self.settings,
         )
+
+    def data_lost_with(self, item: Declared) -> str:
+        """The evidence that deleting an object destroys data, or "" if nothing says so."""
+        is_named = self.settings.holds_data and self.settings.says_holds_data(str(item.id))
+        return data_lost_with(item) or ("`holds-data` names it." if is_named else "")
+
+    def holds_data(self, item: Declared) -> bool:
+        """Whether deleting an object destroys data. It need not be one of this state's."""
+        return bool(self.data_lost_with(item))
 
     @property
     def flux(self) -> VersionRange:

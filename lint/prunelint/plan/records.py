@@ -47,6 +47,7 @@ class Cause(Enum):
     OWNER_DELETED = "owner-deleted"
     NAMESPACE_DELETED = "namespace-deleted"
     CRD_DELETED = "crd-deleted"
+    OWNING_OBJECT_DELETED = "owning-object-deleted"
 
     PRUNE_DISABLED = "prune-disabled"
     DELETED_WHILE_SUSPENDED = "deleted-while-suspended"
@@ -80,6 +81,7 @@ class Cause(Enum):
     SOURCE_REMOVED = "source-removed"
     VARIABLES_REMOVED = "variables-removed"
     ROOT_MOVED = "root-moved"
+    IMMUTABLE_FIELD_CHANGED = "immutable-field-changed"
     UNDELETABLE_NAMESPACE = "undeletable-namespace"
 
     ACCOUNT_REMOVED = "account-removed"
@@ -219,6 +221,10 @@ class Plan(NamedTuple):
     """
     alternatives: Mapping[Key, tuple[Outcome, ...]] = {}
     """The outcomes that objects have instead, if a race goes another way."""
+
+    def holds_data(self, item: Declared) -> bool:
+        """Whether deleting an object destroys data, by its kind, its switch and `holds-data`."""
+        return self.head.holds_data(item)
 
     def possible(self, key: Key) -> tuple[Outcome, ...]:
         """Every outcome that an object may have, starting with the one that is shown."""

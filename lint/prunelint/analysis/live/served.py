@@ -38,6 +38,7 @@ def _serving(state: State, served: dict[str, frozenset[str]]) -> State:
         state.files,
         served,
         state.stale,
+        state.settings,
     )
 
 
