@@ -21,6 +21,7 @@ from prunelint.model.objects import (
 )
 
 SERVICE_ACCOUNT = ("ServiceAccount", "")
+PAUSE_ANNOTATION = f"{OPERATOR_GROUP}/reconcile"
 
 
 class OwnerKind(Enum):
@@ -28,6 +29,13 @@ class OwnerKind(Enum):
 
     KUSTOMIZATION = auto()
     FLUX1 = auto()
+    RESOURCE_SET = auto()
+    FLUX_INSTANCE = auto()
+    """It is an owner only in the plan of a change that makes it prune."""
+
+    @property
+    def is_of_the_operator(self) -> bool:
+        return self in (OwnerKind.RESOURCE_SET, OwnerKind.FLUX_INSTANCE)
 
 
 class Credentials(NamedTuple):
@@ -84,7 +92,14 @@ class OwnerSpec(NamedTuple):
 
     def at(self, *keys: str | int) -> Place | None:
         """Where a field of `spec` is set, or `declared_by` if there is no manifest."""
+        if self.declared and self.kind.is_of_the_operator and keys == ("suspend",):
+            return self.declared.at("metadata", "annotations", PAUSE_ANNOTATION)
         return self.declared.at("spec", *keys) if self.declared else self.declared_by
+
+    @property
+    def suspension(self) -> str:
+        """The line of its manifest that suspends it."""
+        return f"{PAUSE_ANNOTATION}: disabled" if self.kind.is_of_the_operator else "suspend: true"
 
 
 class ReleaseId(NamedTuple):
@@ -230,13 +245,6 @@ def bound_accounts(binding: Declared) -> set[Key]:
 def chart_of_source(source: Declared) -> str:
     """The chart name of a HelmChart, or the URL of an OCIRepository."""
     return text(spec_of(source), "chart") or text(spec_of(source), "url")
-
-
-def is_paused(resource_set: Declared) -> bool:
-    """Whether a ResourceSet has reconciliation disabled. Deleting it then deletes nothing else."""
-    return any(
-        marker.value == "disabled" for marker in resource_set.markers(f"{OPERATOR_GROUP}/reconcile")
-    )
 
 
 def is_suspended(source: Declared) -> bool:

@@ -11,8 +11,8 @@ from prunelint.files import is_under
 from prunelint.kustomize.file import NAMES
 from prunelint.manifests.documents import MANIFEST_ENDINGS
 from prunelint.manifests.identity import ObjectId
-from prunelint.model.kinds import is_paused
 from prunelint.model.objects import Key
+from prunelint.model.operator import is_paused
 from prunelint.model.state import Owner
 from prunelint.model.unbuilt import Unbuilt
 from prunelint.plan.controllers import controller_of
