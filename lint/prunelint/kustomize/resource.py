@@ -59,6 +59,8 @@ class Resource(NamedTuple):
     """The namespace as kustomize compares it: `default` for none, or CLUSTER."""
     past: Past
     edits: tuple[Edit, ...]
+    defaults: tuple[str, str] | None = None
+    """Its namespace and name if the unknown variables in them take their defaults."""
 
     @classmethod
     def of(
