@@ -8,12 +8,15 @@ from prunelint import limits
 from prunelint.analysis.changed_files import may_drop_objects
 from prunelint.files import FileTooLarge, Snapshot
 from prunelint.flux.desired_state import Cluster, desired_state
+from prunelint.flux.upgrades import after_any_upgrade
 from prunelint.git.comparison import Comparison, Side
 from prunelint.git.repository import Repository
 from prunelint.manifests.documents import MANIFEST_ENDINGS
 from prunelint.model.inventory import Inventory
 from prunelint.model.objects import Key
 from prunelint.model.state import LastGoodBuild, State
+from prunelint.plan.records import Change
+from prunelint.plan.unknowns import hides_a_removal
 
 _INTERIM_COMMITS = 100
 
@@ -28,8 +31,11 @@ def both_ends(
     old = desired_state(base.snapshot, before)
     new = following(old, head, after)
     # History is slow to walk, and what fails alike at both ends mostly does not matter.
-    failures = _failures(old)
-    if failures and (failures != _failures(new) or may_drop_objects(base.snapshot, head)):
+    if _failures(old) and (
+        _failures(old) != _failures(new)
+        or _failing_may_lose_objects(old, new)
+        or may_drop_objects(base.snapshot, head)
+    ):
         old = with_last_good_builds(repository, base, before, old)
         new = following(old, head, after)
     return old, new
@@ -37,7 +43,7 @@ def both_ends(
 
 def following(before: State, snapshot: Snapshot, cluster: Cluster) -> State:
     """The desired state of `snapshot`, for a cluster that was at `before`."""
-    return desired_state(snapshot, cluster, last_good_builds(before), before)
+    return after_any_upgrade(snapshot, cluster, last_good_builds(before), before)
 
 
 def last_good_builds(state: State) -> dict[Key, LastGoodBuild]:
@@ -88,6 +94,16 @@ def _may_set_a_guard(before: Snapshot, after: Snapshot, path: str) -> bool:
 
 def _failures(state: State) -> Mapping[Key, str]:
     return {key: owner.failure.message for key, owner in state.owners.items() if owner.failure}
+
+
+def _failing_may_lose_objects(old: State, new: State) -> bool:
+    """Whether an owner that fails at both ends builds fewer objects, or may."""
+    return any(
+        hides_a_removal(owner, Change(old, new))
+        or not owner.objects.keys() <= (new.owners[key].rejected or owner).objects.keys()
+        for key, owner in old.owners.items()
+        if owner.failure
+    )
 
 
 def _last_good(

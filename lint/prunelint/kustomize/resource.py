@@ -39,6 +39,8 @@ class Past(NamedTuple):
     variables: tuple[str, ...] = ()
     flaw: Failure | Gap | None = None
     """What fails the build if the object is still there at the end."""
+    unread: frozenset[str] = frozenset()
+    """`spec` or `metadata`, if a variable of unknown value fills a switch or marker there."""
 
 
 _NO_PAST = Past()

@@ -14,6 +14,7 @@ from prunelint.kustomize.failures import Failure, Gap
 from prunelint.kustomize.resource import Resource
 from prunelint.manifests.fields import dig
 from prunelint.manifests.place import FieldKey, Place
+from prunelint.model.objects import APPLY_POLICY_MARKER, PRUNE_MARKER, RECONCILE_MARKER
 from prunelint.quoting import shown
 
 __all__ = ["Sites", "Variables", "check_names", "find_sites", "substitute"]
@@ -24,6 +25,11 @@ Sites = dict[Any, Any]
 _OPT_OUT = "kustomize.toolkit.fluxcd.io/substitute"
 _NAME = re.compile(r"[_A-Za-z][_A-Za-z0-9]*")
 _IDENTITY = {("metadata", "name"), ("metadata", "namespace")}
+_SWITCHES = {("spec", name) for name in ("prune", "suspend", "deletionPolicy")} | {
+    ("metadata", part, marker)
+    for part in ("labels", "annotations")
+    for marker in (PRUNE_MARKER, RECONCILE_MARKER, APPLY_POLICY_MARKER)
+}
 
 
 def find_sites(built: Build) -> tuple[Sites | None, ...]:
@@ -79,6 +85,9 @@ def substitute(built: Build, sites: tuple[Sites | None, ...], expander: Expander
         except OverLimit as limit:
             gap = _gap("limit", resource, f"{limit}, which is over a limit", rewriter.keys)
             return Build(tuple(resources), None, (*gaps, gap._replace(affects_others=True)))
+        if rewriter.unread:
+            past = resource.past._replace(unread=frozenset(rewriter.unread))
+            resources[index] = resources[index]._replace(past=past)
         if rewriter.unclosed:
             cause = "a `${` expression that runs on past the end of its value"
             gaps.append(_gap("unsupported", resource, cause, rewriter.unclosed))
@@ -93,6 +102,7 @@ class _Rewriter:
     def __init__(self, expander: Expander) -> None:
         self._expander = expander
         self.keys: tuple[FieldKey, ...] = ()
+        self.unread: set[str] = set()
         self.unclosed: tuple[FieldKey, ...] | None = None
         self.invalid: tuple[str, tuple[FieldKey, ...]] | None = None
 
@@ -112,6 +122,9 @@ class _Rewriter:
     def _scalar(self, text: str, position: Position, keys: tuple[FieldKey, ...]) -> Any:
         self.keys = keys
         try:
+            # A default stands in for an unknown value, but the cluster may have another.
+            if keys in _SWITCHES and PLACEHOLDER.search(self._expander.expand(text, True)):
+                self.unread.add(str(keys[0]))
             return self._expander.scalar(text, position, keys in _IDENTITY)
         except Unclosed:
             self.unclosed = self.unclosed or keys
