@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from prunelint.config.settings import ClusterSettings
 from prunelint.kustomize.failures import Failure
+from prunelint.manifests.place import Place
 from prunelint.model.holders import data_lost_with
 from prunelint.model.installation import Installation
 from prunelint.model.inventory import Inventory
@@ -35,6 +36,13 @@ class StaleBuild(NamedTuple):
     inventory: Inventory
 
 
+class Omission(NamedTuple):
+    """An edit that takes a manifest out of a build without removing it or its entry."""
+
+    kind: Literal["new-file", "unread-entry", "ignore-rule"]
+    place: Place
+
+
 class Owner(NamedTuple):
     """Something that applies and prunes objects, such as a Kustomization, with its inventory."""
 
@@ -52,6 +60,8 @@ class Owner(NamedTuple):
     """Objects of the last good build whose manifests this change removes."""
     used: frozenset[str] = frozenset()
     """The repository's files that its build took as input, up to the failure if it fails."""
+    left_out: Mapping[Key, Omission] = {}
+    """Objects that leave its build in this change although nobody removed them."""
 
     @property
     def key(self) -> Key:
