@@ -107,8 +107,14 @@ def _still_declared(case: Case, plan: Plan, look: list[Step]) -> Finding:
 
 def _keep(plan: Plan, holders: list[Declared]) -> Step:
     files = listing(sorted({item.place.path for item in holders if item.place}))
-    guard = controller_of(plan.base.owners_of[holders[0].key][0]).guard(plan.base.flux)
+    owners = [plan.base.owners_of[item.key][0] for item in holders]
+    guard = controller_of(owners[0]).guard(plan.base.flux)
     what = "it" if len(holders) == 1 else "them"
+    if owners[0].kind is OwnerKind.FLUX_INSTANCE:
+        return Step(f"To keep {what}: leave the component in `components` in {files}.")
+    if len(guards := {controller_of(each).guard(plan.base.flux) for each in owners}) > 1:
+        both = " and ".join(sorted(f"`{each}`" for each in guards))
+        return Step(first(f"To keep {what}: add the annotations {both} in {files}"))
     if guard is None:
         return Step(f"To keep {what}: leave {files} in the build.")
     action = f"To keep {what}: add the annotation `{guard}` in {files or 'the manifest'}"
@@ -133,7 +139,12 @@ def _ineffective(case: Case, plan: Plan, look: list[Step]) -> Finding:
     Without data at stake it is only a note: the marker may have had another purpose.
     """
     where = in_file(case.reason.at)
-    if plan.base.flux.may_have(versions.PRUNE_MARKER):
+    owner = plan.base.owners[plan.outcomes[case.objects[0].key].owner]
+    if owner.kind.is_of_the_operator:
+        guard = controller_of(owner).guard(plan.base.flux)
+        detail = f"The Flux Operator deletes it, and honours only `{guard}`."
+        action = f"add `{guard}`{where}"
+    elif plan.base.flux.may_have(versions.PRUNE_MARKER):
         detail = (
             f"Only `{PRUNE_MARKER}: disabled`, spelt so, guards an object. A marker that makes "
             "Flux skip the apply never reaches the cluster."

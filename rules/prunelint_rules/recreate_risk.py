@@ -9,6 +9,7 @@ from prunelint.findings.advice.steps import Step, allow
 from prunelint.findings.rule import Finding, rule
 from prunelint.model import versions
 from prunelint.model.objects import HELM_RELEASE, PRUNE_MARKER, holds_data
+from prunelint.plan.controllers import controller_of
 from prunelint.plan.kustomize_controller import orphaning_switch
 from prunelint.plan.records import MOVES, Case, Cause, Fate, Plan
 from prunelint.words import listing
@@ -65,6 +66,8 @@ def _move(case: Case, plan: Plan) -> Finding:
         race = "The old owner's prune races with the new owner's apply."
         fix = first(f"Set `prune: false` on {name}{in_file(reason.at)}", "the move alone")
         fix += " Then turn prune on again."
+    if owner.kind.is_of_the_operator:
+        fix = _for_the_operator(case, plan)
     if not returns:
         race += " What would create it again is deleted, suspended or failing."
     if at_stake:
@@ -72,6 +75,17 @@ def _move(case: Case, plan: Plan) -> Finding:
     elif any(item.key.kind == HELM_RELEASE for item in case.objects):
         race += " A HelmRelease is uninstalled meanwhile, with its chart's volumes."
     return Finding(message, race, [Step(fix), allow()], "error" if at_stake else None)
+
+
+def _for_the_operator(case: Case, plan: Plan) -> str:
+    """The fix where a ResourceSet deletes the objects. It has no `prune` to turn off."""
+    owner = plan.base.owners[case.reason.culprit]
+    where = f"{owner.key.id.label}{in_file(owner.spec.at())}"
+    if case.reason.cause is Cause.OWNER_REPLACED:
+        pause = first(f"Add the annotation `{owner.spec.suspension}` to {where}", "this change")
+        return f"{pause} The new owner must not have it."
+    guard = controller_of(owner).guard(plan.base.flux)
+    return first(f"Add the annotation `{guard}` to their templates in {where}", "this change")
 
 
 def _release(case: Case, plan: Plan) -> Finding:

@@ -8,6 +8,7 @@ from prunelint.findings.advice.phrases import first, in_file, subject
 from prunelint.findings.advice.steps import Step, allow
 from prunelint.findings.rule import Finding, rule
 from prunelint.model.objects import PRUNE_MARKER
+from prunelint.plan.controllers import controller_of
 from prunelint.plan.records import Case, Cause, Fate, Plan
 from prunelint.words import listing
 
@@ -32,7 +33,11 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
         )
         return
     owner = reason.other.id.label if reason.other else "its owner"
-    if plan.outcomes[reason.culprit].fate is not Fate.BLOCKED:
+    holder = plan.base.owners[plan.outcomes[reason.culprit].owner]
+    guard = controller_of(holder).guard(plan.base.flux) or f"{PRUNE_MARKER}: disabled"
+    if holder.kind.is_of_the_operator and holder.key not in plan.head.owners:
+        result = "The Flux Operator logs that, and goes on."
+    elif plan.outcomes[reason.culprit].fate is not Fate.BLOCKED:
         result = "Flux reports one failed prune, then forgets it; from 2.9.0 it retries for ever."
     elif reason.other in plan.head.owners:
         result = f"{owner} retries for ever, and is never Ready again."
@@ -42,7 +47,7 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
         f"{culprit} cannot be deleted",
         f"Kubernetes refuses to delete it. {result}",
         [
-            Step(first(f"Add the annotation `{PRUNE_MARKER}: disabled`{in_file(reason.at)}")),
+            Step(first(f"Add the annotation `{guard}`{in_file(reason.at)}")),
             allow(),
         ],
         severity="error" if plan.outcomes[reason.culprit].fate is Fate.BLOCKED else None,

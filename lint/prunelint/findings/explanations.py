@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from prunelint.model.objects import OPERATOR_GROUP
 from prunelint.plan.records import Cause, Outcome, Reason
 
 _CLAUSES = {
@@ -36,6 +37,7 @@ _CLAUSES = {
     Cause.DEPENDENCY_CYCLE: "{culprit} waits for itself",
     Cause.SOURCE_REMOVED: "{culprit} loses its source",
     Cause.VARIABLES_REMOVED: "{culprit} loses its variables",
+    Cause.COPY_SOURCE_REMOVED: "{culprit} copies from {other}, which goes",
     Cause.UNDELETABLE_NAMESPACE: "Kubernetes refuses to delete {culprit}",
     Cause.ACCOUNT_REMOVED: "{culprit} loses its service account",
     Cause.ACCOUNT_ONLY_REMOTE: "the account of {culprit} is only on the remote cluster",
@@ -52,6 +54,8 @@ def because(reason: Reason) -> str:
     """A reason as a clause, such as `because Kustomization flux-system/web has prune off`."""
     if reason.cause is Cause.NOT_IN_INVENTORY and reason.note:
         return f"because {reason.culprit.id.label} {reason.note}"
+    if reason.cause is Cause.PRUNED and reason.culprit.id.group == OPERATOR_GROUP:
+        return f"because {reason.culprit.id.label} always prunes"
     clause = _CLAUSES.get(reason.cause, "of {culprit} ({code})").format(
         culprit=reason.culprit.id.label,
         other=reason.other.id.label if reason.other else "",

@@ -48,6 +48,9 @@ class Controller(Protocol):
     def guard(self, flux: VersionRange) -> str | None:
         """The annotation that keeps an object from being deleted, if this Flux version has one."""
 
+    def guard_on(self, item: Declared, flux: VersionRange) -> Marker | None:
+        """The marker that keeps this object from being deleted."""
+
     def failed_guard(self, item: Declared, flux: VersionRange) -> Marker | None:
         """A marker on the object that looks as if it prevents deletion, but does not."""
 

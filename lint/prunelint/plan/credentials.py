@@ -71,7 +71,10 @@ def is_deleted_by_its_user(reason: Reason, plan: Plan) -> bool:
 
 
 def _account(user: User, state: State) -> Key | None:
-    name = user.credentials.service_account or state.installation.default_service_account
+    # The Flux Operator has a default of its own, which is not read.
+    is_by_flux = not (isinstance(user, OwnerSpec) and user.kind.is_of_the_operator)
+    default = state.installation.default_service_account if is_by_flux else ""
+    name = user.credentials.service_account or default
     return user.key.beside(SERVICE_ACCOUNT, name) if name else None
 
 

@@ -11,7 +11,6 @@ from prunelint.model.objects import (
     holds_data,
 )
 from prunelint.model.state import State
-from prunelint.plan import markers
 from prunelint.plan.controllers import controller_of
 from prunelint.plan.reasons import marked
 from prunelint.plan.records import Case, Cause, Change, Fate, Outcome, Reason
@@ -129,7 +128,8 @@ def _late_guard(outcome: Outcome, change: Change, interim: Sequence[State]) -> R
     item, flux = outcome.object, change.base.flux
     if outcome.cascade:
         return None
-    if marker := controller_of(change.base.owners[outcome.owner]).failed_guard(item, flux):
+    controller = controller_of(change.base.owners[outcome.owner])
+    if marker := controller.failed_guard(item, flux):
         return marked(Cause.GUARD_INEFFECTIVE, item, outcome.owner, marker, outcome.reason.certain)
     was = change.base.owners[outcome.owner].spec
     late = Reason(Cause.GUARD_TOO_LATE, was.key, certain=outcome.reason.certain, other=was.key)
@@ -139,7 +139,7 @@ def _late_guard(outcome: Outcome, change: Change, interim: Sequence[State]) -> R
             return late._replace(at=was.at("deletionPolicy"), note="deletionPolicy: Orphan")
         if spec.prune is False and was.prune:
             return late._replace(at=was.at("prune"), note="prune: false")
-        if (later := state.objects.get(item.key)) and (marker := markers.guard(later, flux)):
+        if (later := state.objects.get(item.key)) and (marker := controller.guard_on(later, flux)):
             return late._replace(
                 culprit=item.key, at=item.place, note=f"{marker.name}: {marker.value}"
             )

@@ -100,6 +100,12 @@ def guard(flux: VersionRange) -> str | None:
     return f"{_IGNORE_ANNOTATIONS[0]}: sync_only" if is_honoured else None
 
 
+def guard_on(item: Declared, flux: VersionRange) -> Marker | None:
+    """The annotation in the manifest that exempts this object from garbage collection."""
+    written = (each for name in _IGNORE_ANNOTATIONS for each in item.written_markers(name))
+    return next((each for each in written if each.value == "sync_only" and guard(flux)), None)
+
+
 def failed_guard(item: Declared, flux: VersionRange) -> Marker | None:
     """Always None: ineffective markers are not looked for under Flux v1."""
     return None

@@ -20,6 +20,7 @@ from prunelint.model.objects import (
     Key,
     Marker,
 )
+from prunelint.model.operator import is_paused
 from prunelint.model.state import Owner, State
 from prunelint.model.unbuilt import Unbuilt
 from prunelint.model.versions import VersionRange
@@ -117,7 +118,7 @@ def on_delete(item: Declared, owner: Owner, change: Change, why: Reason) -> Verd
         return _orphaned(Reason(cause, owner.key, owner.spec.at("prune"), flux.has(defect)))
     if reason := blind_spots.not_served(item, change):
         return _orphaned(reason)
-    if item.key.kind == NAMESPACE and item.id.name in _UNDELETABLE_NAMESPACES:
+    if is_undeletable(item.key):
         return _refused(item, owner, flux, in_finalizer=why.cause is Cause.OWNER_DELETED)
     if blind_spots.changes_group(item, change):
         at = item.at("apiVersion")
@@ -189,6 +190,16 @@ def guard(flux: VersionRange) -> str | None:
     return f"{PRUNE_MARKER}: disabled" if flux.may_have(versions.PRUNE_MARKER) else None
 
 
+def guard_on(item: Declared, flux: VersionRange) -> Marker | None:
+    """The marker that keeps this object from being deleted."""
+    return markers.guard(item, flux)
+
+
+def is_undeletable(key: Key) -> bool:
+    """Whether it is a Namespace that the API server refuses to delete."""
+    return key.kind == NAMESPACE and key.id.name in _UNDELETABLE_NAMESPACES
+
+
 def failed_guard(item: Declared, flux: VersionRange) -> Marker | None:
     """A marker that looks as if it prevents deletion, but is misspelt or never applied."""
     written = item.written_markers(PRUNE_MARKER)
@@ -211,7 +222,7 @@ def is_vital(key: Key, change: Change) -> bool:
     if key.kind == ("Deployment", "apps"):
         return key.id.name in _FLUX_CONTROLLERS and key.id.namespace == base.root.key.id.namespace
     is_needed = key in (base.root.key, change.head.root.source, base.root.key.namespace_key)
-    return is_needed or key.kind == FLUX_INSTANCE
+    return is_needed or (key.kind == FLUX_INSTANCE and not is_paused(base.objects[key]))
 
 
 def _applies_itself(key: Key, owner: Owner, change: Change) -> bool:

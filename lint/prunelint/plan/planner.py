@@ -19,6 +19,7 @@ from prunelint.plan import (
     unknowns,
 )
 from prunelint.plan.fates import Fates, pairs
+from prunelint.plan.flux_instance import with_pruning_instance
 from prunelint.plan.kustomize_controller import is_set_to_clean_up
 from prunelint.plan.records import MOVES, Case, Cause, Change, Fate, Outcome, Plan, Reason
 
@@ -38,7 +39,7 @@ def make_plan(base: State, head: State, interim: Interim = tuple) -> Plan:
     hides = (unknowns.hides_a_removal(owner, Change(base, head)) for owner in base.owners.values())
     if base.owners == head.owners and not any(hides):
         return Plan(base, head)
-    base, head = with_common_scopes(base, head)
+    base, head = with_pruning_instance(*with_common_scopes(base, head))
     change, in_the_way, fates = _settled(Change(base, head))
     interim = cache(interim)
     plans = [

@@ -80,6 +80,7 @@ class Cause(Enum):
     DEPENDENCY_CYCLE = "dependency-cycle"
     SOURCE_REMOVED = "source-removed"
     VARIABLES_REMOVED = "variables-removed"
+    COPY_SOURCE_REMOVED = "copy-source-removed"
     ROOT_MOVED = "root-moved"
     IMMUTABLE_FIELD_CHANGED = "immutable-field-changed"
     UNDELETABLE_NAMESPACE = "undeletable-namespace"
