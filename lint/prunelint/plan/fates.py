@@ -40,6 +40,20 @@ class Fates:
                 self._reconcile_early(change.base.owners[key], early, None)
         while self._to_cascade:
             self._cascade(self.outcomes[self._to_cascade.pop(0)])
+        for owner in change.base.owners.values():
+            self._follow_unadopted(owner)
+
+    def _follow_unadopted(self, owner: Owner) -> None:
+        """If a Kustomization's new parent may never adopt it, its objects are in the same doubt."""
+        held = self.outcomes.get(owner.key)
+        if held and held.fate is Fate.MOVED and held.reason.other_fate is Fate.ORPHANED:
+            for key, item in owner.objects.items():
+                own = self.outcomes.get(key) or Outcome(
+                    item, owner.key, Fate.MOVED, held.reason, owner.key, owner.key
+                )
+                if own.fate is Fate.MOVED and own.reason.other_fate is None:
+                    own = own._replace(reason=own.reason.racing(Fate.ORPHANED))
+                self.outcomes[key] = own
 
     def _reconcile(self, before: Owner, after: Owner) -> None:
         change, early = self._change, self._change.early.get(before.key)
@@ -191,6 +205,11 @@ class Fates:
             result = self.outcomes.get(item.key)
             if result and result.fate is Fate.BLOCKED and not returns:
                 self.outcomes[owner.key] = outcome._replace(fate=Fate.BLOCKED, reason=result.reason)
+            elif result and result.reason.cause is Cause.API_NOT_SERVED and not returns:
+                # The finalizer hangs if the controller has restarted since the version went.
+                own = self.outcomes[owner.key]
+                if own.fate is Fate.DELETED and own.reason.other_fate is None:
+                    self.outcomes[own.key] = own._replace(reason=own.reason.racing(Fate.BLOCKED))
 
     def _cascade(self, holder: Outcome) -> None:
         """Records what Kubernetes deletes with a Namespace or CRD."""
