@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from posixpath import basename, dirname
 
 from prunelint.files import Snapshot, is_under, join
@@ -12,16 +12,19 @@ from prunelint.manifests.documents import documents_of
 from prunelint.manifests.fields import sequence, text
 from prunelint.manifests.place import Place
 from prunelint.model.kinds import changed_fields, spec_of
-from prunelint.model.objects import Declared
+from prunelint.model.objects import Declared, Key
 from prunelint.model.state import Omission, Owner, State
 
 
 def with_left_out(
-    owner: Owner, before: State | None, snapshot: Snapshot, source: Declared | None
+    owner: Owner,
+    before: State | None,
+    snapshot: Snapshot,
+    look_up: Callable[[Key], Declared | None],
 ) -> Owner:
     """The owner, with the edit that takes each such manifest out of its build.
 
-    `source` is its source at this revision. An edit of its own spec counts as a removal.
+    `look_up` finds an object of this revision. An edit of its own spec counts as a removal.
     """
     former = before.owners.get(owner.key) if before else None
     if not before or not former or owner.failure or former.inventory is owner.inventory:
@@ -41,7 +44,7 @@ def with_left_out(
                     edits.update(dict.fromkeys(files, Omission("unread-entry", place)))
                 else:
                     removed |= files
-    for folder, edit in _covering_edits(owner, before, snapshot, source):
+    for folder, edit in _covering_edits(owner, before, snapshot, look_up(owner.spec.source)):
         under = [each for each in unread if is_under(each, folder)]
         for path in {each for top in under for each in _reached(top, before.files, snapshot)}:
             edits.setdefault(path, edit)
