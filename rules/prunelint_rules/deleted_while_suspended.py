@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from prunelint.findings.advice import steps
 from prunelint.findings.advice.phrases import first, in_file, leftover_fix, subject, them
-from prunelint.findings.advice.steps import Step, allow
+from prunelint.findings.advice.steps import Step
 from prunelint.findings.rule import Finding, rule
 from prunelint.model.objects import HELM_RELEASE
 from prunelint.plan.leftovers import abandoned_release
@@ -24,17 +24,11 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
     how = "suspended in the cluster" if reason.observed else "suspended"
 
     if release := abandoned_release(reason, plan):
-        cluster, name, _, storage = release
-        uninstall = steps.helm_uninstall(cluster, name, storage)
         yield Finding(
-            f"Helm release {name} stays installed, because {culprit.id.label} is "
+            f"Helm release {release.name} stays installed, because {culprit.id.label} is "
             f"deleted while {how}",
             "Flux lets a suspended HelmRelease go without uninstalling its release.",
-            [
-                resume,
-                Step("Or, after merging (this takes the chart's volumes too):", [uninstall]),
-                allow("To keep it"),
-            ],
+            leftover_fix(case, plan, resume),
         )
     else:
         owner = culprit.id.label if case.objects else "it"

@@ -8,7 +8,6 @@ from prunelint.findings.advice.phrases import first, in_file, leftover_fix, subj
 from prunelint.findings.advice.steps import Step, allow
 from prunelint.findings.rule import Finding, rule
 from prunelint.model.kinds import OwnerKind
-from prunelint.model.objects import holds_data
 from prunelint.plan.records import Case, Cause, Plan
 
 # What is wrong, and what to do before the removal so that Flux deletes after all.
@@ -53,7 +52,7 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
     if case.reason.cause is Cause.NAMELESS_ENTRY:
         yield _nameless_entry(case)
     elif case.reason.cause is Cause.SKIPPED_OBJECT_FLAPS:
-        yield _flaps(case)
+        yield _flaps(case, plan)
     else:
         yield _lost_sight(case, plan)
 
@@ -70,14 +69,14 @@ def _nameless_entry(case: Case) -> Finding:
     )
 
 
-def _flaps(case: Case) -> Finding:
+def _flaps(case: Case, plan: Plan) -> Finding:
     reason = case.reason
     return Finding(
         f"{subject(case, 'may be', 'may be')} deleted and created by turns",
         f"Flux 2.7.0 to 2.8.6 loses track of a cluster-wide object with `{reason.note}` if the "
         "build gives it a namespace.",
         [Step(f"Use Flux 2.8.7 or later, or remove `{reason.note}`{in_file(reason.at)}."), allow()],
-        severity=None if any(holds_data(item.id) for item in case.objects) else "warning",
+        severity=None if any(map(plan.holds_data, case.objects)) else "warning",
     )
 
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from prunelint.findings.advice import steps
-from prunelint.findings.advice.phrases import first, in_file, keys, leftover_fix, subject, them
+from prunelint.findings.advice.cleanup import InUse, clean_up
+from prunelint.findings.advice.phrases import first, in_file, leftover_fix, subject, them
 from prunelint.findings.advice.steps import Step
 from prunelint.findings.rule import Finding, rule
 from prunelint.model import versions
 from prunelint.model.kinds import OwnerKind
 from prunelint.plan.flux1 import collection_switch
+from prunelint.plan.leftovers import left_by
 from prunelint.plan.records import Case, Cause, Plan
 
 _FLUX1_ACTIONS = {
@@ -30,7 +31,7 @@ _FLUX1_ACTIONS = {
 def check(case: Case, plan: Plan) -> Iterator[Finding]:
     old = {item.key: item for item in case.objects if item.generator in plan.head.generators}
     if old:
-        yield _superseded(Case(case.reason, tuple(old.values())))
+        yield _superseded(Case(case.reason, tuple(old.values())), plan)
     rest = case._replace(objects=tuple(item for item in case.objects if item.key not in old))
     if rest.objects or rest.unnamed:
         is_flux1 = plan.base.owners[case.reason.culprit].kind is OwnerKind.FLUX1
@@ -103,11 +104,12 @@ def _flux1(case: Case, plan: Plan) -> Finding:
     )
 
 
-def _superseded(case: Case) -> Finding:
+def _superseded(case: Case, plan: Plan) -> Finding:
+    lead = "Once nothing uses the old content"
     return Finding(
         f"{subject(case, 'is', 'are')} superseded, but not pruned",
         "A generator gives each edit a new name. With prune off, the old ones pile up.",
-        steps.clean_up("Once nothing uses the old content", keys(case.objects)),
+        clean_up(left_by(case, plan), InUse(), lead, lead).delete,
         severity="note",
         objects=case.objects,
     )

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from prunelint.findings.advice import steps
 from prunelint.findings.advice.phrases import first, in_file, leftover_fix, subject, them
-from prunelint.findings.advice.steps import Step, allow
+from prunelint.findings.advice.steps import Step
 from prunelint.findings.rule import Finding, rule
 from prunelint.model.objects import HELM_RELEASE
 from prunelint.plan.leftovers import abandoned_release
@@ -22,25 +21,18 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
     if not (reason.certain or reason.other_fate):
         same_cluster = " If both kubeconfigs reach one cluster, all is well."
     if release := abandoned_release(reason, plan):
-        cluster, name, _, storage = release
+        remove = first(f"To uninstall it: remove {owner}{where}", "it with the new settings")
         when = (
             "Before Flux 2.2" if reason.culprit.kind == HELM_RELEASE else "With the Helm Operator"
         )
         is_moved = reason.cause is Cause.TARGET_CHANGED
         yield Finding(
-            f"Helm release {name} stays installed, because {owner} is pointed at another "
+            f"Helm release {release.name} stays installed, because {owner} is pointed at another "
             + ("cluster" if is_moved else "release"),
             f"Flux uninstalls nothing on the cluster that it leaves.{same_cluster}"
             if is_moved
             else (f"{when}, a new `{reason.note}` installs a second release beside the first."),
-            [
-                Step(first(f"To uninstall it: remove {owner}{where}", "it with the new settings")),
-                Step(
-                    "Or, after merging (this takes the chart's volumes too):",
-                    [steps.helm_uninstall(cluster, name, storage)],
-                ),
-                allow("To keep it"),
-            ],
+            leftover_fix(case, plan, Step(remove)),
         )
     elif reason.cause is Cause.PATHS_CHANGED:
         remove = f"To delete {them(case)}: remove only the manifests, leaving a file in each path"

@@ -6,13 +6,14 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from prunelint.findings.advice.steps import Command, Step, clean_up, helm_uninstall, show_contents
+from prunelint.findings.advice.cleanup import InUse, clean_up
+from prunelint.findings.advice.steps import Step
 from prunelint.findings.explanations import because
 from prunelint.findings.fingerprints import fingerprint
 from prunelint.findings.judging import Judgement, object_records
 from prunelint.findings.locating import Ends, Location
 from prunelint.model.kinds import ReleaseId
-from prunelint.model.objects import OWNER_NAME_LABEL, OWNER_NAMESPACE_LABEL, holds_data
+from prunelint.plan.adoption import Adopter
 from prunelint.plan.leftovers import LeftBehind, left_by
 from prunelint.plan.records import Fate, Plan
 from prunelint.records.audit import CommitRecord, LeftoversRecord
@@ -36,11 +37,12 @@ class Leftover(NamedTuple):
 
 
 class Site(NamedTuple):
-    """The cluster as it is today: its name, kubeconfig context and declared Helm releases."""
+    """The cluster as it is today: its name, kubeconfig context and what Git declares for it."""
 
     name: str
     context: str | None = None
     release_ids: Collection[ReleaseId] = ()
+    adopters: Collection[Adopter] = ()
 
 
 def leftovers_of(
@@ -110,7 +112,6 @@ def _what_happens(lefts: Sequence[LeftBehind], certain: bool) -> str:
 
 
 def _fix_steps(lefts: Sequence[LeftBehind], site: Site, rule: str) -> Iterator[Step]:
-    keys = [left.key for left in lefts if not left.part]
     them = "it" if len(lefts) == 1 and lefts[0].part != "unnamed" else "them"
     if lefts[0].fate is Fate.BLOCKED:
         yield Step(f"Flux prunes {them} once that is mended.")
@@ -118,21 +119,13 @@ def _fix_steps(lefts: Sequence[LeftBehind], site: Site, rule: str) -> Iterator[S
     keep = Step(
         f"To keep {them}: restore {them} in Git, or allow `{rule}` for {them} in .prunelint."
     )
-    has_data = any(holds_data(key.id) for key in keys)
-    yield from [keep, *show_contents(keys)] if has_data else ()
-    shared = {left.key for left in lefts if left.release in site.release_ids}
-    yield from clean_up("To delete the others" if has_data else f"To delete {them}", keys, shared)
-    for left in lefts:
-        if left.part == "release" and left.release:
-            target, name, _, storage = left.release
-            uninstall = helm_uninstall(target, name, storage)
-            yield Step("To uninstall it (this takes the chart's volumes too):", [uninstall])
-        elif left.part:
-            _, _, namespace, name = left.key.id
-            labels = f"{OWNER_NAME_LABEL}={name},{OWNER_NAMESPACE_LABEL}={namespace}"
-            command = Command(left.key.target, ("kubectl", "get", "all,crd", "-A", "-l", labels))
-            yield Step("Git does not name them. To find the common kinds:", [command])
-    yield from () if has_data else [keep]
+    # A live audit has seen for itself that nothing adopted them.
+    lefts = [e._replace(earlier_adopters=None) if e.reason.observed else e for e in lefts]
+    steps = clean_up(
+        lefts, InUse(site.release_ids, site.adopters), f"To delete {them}", "To delete the others"
+    )
+    in_order = [*steps.look, *steps.delete]
+    yield from [*in_order, keep] if steps.is_complete else [keep, *in_order]
 
 
 def by_commit(found: Sequence[tuple[Site, Leftover]]) -> tuple[LeftoversRecord, ...]:

@@ -5,13 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
+from prunelint.model.disposable import release_contents
 from prunelint.model.helm_operator import operator_release
-from prunelint.model.kinds import OwnerSpec, ReleaseId, read_definition
-from prunelint.model.objects import DEFINITION, Declared, Key
-from prunelint.model.state import State
+from prunelint.model.kinds import OwnerSpec, ReleaseId, is_suspended, read_definition
+from prunelint.model.objects import DEFINITION, PRUNE_MARKER, RECONCILE_MARKER, Declared, Key
+from prunelint.model.state import Owner, State
 from prunelint.model.versions import VersionRange
 from prunelint.plan import markers
+from prunelint.plan.adoption import Adopter, adopters
 from prunelint.plan.controllers import controller_of
+from prunelint.plan.helm_controller import chart_name
 from prunelint.plan.records import Case, Cause, Fate, Plan, Reason
 
 _LEAVES_A_RELEASE = (
@@ -21,6 +24,7 @@ _LEAVES_A_RELEASE = (
     Cause.ACCOUNT_REMOVED,
     Cause.KUBECONFIG_REMOVED,
 )
+_OTHER_GUARDS = (RECONCILE_MARKER, "helm.sh/resource-policy", "fluxcd.io/ignore")
 _STAYING = (Fate.ORPHANED, Fate.BLOCKED)
 _LEAVES_UNNAMED = (*_LEAVES_A_RELEASE, Cause.PRUNE_DISABLED, Cause.ORPHAN_POLICY)
 
@@ -38,6 +42,41 @@ class LeftBehind(NamedTuple):
     """The Helm release, if `key` is a HelmRelease."""
     part: str = ""
     """`release` for its Helm release, `unnamed` for its unbuilt objects, "" for the object."""
+    is_guarded: bool = False
+    """Whether its author asked for it to stay, even by a marker that does not work."""
+    holds_data: bool = False
+    is_generated: bool = False
+    is_suspended: bool = False
+    release_contents: str = ""
+    """What the Helm release may hold that an uninstall loses, such as `CRDs`."""
+    earlier_adopters: frozenset[Adopter] | None = None
+    """What was not built when it left Git. None if the cluster shows that nothing adopted it."""
+
+
+def described(left: LeftBehind, item: Declared, chart: str = "") -> LeftBehind:
+    """The leftover, with what its manifest says of deleting it by hand."""
+    asked = left.reason.cause in (Cause.PRUNE_MARKER, Cause.ORPHAN_POLICY)
+    marked = any(each.value.lower() != "enabled" for each in item.markers(PRUNE_MARKER))
+    return left._replace(
+        is_guarded=left.is_guarded or asked or marked or any(map(item.markers, _OTHER_GUARDS)),
+        is_generated=item.generator is not None,
+        is_suspended=is_suspended(item),
+        release_contents=release_contents(item, chart) if left.release else "",
+    )
+
+
+def left_behind(item: Declared, fate: Fate, reason: Reason, plan: Plan) -> LeftBehind:
+    """An object of the base as a leftover, but for what may have adopted it."""
+    base, before = plan.base, plan.base.helm_releases.get(item.key)
+    is_guarded = any(
+        owner.spec.deletion_policy == "Orphan" and owner.key in plan.outcomes
+        for owner in base.owners_of.get(item.key, ())
+    )
+    release = before.release if before else operator_release(item)
+    left = LeftBehind(
+        item.key, fate, reason, release, is_guarded=is_guarded, holds_data=plan.holds_data(item)
+    )
+    return described(left, item, chart_name(before, base) if before else "")
 
 
 def abandoned_release(reason: Reason, plan: Plan) -> ReleaseId | None:
@@ -73,19 +112,40 @@ def left_by(case: Case, plan: Plan) -> list[LeftBehind]:
     reason, found = case.reason, []
     reasons = {each.identity: each for each in case.reasons}
     for item in case.objects:
-        before = plan.base.helm_releases.get(item.key)
-        release = before.release if before else None
         staying = [each for each in plan.possible(item.key) if each.fate in _STAYING]
         if staying:
             mine = (each for each in staying if each.reason.identity in reasons)
             if outcome := next(mine, None):
                 own = reasons[outcome.reason.identity]
-                found.append(LeftBehind(item.key, outcome.fate, own, release))
-        elif item.key == reason.culprit and (release := abandoned_release(reason, plan)):
-            found.append(LeftBehind(item.key, Fate.ORPHANED, reason, release, "release"))
+                found.append(left_behind(item, outcome.fate, own, plan))
+        elif item.key == reason.culprit and abandoned_release(reason, plan):
+            found.append(left_behind(item, Fate.ORPHANED, reason, plan)._replace(part="release"))
     if case.unnamed and reason.cause in (*_LEAVES_UNNAMED, Cause.INVENTORY_LOST):
         found.append(LeftBehind(reason.culprit, Fate.ORPHANED, reason, part="unnamed"))
-    return found
+    earlier = adopters(plan.base) if found else None
+    return [left._replace(earlier_adopters=earlier) for left in found]
+
+
+def unguarded_children(case: Case, plan: Plan) -> list[Owner]:
+    """The case's Kustomizations whose deletion would take data, or what Git still declares."""
+    base = plan.base
+
+    def takes_something(owner: Owner) -> bool:
+        held = (item for item in owner.objects.values() if not markers.guard(item, base.flux))
+        return owner.spec.deletion_policy != "Orphan" and any(
+            plan.holds_data(item)
+            or item.key in plan.head.objects
+            or (
+                (child := base.owners.get(item.key))
+                and child.parent == owner.key
+                and takes_something(child)
+            )
+            for item in held
+        )
+
+    left = {item.key for item in case.objects}
+    children = (base.owners[key] for key in sorted(left) if key in base.owners)
+    return [each for each in children if each.parent not in left and takes_something(each)]
 
 
 def is_declared(left: LeftBehind, state: State) -> bool:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
-from prunelint.findings.advice.steps import Step, file_of
+from prunelint.findings.advice.steps import Step, in_file
 from prunelint.manifests.place import Place
 from prunelint.model.apis import FLUX_APIS
 from prunelint.model.objects import KUSTOMIZE_GROUP, Key
@@ -14,13 +14,13 @@ from prunelint.plan.records import Case, Cause, Plan
 from prunelint.words import listing
 
 
-def other_blockers(case: Case, plan: Plan) -> list[Step]:
+def other_blockers(case: Case, plan: Plan, spared: Collection[Key]) -> list[Step]:
     """Extra edits for other settings that would also stop the deletion."""
     going = dict.fromkeys([case.reason.culprit, *(item.key for item in case.objects)])
     edits = dict.fromkeys(
-        f"{edit} in {file_of(place)}"
+        f"{edit}{in_file(place)}"
         for key in going
-        if key in plan.outcomes
+        if key in plan.outcomes and key not in spared
         for cause, edit, place in _switches(key, plan)
         if place and (cause, key) != case.reason.identity
     )

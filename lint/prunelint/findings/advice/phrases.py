@@ -4,12 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from prunelint.findings.advice.cleanup import InUse, clean_up
 from prunelint.findings.advice.other_blockers import other_blockers
-from prunelint.findings.advice.steps import Step, allow, clean_up, file_of, show_contents
+from prunelint.findings.advice.steps import Step, allow
+from prunelint.findings.advice.steps import in_file as in_file
+from prunelint.findings.advice.switches import orphaning
 from prunelint.manifests.place import Place
-from prunelint.model.objects import Declared, Key, holds_data
+from prunelint.model.objects import Declared, Key
+from prunelint.model.state import Owner
+from prunelint.plan.leftovers import left_by, unguarded_children
 from prunelint.plan.records import Case, Plan
-from prunelint.words import count
+from prunelint.words import count, listing
 
 
 def subject(case: Case, singular: str, plural: str) -> str:
@@ -47,12 +52,8 @@ def deletions(case: Case, singular: str, plural: str) -> str:
     return f"{count(len(case.objects), 'deletion')} {plural}"
 
 
-def in_file(place: Place | None) -> str:
-    return f" in {file_of(place)}" if place else ""
-
-
 def beside(place: Place | None) -> str:
-    return f" beside {file_of(place)}" if place else ""
+    return f" beside {place.path}" if place and not place.pin else ""
 
 
 def first(action: str, then: str = "this removal") -> str:
@@ -67,21 +68,25 @@ def keys(objects: Sequence[Declared]) -> list[Key]:
 def leftover_fix(case: Case, plan: Plan, *to_delete: Step, to_keep: str = "") -> list[Step]:
     """The steps to delete or keep objects that stay in the cluster.
 
-    Keeping comes first if any of them holds data.
+    Keeping comes first unless all of them are known to hold nothing.
     """
-    left, keep = keys(case.objects), allow(to_keep or f"To keep {them(case)}")
-    shared = _shared_releases(left, plan)
+    lefts, keep = left_by(case, plan), allow(to_keep or f"To keep {them(case)}")
+    children = unguarded_children(case, plan) if to_delete else []
     if to_delete:
-        to_delete = (*to_delete, *other_blockers(case, plan))
+        spared = {child.key for child in children}
+        to_delete = (*_guards(children, plan), *to_delete, *other_blockers(case, plan, spared))
     lead = f"{'Or delete' if to_delete else 'Delete'} {them(case)} after merging"
-    if any(holds_data(key.id) for key in left):
-        rest = clean_up("To delete the others after merging", left, shared)
-        return [keep, *show_contents(left), *to_delete, *rest]
-    by_hand = clean_up(lead, left, shared)
-    return [*to_delete, *by_hand, keep]
+    steps = clean_up(lefts, InUse.of(plan.head), lead, "To delete the others after merging")
+    if steps.is_complete:
+        return [*to_delete, *steps.look, *steps.delete, keep]
+    return [keep, *steps.look, *to_delete, *steps.delete]
 
 
-def _shared_releases(left: Sequence[Key], plan: Plan) -> set[Key]:
-    """The leftover HelmReleases whose Helm release is also managed by a HelmRelease at the head."""
-    found = filter(None, map(plan.base.helm_releases.get, left))
-    return {each.key for each in found if each.release in plan.head.release_ids}
+def _guards(children: Sequence[Owner], plan: Plan) -> list[Step]:
+    """The step that must come before Flux is made to delete these Kustomizations."""
+    if not children:
+        return []
+    names = listing([child.key.id.label for child in children])
+    edits = listing([orphaning(child.spec, plan.base.flux).words for child in children], 8)
+    why = f"Deleting {names} would delete data, or objects that Git still declares"
+    return [Step(f"{why}. Before the next step, {edits}.")]

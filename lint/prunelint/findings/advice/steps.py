@@ -3,20 +3,13 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 from prunelint.manifests.place import Place
-from prunelint.model.objects import (
-    DEFINITION,
-    HELM_RELEASE,
-    KUSTOMIZATION,
-    NAMESPACE,
-    SOURCE_GROUP,
-    Key,
-    holds_data,
-)
+from prunelint.model.kinds import ReleaseId
+from prunelint.model.objects import DEFINITION, NAMESPACE, SOURCE_GROUP, Key
 
 _NAMES_PER_COMMAND = 8
 
@@ -27,12 +20,42 @@ class Command(NamedTuple):
     target: str
     """The remote cluster, or "" for the one that Flux runs in."""
     words: tuple[str, ...]
+    then: Command | None = None
+    """A command that is safe only once this one has succeeded."""
 
     def text(self, context: str | None) -> str:
         # A placeholder makes the command fail, rather than run against the wrong cluster.
         context = f"CONTEXT_OF_{self.target}" if self.target else context
         flag = "--kube-context" if self.words[0] == "helm" else "--context"
-        return shlex.join([*self.words, flag, context] if context else self.words)
+        line = shlex.join([*self.words, flag, context] if context else self.words)
+        return f"{line} && {self.then.text(context)}" if self.then else line
+
+
+class Setting(NamedTuple):
+    """An edit of one field of an object, however the files come to set it."""
+
+    key: Key
+    field: tuple[str, ...]
+    value: str | bool | None
+    """None removes the field."""
+    at: Place | None = None
+    """Where the field is set, or would be."""
+    old: str = ""
+    """The value that a removal takes away, for the advice."""
+
+    @property
+    def words(self) -> str:
+        """The edit as advice, such as "set `prune: true` in apps/web.yaml"."""
+        name, value = self.field[-1], self.value
+        if value is None:
+            action = f"remove `{name}: {self.old}`" if self.old else f"remove `{name}`"
+        elif name == "apiVersion":
+            action = f"change `apiVersion` to {value}"
+        elif self.field[:2] == ("metadata", "annotations"):
+            action = f"add the annotation `{name}: {value}`"
+        else:
+            action = f"set `{name}: {str(value).lower() if isinstance(value, bool) else value}`"
+        return action + in_file(self.at)
 
 
 class Step(NamedTuple):
@@ -52,9 +75,16 @@ def allow(purpose: str = "If this is meant") -> Step:
     return Step(purpose, is_allowance=True)
 
 
+def in_file(place: Place | None) -> str:
+    """Where to make an edit. It is never in a file that Flux reads from a pinned revision."""
+    if place and place.pin:
+        return f" by a patch in the Kustomization that builds it ({file_of(place)})"
+    return f" in {place.path}" if place else ""
+
+
 def file_of(place: Place) -> str:
-    """A place's file, and where it is from if editing it here is not enough."""
-    return f"{place.path} (Flux reads it from {place.pin})" if place.pin else place.path
+    """A place's file, and where it is from if editing it here changes nothing."""
+    return f"Flux reads {place.path} from {place.pin}" if place.pin else place.path
 
 
 def flux(verb: str, key: Key) -> Command:
@@ -64,8 +94,10 @@ def flux(verb: str, key: Key) -> Command:
     return Command(key.target, ("flux", verb, *noun, name, "-n", key.id.namespace))
 
 
-def helm_uninstall(target: str, name: str, namespace: str) -> Command:
-    return Command(target, ("helm", "uninstall", _positional(name), "-n", namespace))
+def helm(verb: tuple[str, ...], release: ReleaseId) -> Command:
+    """The `helm` command for a release, which Helm finds in its storage namespace."""
+    name = _positional(release.name)
+    return Command(release.cluster, ("helm", *verb, name, "-n", release.storage_namespace))
 
 
 def kubectl(verb: str, keys: Iterable[Key], *options: str) -> list[Command]:
@@ -82,11 +114,8 @@ def kubectl(verb: str, keys: Iterable[Key], *options: str) -> list[Command]:
 
 
 def show_contents(keys: Iterable[Key]) -> list[Step]:
-    """A step that lists what the Namespaces, CRDs and volumes among the keys hold.
-
-    No command in this module ever deletes one of them.
-    """
-    holders = sorted(key for key in keys if holds_data(key.id))
+    """A step that shows the objects or, for a Namespace or CRD, lists what it holds."""
+    holders = sorted(keys)
     commands = [
         Command(key.target, ("kubectl", "get", _positional(key.id.name), "--all-namespaces"))
         if key.kind == DEFINITION
@@ -98,27 +127,6 @@ def show_contents(keys: Iterable[Key]) -> list[Step]:
     commands += kubectl("get", volumes, "-o", "wide")
     what = f"{holders[0].id.label} holds" if len(holders) == 1 else "these hold"
     return [Step(f"Git does not show what {what}. To see it:", commands)] if holders else []
-
-
-def clean_up(lead: str, keys: Iterable[Key], shared_releases: Collection[Key] = ()) -> list[Step]:
-    """A step that deletes leftovers by hand, except those that hold data.
-
-    Kustomizations and `shared_releases` are suspended first, so that nothing goes with them.
-    """
-    keys = [key for key in keys if not holds_data(key.id)]
-    # Suspended, these go without deleting a volume, or what another owner now relies on.
-    owners = [key for key in keys if key.kind == KUSTOMIZATION or key in shared_releases]
-    releases = [key for key in keys if key.kind == HELM_RELEASE and key not in owners]
-    first = [*owners, *releases]
-    commands = [
-        *(flux("suspend", key) for key in owners),
-        *kubectl("delete", first),
-        *kubectl("delete", set(keys) - set(first)),
-    ]
-    asides = ["a HelmRelease takes its chart's volumes with it"] * bool(releases)
-    asides += ["fill in each `${...}`"] * any(key.id.has_variable for key in keys)
-    aside = f" ({'; '.join(asides)})" if asides else ""
-    return [Step(f"{lead}{aside}:", commands)] if keys else []
 
 
 def _resource(key: Key) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -17,10 +16,9 @@ from prunelint.manifests.fields import dig, mapping, sequence, text
 from prunelint.manifests.identity import has_variable
 from prunelint.model.kinds import HelmRelease, source_key, spec_of
 from prunelint.model.objects import SOURCE_GROUP, Declared, Key
+from prunelint.model.release_names import shortened
 
 Artifact = Callable[[Key], Tree | UnbuiltSource]
-
-_LONGEST_NAME = 53
 
 
 @dataclass(frozen=True)
@@ -122,13 +120,6 @@ def read_inputs(
         digest_of([sequence(spec, "postRenderers"), mapping(spec, "commonMetadata")]),
         release,
     )
-
-
-def shortened(name: str) -> str:
-    """A release's name, cut to Helm's limit as helm-controller cuts it."""
-    if len(name) <= _LONGEST_NAME or has_variable(name):
-        return name
-    return f"{name[:40]}-{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:12]}"
 
 
 def origins_named(objects: Iterable[Declared], releases: Iterable[ReleaseInputs]) -> frozenset[str]:
