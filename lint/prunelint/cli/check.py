@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from prunelint.cli.options import check_options, format_option, run_check
-from prunelint.cli.output import emit
+from prunelint.cli.output import emit, terminal_width
 from prunelint.cli.summaries import summaries
 from prunelint.report.formats import FORMATS, render
 
@@ -28,5 +28,5 @@ def check(format_name: str, **options: Any) -> int:
     staged; else the working tree against the default branch.
     """
     report = run_check(**options, needs_clusters=format_name == "json")
-    emit(render(report, format_name, summaries))
+    emit(render(report, format_name, summaries, terminal_width()))
     return int(report.fails)

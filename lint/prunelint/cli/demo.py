@@ -10,7 +10,7 @@ import click
 
 import prunelint_rules
 from prunelint.cli.options import format_option
-from prunelint.cli.output import emit
+from prunelint.cli.output import emit, terminal_width
 from prunelint.report.formats import FORMATS, render
 
 _SAMPLE = Path(__file__).with_name("sample")
@@ -39,4 +39,4 @@ def demo(format_name: str) -> None:
         git.run(*commit, "Retire the shop", env=_DATES)
         with Repository.open(directory, isolated=True) as repository:
             report = check(repository, Request("HEAD"), prunelint_rules.load())
-    emit(render(report, format_name))
+    emit(render(report, format_name, width=terminal_width()))

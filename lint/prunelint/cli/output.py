@@ -3,11 +3,19 @@
 from __future__ import annotations
 
 import os
+import shutil
 import sys
 
 import click
 
 _ASCII = str.maketrans({"├": "|", "└": "`", "│": "|", "─": "-", "…": "..."})
+_NARROWEST = 40
+
+
+def terminal_width() -> int | None:
+    """The width to wrap prose to: COLUMNS, or else the terminal's. None for a pipe or a file."""
+    columns = shutil.get_terminal_size(fallback=(0, 0)).columns
+    return max(columns, _NARROWEST) if columns else None
 
 
 def emit(text: str) -> None:

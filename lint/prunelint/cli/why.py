@@ -15,7 +15,7 @@ from prunelint.cli.options import (
     open_repository,
     selection,
 )
-from prunelint.cli.output import emit
+from prunelint.cli.output import emit, terminal_width
 from prunelint.cli.progress import progress
 from prunelint.report.formats import render_other
 
@@ -37,4 +37,4 @@ def why(name: str, namespace: str | None, live: bool, format_name: str, **option
     query, rules = Query.parse(name, namespace), prunelint_rules.load()
     with open_repository() as repository, open_clusters(live) as connect:
         report = analysis.why(repository, query, selection(**options), rules, progress, connect)
-    emit(render_other(report, "why", format_name))
+    emit(render_other(report, "why", format_name, width=terminal_width()))

@@ -7,37 +7,43 @@ from collections.abc import Iterator
 
 from prunelint.manifests.identity import ObjectId
 from prunelint.records.audit import AuditReport, LeftoversRecord
+from prunelint.report.clusters import ClusterNames
 from prunelint.report.grouping import across_clusters
-from prunelint.report.plain import printable
-from prunelint.report.style import bold, dim, step
-from prunelint.report.text import finding_lines
+from prunelint.report.objects import label
+from prunelint.report.style import bold, dim, notes, wrapped
+from prunelint.report.text import finding_lines, headline
 from prunelint.words import count, listing
 
-_OBJECTS_NAMED = 20
+_NAMED = 20  # objects or clusters, in one finding
 
 
-def render(report: AuditReport) -> str:
-    names = {each.name for each in report.clusters} | {each.cluster for each in report.findings}
+def render(report: AuditReport, width: int | None = None) -> str:
+    names = ClusterNames([c.name for c in report.clusters] + [f.cluster for f in report.findings])
     blocks = [
-        [dim(report.compared)],
-        *(list(_commit(group, len(names) > 1)) for group in report.leftovers),
-        *(list(step(f"Note: {notice}", indent="")) for notice in report.notices),
-        [bold(_total(report)), _unjudged(report)],
+        list(map(dim, wrapped(report.compared, width))),
+        *(list(_commit(group, names, width)) for group in report.leftovers),
+        *notes(report.notices, width),
+        [bold(_total(report)), *wrapped(_unjudged(report), width)],
     ]
     return "\n\n".join("\n".join(block) for block in blocks) + "\n"
 
 
-def _commit(group: LeftoversRecord, name_clusters: bool) -> Iterator[str]:
+def _commit(group: LeftoversRecord, names: ClusterNames, width: int | None) -> Iterator[str]:
     commit = group.commit
-    yield bold(f"{commit.id[:10]} {commit.date} {commit.subject}" if commit else "In the cluster")
+    title = f"{commit.id[:10]} {commit.date} {commit.subject}" if commit else "In the cluster"
+    yield from map(bold, wrapped(title, width))
+    labels = {item.id: label(item) for item in group.objects}
+    inner = width and width - 2
     for finding, clusters in across_clusters(group.findings):
         at = commit and (commit.parent if finding.revision == "base" else commit.id)
-        headline, *rest = finding_lines(finding, at, clusters if name_clusters else ())
-        yield f"  {headline}"
-        if len(finding.objects) > 1:
-            labels = [ObjectId.parse(each).label for each in finding.objects]
-            yield printable(f"    {listing(labels, _OBJECTS_NAMED)}")
-        yield from (f"  {line}" for line in rest)
+        named = names.phrase(clusters, most=_NAMED) if len(names) > 1 else ""
+        lines = finding_lines(finding, at, named, inner)
+        plain = [ObjectId.parse(each).label for each in finding.objects]
+        shown = [labels.get(*pair) for pair in zip(finding.objects, plain, strict=True)]
+        if len(shown) > 1 or shown != plain:
+            below = len(headline(finding, inner))
+            lines[below:below] = wrapped(listing(shown, _NAMED), inner, "  ")
+        yield from (f"  {line}" for line in lines)
 
 
 def _total(report: AuditReport) -> str:

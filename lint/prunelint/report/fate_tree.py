@@ -1,23 +1,24 @@
-"""A cluster's objects as a tree of fates, folded so that a large removal stays readable."""
+"""Objects as a tree of fates. A large one may be folded, but never what holds data."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple
 
 from prunelint.manifests.identity import ObjectId
-from prunelint.model.objects import holds_data
 from prunelint.records.check import ObjectRecord
+from prunelint.report.clusters import ClusterNames
+from prunelint.report.objects import holds_data, is_of_a_data_kind, label, parents, urgency
 from prunelint.report.plain import printable
-from prunelint.report.style import branches, coloured, dim
+from prunelint.report.style import bold, branches, coloured, dim
 from prunelint.words import listing
 
+Extent = Literal["whole", "folded", "data"]
+"""How much is drawn: all of it, all of a small tree only, or just what holds data."""
+
 _WHOLE_UP_TO = 40
-_TOP_SHOWN = 10
-_CHILDREN_SHOWN = 3
-_DEEPEST = 100
-_URGENCY = ("orphaned", "blocked", "recreated", "unknown", "deleted", "moved")
+_SHOWN_BY_DEPTH = (10, 3, 0)
 
 
 class _Node(NamedTuple):
@@ -28,33 +29,55 @@ class _Node(NamedTuple):
     children: Sequence[_Node] = ()
 
 
-def lines(objects: Sequence[ObjectRecord], only_counts: bool = False) -> Iterator[str]:
-    """The lines of the tree. `only_counts` gives one line of totals per fate instead."""
-    nodes = list(_tallies(objects, "{} in all")) if only_counts else _Forest(objects).nodes()
-    drawn = list(branches(nodes, lambda node: node.children))
+def lines(
+    objects: Sequence[ObjectRecord],
+    extent: Extent = "folded",
+    only_in: Mapping[ObjectRecord, Sequence[str]] | None = None,
+    names: ClusterNames | None = None,
+) -> Iterator[str]:
+    """The lines of the tree. `only_in` has the clusters of objects that not all of them have."""
+    forest = _Forest(objects, extent, only_in or {}, names or ClusterNames(()))
+    drawn = list(branches(forest.nodes(), lambda node: node.children))
     width = max(len(node.fates) for _, node in drawn)
     for stem, node in drawn:
         yield f"  {coloured(node.fate, printable(node.fates).ljust(width))}  {dim(stem)}{node.text}"
 
 
 class _Forest:
-    def __init__(self, objects: Sequence[ObjectRecord]) -> None:
-        self._folds = len(objects) > _WHOLE_UP_TO
+    def __init__(
+        self,
+        objects: Sequence[ObjectRecord],
+        extent: Extent,
+        only_in: Mapping[ObjectRecord, Sequence[str]],
+        names: ClusterNames,
+    ) -> None:
+        self._is_large = len(objects) > _WHOLE_UP_TO
+        self._extent = "whole" if extent == "folded" and not self._is_large else extent
+        self._only_in, self._names = only_in, names
         self._below: dict[ObjectRecord | None, list[ObjectRecord]] = {}
-        for item, parent in _parents(objects).items():
+        self._leads_to_data: set[ObjectRecord] = set()
+        parent_of = parents(objects)
+        for item, parent in parent_of.items():
             self._below.setdefault(parent, []).append(item)
+            above = item if holds_data(item) else None
+            while above and above not in self._leads_to_data:
+                self._leads_to_data.add(above)
+                above = parent_of[above]
 
     def nodes(self, parent: ObjectRecord | None = None, depth: int = 0) -> list[_Node]:
         items = sorted(self._below.get(parent, ()), key=self._rank)
-        most = (_TOP_SHOWN, _CHILDREN_SHOWN, 0)[min(depth, 2)] if self._folds else len(items)
-        if len(items) == most + 1 and items[-1] not in self._below:
-            most += 1
+        most = {"whole": len(items), "folded": _SHOWN_BY_DEPTH[min(depth, 2)]}.get(self._extent, 0)
+        folded = [item for item in items[most:] if item not in self._leads_to_data]
+        if len(folded) == 1 and folded[0] not in self._below:
+            folded = []
+        hidden = set(folded)
         shown = [
-            _Node(item.fate, item.fates, _label(item), self.nodes(item, depth + 1))
-            for item in items[:most]
+            _Node(item.fate, item.fates, self._text(item), self.nodes(item, depth + 1))
+            for item in items
+            if item not in hidden
         ]
-        rest = [each for item in items[most:] for each in self._with_descendants(item)]
-        return [*shown, *_tallies(rest, "… {} more")]
+        rest = [each for item in folded for each in self._with_descendants(item)]
+        return [*shown, *_tallies(rest, "… {} more" if shown or parent else "{} in all")]
 
     def _with_descendants(self, item: ObjectRecord) -> Iterator[ObjectRecord]:
         yield item
@@ -62,53 +85,33 @@ class _Forest:
             yield from self._with_descendants(child)
 
     def _rank(self, item: ObjectRecord) -> tuple[object, ...]:
-        family = list(self._with_descendants(item))
-        urgency = min(_urgency(each.fate) for each in family)
-        is_weighty = any(holds_data(ObjectId.parse(each.id)) for each in family)
-        return urgency, not (self._folds and is_weighty), item not in self._below, item.id
+        return (
+            min(urgency(each.fate) for each in self._with_descendants(item)),
+            not (self._is_large and item in self._leads_to_data),
+            item not in self._below,
+            item in self._only_in,
+            item.id,
+        )
+
+    def _text(self, item: ObjectRecord) -> str:
+        asides = [f"on {item.target}"] if item.target else []
+        if holds_data(item) and not is_of_a_data_kind(item):
+            asides.append("holds data")
+        if item.new_owner and item.new_owner != item.owner:
+            asides.append(f"to {ObjectId.parse(item.new_owner).qualified_name}")
+        if not item.certain and item.fate != "unknown" and not item.other_fate:
+            asides.append("not certain")
+        if item in self._only_in:
+            asides.append(f"in {self._names.phrase(self._only_in[item], most=2)}")
+        aside = " " + dim(f"({', '.join(asides)})") if asides else ""
+        return (bold if holds_data(item) else printable)(label(item)) + aside
 
 
 def _tallies(objects: Sequence[ObjectRecord], lead: str) -> Iterator[_Node]:
-    for fate in sorted({each.fate for each in objects}, key=_urgency):
-        kinds = Counter(ObjectId.parse(each.id).kind for each in objects if each.fate == fate)
+    by_fate: dict[str, Counter[str]] = {}
+    for item in objects:
+        by_fate.setdefault(item.fate, Counter())[ObjectId.parse(item.id).kind] += 1
+    for fate in sorted(by_fate, key=urgency):
+        kinds = by_fate[fate]
         tally = listing([f"{number} {kind}" for kind, number in kinds.most_common()])
         yield _Node(fate, fate, dim(f"{lead.format(kinds.total())}: {tally}"))
-
-
-def _parents(objects: Sequence[ObjectRecord]) -> dict[ObjectRecord, ObjectRecord | None]:
-    """Each object's parent in the tree: the object that its `via` names.
-
-    Cycles are cut, and so are chains so long that only a forged report has them.
-    """
-    by_id = {(item.target, item.id): item for item in objects}
-    # A Kustomization's objects may be on another cluster than it is.
-    parents = {
-        item: by_id.get((item.target, item.via or "")) or by_id.get((None, item.via or ""))
-        for item in objects
-    }
-
-    def ancestors(item: ObjectRecord) -> list[ObjectRecord]:
-        found: list[ObjectRecord] = []
-        while len(found) < _DEEPEST and (parent := parents[item]):
-            found.append(item := parent)
-        return found
-
-    for item in reversed(objects):
-        if item in ancestors(item):
-            parents[item] = None
-    return {item: parents[item] if len(ancestors(item)) < _DEEPEST else None for item in parents}
-
-
-def _urgency(fate: str) -> tuple[int, str]:
-    """A fate's sort key. An unrecognised fate, from a later version's report, comes first."""
-    return _URGENCY.index(fate) if fate in _URGENCY else -1, fate
-
-
-def _label(item: ObjectRecord) -> str:
-    asides = [f"on {item.target}"] if item.target else []
-    if item.new_owner and item.new_owner != item.owner:
-        asides.append(f"to {ObjectId.parse(item.new_owner).qualified_name}")
-    if not item.certain and item.fate != "unknown" and not item.other_fate:
-        asides.append("not certain")
-    aside = " " + dim(f"({', '.join(asides)})") if asides else ""
-    return printable(ObjectId.parse(item.id).label) + aside

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from prunelint.records.check import Report
 from prunelint.report.grouping import across_clusters
 from prunelint.report.plain import describe, printable, step_lines
-from prunelint.report.ranking import level, worst_first
+from prunelint.report.ranking import level
 
 _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
 _MESSAGE_LENGTH = 4096
@@ -21,7 +21,7 @@ def render(report: Report) -> str:
     lines = [printable(report.compared)]
     # A step shows only its first ten annotations of each level, so notices come before notes.
     lines += [annotation("notice", step_lines(notice)) for notice in report.notices]
-    for finding, clusters in across_clusters(worst_first(report.findings)):
+    for finding, clusters in across_clusters(report.findings):
         lines.append(
             annotation(
                 _COMMANDS[level(finding)],

@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from prunelint.records.check import FindingRecord
+from prunelint.report.clusters import is_production
+from prunelint.report.ranking import rank
 
 
 def across_clusters(findings: Iterable[FindingRecord]) -> list[tuple[FindingRecord, list[str]]]:
-    """Each distinct finding, in order, with the clusters that have it."""
+    """Each distinct finding with the clusters that have it: the worst first, then production's."""
     groups: dict[FindingRecord, tuple[FindingRecord, list[str]]] = {}
     for finding in findings:
-        shared = finding._replace(cluster="", fingerprint="")
-        groups.setdefault(shared, (finding, []))[1].append(finding.cluster)
-    return list(groups.values())
+        groups.setdefault(finding.in_any_cluster, (finding, []))[1].append(finding.cluster)
+    return sorted(
+        groups.values(), key=lambda group: (*rank(group[0]), not any(map(is_production, group[1])))
+    )

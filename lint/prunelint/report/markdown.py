@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 import sys
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from urllib.parse import quote
 
+from click import unstyle
+
 from prunelint import files
-from prunelint.records.check import FindingRecord, ObjectRecord, Report
+from prunelint.manifests.identity import ObjectId
+from prunelint.records.check import FindingRecord, Report
+from prunelint.report import fate_tree, removals
+from prunelint.report.clusters import ClusterNames
 from prunelint.report.grouping import across_clusters
-from prunelint.report.markup import block, code, prose
-from prunelint.report.plain import FROM_THE_CLUSTER, commit_of, place
-from prunelint.report.ranking import worst_first
+from prunelint.report.markup import block, code, prose, table_row
+from prunelint.report.plain import FROM_THE_CLUSTER, commit_of, excerpt, place
+from prunelint.report.plans import cluster_names, shared_plans
+from prunelint.report.text import heading
 from prunelint.words import count, listing
 
-_NAMED = 10  # objects or clusters, in one finding
+_NAMED = 10  # objects, in one finding
 _LEFT_OUT = "_Left out for size: {}. `prunelint check` prints everything._\n\n"
 _FRAME_BYTES = 400  # for that line, and the plan's fold and fence
 
@@ -27,12 +32,17 @@ def render(
 
     With `files_url`, a place links to `files_url/COMMIT/PATH`.
     """
-    opening = _paragraphs(
-        f"### {_verdict(report)}", f"**{report.summary}** {remark}".strip(), prose(report.compared)
-    )
-    room = limit - _size([opening]) - _FRAME_BYTES
-    groups = across_clusters(worst_first(report.findings))
-    headlines = [_headline(*group, report, files_url) for group in groups]
+    opening = _paragraphs(f"### {_verdict(report)}", f"**{report.summary}** {remark}".strip())
+    compared = _paragraphs(prose(report.compared))
+    room = limit - _size([opening, compared]) - _FRAME_BYTES
+    clusters = cluster_names(report)
+    table, rows_left_out = _table(report, clusters, room // 3)
+    room -= _size([table])
+    groups = across_clusters(report.findings)
+    headlines = [
+        _headline(finding, clusters.phrase(names, code), report, files_url)
+        for finding, names in groups
+    ]
     bodies = [_body(finding) for finding, _ in groups]
     all_notices = [_step(notice, "**Notice:** ") for notice in report.notices]
 
@@ -44,9 +54,10 @@ def render(
     all_bodies = bodies[: len(headlines)]
     bodies = _each_that_fits(all_bodies, room)
     room -= _size(bodies)
-    plan, unlisted = _plan(report, room)
+    plan, unlisted = _plan(report, clusters, room)
 
     missing = [
+        (rows_left_out, "{} of the table", "row"),
         (len(groups) - len(headlines), "{}", "finding"),
         (bodies.count("") - all_bodies.count(""), "the details of {}", "finding"),
         (notices.count(""), "{}", "notice"),
@@ -55,8 +66,9 @@ def render(
     names = [form.format(count(number, noun)) for number, form, noun in missing if number]
     left_out = _LEFT_OUT.format(listing(names)) if names else ""
     findings = map("".join, zip(headlines, bodies, strict=True))
-    rule = "---\n\n" if headlines and (any(notices) or left_out or plan) else ""
-    return "".join([opening, *findings, rule, *notices, left_out, plan]).rstrip() + "\n"
+    rule = "---\n\n" if headlines else ""
+    parts = [opening, table, *findings, rule, *notices, compared, left_out, plan]
+    return "".join(parts).rstrip() + "\n"
 
 
 def _verdict(report: Report) -> str:
@@ -69,11 +81,34 @@ def _verdict(report: Report) -> str:
     return "prunelint: this change passes"
 
 
+def _table(report: Report, clusters: ClusterNames, room: int) -> tuple[str, int]:
+    """The opening table, and the number of its rows that did not fit."""
+    head = table_row(removals.HEADINGS) + table_row(["---"] * len(removals.HEADINGS))
+    rows = [
+        table_row(
+            [
+                *row.what,
+                ", ".join(row.clusters),
+                "<br>".join(row.objects),
+                "<br>".join(map(_with_bold_lead, row.data)) or "None seen",
+            ]
+        )
+        for row in removals.rows(report.objects, clusters, code)
+    ]
+    shown = _first_that_fit(rows, room - _size([head]))
+    return "".join([head, *shown, "\n"]) if shown else "", len(rows) - len(shown)
+
+
+def _with_bold_lead(line: str) -> str:
+    lead, _, rest = line.partition(": ")
+    return f"**{lead}:** {rest}"
+
+
 def _headline(
-    finding: FindingRecord, clusters: Sequence[str], report: Report, files_url: str | None
+    finding: FindingRecord, clusters: str, report: Report, files_url: str | None
 ) -> str:
     label = finding.severity if finding.allowed is None else f"allowed {finding.severity}"
-    where = f"In {_names(clusters)}"
+    where = f"In {clusters}"
     if at := place(finding):
         where += f", at {_link(code(at), finding, report, files_url)}"
         if finding.revision == "base":
@@ -96,10 +131,13 @@ def _link(label: str, finding: FindingRecord, report: Report, files_url: str | N
 
 
 def _body(finding: FindingRecord) -> str:
-    excerpt = _fenced([finding.excerpt.strip()], "yaml") if finding.excerpt else ""
-    objects = f"Objects: {_names(finding.objects)}." if finding.objects else ""
+    line = excerpt(finding)
+    quoted = _fenced([line.strip()], "yaml") if line else ""
+    labels = [ObjectId.parse(each).label for each in finding.objects]
+    is_said = len(labels) <= _NAMED and all(label in finding.message for label in labels)
+    objects = "" if is_said else f"Objects: {listing(list(map(code, labels)), _NAMED)}."
     steps = finding.fix if finding.allowed is None else ()
-    text = _paragraphs(excerpt, prose(finding.detail or ""), objects)
+    text = _paragraphs(quoted, prose(finding.detail or ""), objects)
     return text + "".join(_step(step, "- ") for step in steps)
 
 
@@ -108,18 +146,15 @@ def _step(step: str, prefix: str) -> str:
     return _paragraphs(prefix + prose(sentence), _fenced(commands, "sh"))
 
 
-def _plan(report: Report, room: int) -> tuple[str, int]:
+def _plan(report: Report, clusters: ClusterNames, room: int) -> tuple[str, int]:
     """The folded plan, and the number of its lines that did not fit."""
     if not report.objects:
         return "", 0
-    by_cluster = defaultdict(list)
-    for item in report.objects:
-        by_cluster[item.cluster].append(_fate(item))
-    versions = {cluster.name: cluster.flux_version for cluster in report.clusters}
     lines = []
-    for name, fates in by_cluster.items():
-        lines += [f"{name} (Flux {versions[name]})" if versions.get(name) else name, *fates]
-    start, *rows, end = (f"{line}\n" for line in block(lines, "text"))
+    for plan in shared_plans(report):
+        lines.append(heading(plan.clusters, clusters))
+        lines += fate_tree.lines(plan.objects, "whole", plan.only_in, clusters)
+    start, *rows, end = (f"{line}\n" for line in block(map(unstyle, lines), "text"))
     shown = _first_that_fit(rows, room)
     if not shown:
         return "", len(rows)
@@ -128,22 +163,8 @@ def _plan(report: Report, room: int) -> tuple[str, int]:
     return f"<details><summary>{title}</summary>\n\n{fenced}\n</details>", len(rows) - len(shown)
 
 
-def _fate(item: ObjectRecord) -> str:
-    remarks = [
-        item.cause,
-        item.new_owner and f"to {item.new_owner}",
-        item.target and f"on {item.target}",
-        not (item.certain or item.other_fate) and "not certain",
-    ]
-    return f"  {item.fates:9} {item.id} ({', '.join(remark for remark in remarks if remark)})"
-
-
 def _fenced(lines: Sequence[str], language: str) -> str:
     return "\n".join(block(lines, language)) if lines else ""
-
-
-def _names(names: Sequence[str]) -> str:
-    return listing([code(name) for name in names], _NAMED)
 
 
 def _paragraphs(*paragraphs: str) -> str:

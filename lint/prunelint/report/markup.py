@@ -42,6 +42,11 @@ def block(lines: Iterable[str], language: str) -> list[str]:
     return [f"  {line}" for line in (f"```{language}", *content, "```")]
 
 
+def table_row(cells: Iterable[str]) -> str:
+    """A row of cells that are Markdown already. A `|` would end a cell, even in a code span."""
+    return "| " + " | ".join(cell.replace("|", r"\x7c") for cell in cells) + " |\n"
+
+
 def _word(word: str) -> str:
     opened = word.lstrip("(\"'")
     core = opened.rstrip(".,;:!?)\"'")

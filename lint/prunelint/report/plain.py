@@ -6,11 +6,13 @@ import re
 from collections.abc import Sequence
 
 from prunelint.records.check import FindingRecord, Report
+from prunelint.report.clusters import is_production
 from prunelint.words import listing
 
 FROM_THE_CLUSTER = "The evidence is from the cluster."
 
 _OBJECTS_NAMED = 20
+_KIND = re.compile(r"""[ -]*["']?kind["']?: *["']?\w+["']?,? *(?:#.*)?$""")
 
 # GitHub's runner obeys a line that starts with `::`, and one with `##[` anywhere in it.
 _WORKFLOW_COMMAND = re.compile(r"^ *:(?=:)|##\[")
@@ -44,6 +46,11 @@ def place(finding: FindingRecord) -> str | None:
     return f"{finding.path}:{finding.line}"
 
 
+def excerpt(finding: FindingRecord) -> str | None:
+    """The finding's line, unless it only marks the object, as `kind: Namespace` does."""
+    return None if finding.excerpt is None or _KIND.match(finding.excerpt) else finding.excerpt
+
+
 def commit_of(finding: FindingRecord, report: Report) -> str | None:
     """The commit in which the finding's path and line are."""
     return report.base if finding.revision == "base" else report.head
@@ -57,7 +64,7 @@ def describe(finding: FindingRecord, clusters: Sequence[str], report: Report) ->
     if where := place(finding):
         commit = commit_of(finding, report)
         lines.append(f"At {where} (in {commit[:7]})" if commit else f"At {where}")
-    lines.append(f"In {listing(clusters)}")
+    lines.append(f"In {listing(sorted(clusters, key=lambda name: not is_production(name)))}")
     if finding.detail:
         lines.append(finding.detail)
     lines = list(map(printable, lines))

@@ -12,7 +12,10 @@ def level(finding: FindingRecord) -> Severity:
     return finding.severity if finding.allowed is None else "note"
 
 
+def rank(finding: FindingRecord) -> tuple[bool, int]:
+    """A sort key that puts errors first, and what is allowed last."""
+    return finding.allowed is not None, SEVERITIES.index(finding.severity)
+
+
 def worst_first(findings: Iterable[FindingRecord]) -> list[FindingRecord]:
-    return sorted(
-        findings, key=lambda item: (item.allowed is not None, SEVERITIES.index(item.severity))
-    )
+    return sorted(findings, key=rank)

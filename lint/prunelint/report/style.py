@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
@@ -22,6 +23,7 @@ _COLOURS = {
     "moved": "cyan",
 }
 _COMMANDS_SHOWN = 8
+_WORD = re.compile(r"(?:`[^`]+`|\S)+")
 
 
 def coloured(word: str, text: str | None = None) -> str:
@@ -39,10 +41,33 @@ def dim(text: str) -> str:
     return style(printable(text), dim=True)
 
 
-def step(text: str, indent: str = "  ") -> Iterator[str]:
+def wrapped(text: str, width: int | None, lead: str = "", hanging: str | None = None) -> list[str]:
+    """Prose as printable lines of at most `width`. A word, or code in backticks, stays whole.
+
+    The first line starts with `lead`, and the others with `hanging`, which is by default the same.
+    """
+    text = printable(text)
+    if width is None or len(lead) + len(text) <= width:
+        return [lead + text]
+    lines: list[str] = []
+    for word in _WORD.findall(text):
+        if lines and len(lines[-1]) + 1 + len(word) <= width:
+            lines[-1] += f" {word}"
+        else:
+            # A word that comes to start a line could be a workflow command there.
+            lines.append((hanging if lines and hanging is not None else lead) + printable(word))
+    return lines or [lead]
+
+
+def notes(notices: Sequence[str], width: int | None) -> Iterator[list[str]]:
+    """A block of lines for each notice."""
+    return (list(step(f"Note: {notice}", width, indent="")) for notice in notices)
+
+
+def step(text: str, width: int | None, indent: str = "  ") -> Iterator[str]:
     """The lines of a notice or a step of a fix. Each command has its own, ready to paste."""
     prose, *commands = map(printable, text.split("\n"))
-    yield indent + prose
+    yield from wrapped(prose, width, indent)
     yield from (f"{indent}  {style(command, bold=True)}" for command in commands[:_COMMANDS_SHOWN])
     if hidden := commands[_COMMANDS_SHOWN:]:
         yield f"{indent}  {dim(f'# and {len(hidden)} more, in --format json')}"

@@ -9,7 +9,7 @@ from prunelint.manifests.identity import ObjectId
 from prunelint.records.check import ClusterRecord
 from prunelint.records.tree import OwnerRecord, RootRecord, TreeReport
 from prunelint.report.plain import printable
-from prunelint.report.style import branches, coloured, dim
+from prunelint.report.style import branches, coloured, dim, wrapped
 from prunelint.report.text import heading
 from prunelint.words import count
 
@@ -29,7 +29,7 @@ class _Node(NamedTuple):
     children: Sequence[_Node] = ()
 
 
-def render(report: TreeReport) -> str:
+def render(report: TreeReport, width: int | None = None) -> str:
     owners = [owner for root in report.clusters for owner in root.kustomizations]
     totals = [
         count(len(report.clusters), "cluster"),
@@ -44,7 +44,7 @@ def render(report: TreeReport) -> str:
         ]
         if number
     ]
-    blocks = ["\n".join(_cluster(root)) for root in report.clusters]
+    blocks = ["\n".join(_cluster(root, width)) for root in report.clusters]
     return "\n\n".join([*blocks, f"{', '.join(totals)}.{''.join(troubles)}"]) + "\n"
 
 
@@ -67,14 +67,15 @@ def switches(owner: OwnerRecord) -> str:
     return "".join(f"  {word}" for word in words if word)
 
 
-def _cluster(root: RootRecord) -> Iterator[str]:
+def _cluster(root: RootRecord, width: int | None) -> Iterator[str]:
     yield heading([ClusterRecord(root.name, root.flux_version, root.kubernetes_version)])
     top = ObjectId.parse(root.kustomizations[0].id).qualified_name
     found_by = _FOUND_BY[root.found_by].format(place=f"{root.path}:{root.line}", name=top)
-    yield "  " + dim(printable(found_by))
+    yield from map(dim, wrapped(found_by, width, "  "))
     for source in root.assumed_sources:
         label = printable(ObjectId.parse(source).label)
-        yield "  " + dim(f"{label} is assumed to be this repository: its paths exist here.")
+        assumption = f"{label} is assumed to be this repository: its paths exist here."
+        yield from map(dim, wrapped(assumption, width, "  "))
     # Identity is per target, so two Kustomizations may share an id. Each is shown once.
     below: dict[str | None, list[OwnerRecord]] = {}
     for owner in root.kustomizations:

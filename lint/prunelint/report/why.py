@@ -8,35 +8,42 @@ from prunelint.manifests.identity import ObjectId
 from prunelint.records.check import ClusterRecord
 from prunelint.records.why import AnswerRecord, WhyReport
 from prunelint.report import fate_tree
+from prunelint.report.clusters import ClusterNames
+from prunelint.report.objects import label
 from prunelint.report.plain import printable
-from prunelint.report.style import bold, coloured, dim, step
+from prunelint.report.style import bold, coloured, dim, notes, wrapped
 from prunelint.report.text import finding_lines, heading
 from prunelint.report.tree import switches
 
+_FIELD_INDENT = 14
 
-def render(report: WhyReport) -> str:
+
+def render(report: WhyReport, width: int | None = None) -> str:
     known = {cluster.name: cluster for cluster in report.clusters}
+    names = ClusterNames(known)
     alike: dict[tuple[str, ...], list[ClusterRecord]] = {}
     for answer in report.answers:
         cluster = known.get(answer.cluster, ClusterRecord(answer.cluster, None, None))
-        alike.setdefault((_title(answer), *_lines(answer)), []).append(cluster)
+        alike.setdefault((_title(answer), *_lines(answer, width)), []).append(cluster)
     blocks = [
-        [f"{title} in {heading(clusters)}", *rest] for (title, *rest), clusters in alike.items()
+        [f"{title} in {heading(clusters, names)}", *rest] for (title, *rest), clusters in alike.items()
     ]
-    blocks += [list(step(f"Note: {notice}", indent="")) for notice in report.notices]
+    blocks += notes(report.notices, width)
     return "\n\n".join("\n".join(block) for block in blocks) + "\n"
 
 
 def _title(answer: AnswerRecord) -> str:
     on = f" on {answer.target}" if answer.target else ""
-    return bold(ObjectId.parse(answer.id).label + on)
+    labels = (label(item) for item in answer.objects if item.id == answer.id)
+    return bold(next(labels, ObjectId.parse(answer.id).label) + on)
 
 
-def _lines(answer: AnswerRecord) -> Iterator[str]:
+def _lines(answer: AnswerRecord, width: int | None) -> Iterator[str]:
+    room = width and width - _FIELD_INDENT
     commit = answer.removed_by
     if commit:
         yield from _field(
-            "Removed", [printable(f"{commit.id[:10]} {commit.date} {commit.subject}")]
+            "Removed", wrapped(f"{commit.id[:10]} {commit.date} {commit.subject}", room)
         )
     if answer.path:
         place = f"{answer.path}:{answer.line}" if answer.line else answer.path
@@ -48,18 +55,19 @@ def _lines(answer: AnswerRecord) -> Iterator[str]:
         for depth, owner in enumerate(answer.owners)
     ]
     yield from _field("Owner", owners)
-    yield from _field("Tracking", [printable(answer.tracking)] if answer.tracking else [])
-    yield from _field("Cluster", [printable(answer.cluster_shows)] if answer.cluster_shows else [])
+    yield from _field("Tracking", wrapped(answer.tracking, room) if answer.tracking else [])
+    yield from _field("Cluster", wrapped(answer.cluster_shows, room) if answer.cluster_shows else [])
     if answer.fate and answer.explanation:
         doubt = "" if answer.certain else " (not certain)"
-        verdict = f"{coloured(answer.fate)}{doubt}, {printable(answer.explanation)}"
+        verdict = wrapped(f"{answer.fate}{doubt}, {answer.explanation}", room)
+        verdict[0] = coloured(answer.fate) + verdict[0].removeprefix(answer.fate)
         is_supposed = answer.in_git or (answer.in_inventory and not commit)
-        yield from _field("If removed" if is_supposed else "Fate", [verdict])
+        yield from _field("If removed" if is_supposed else "Fate", verdict)
     if len(answer.objects) > 1:
         yield from ["", *fate_tree.lines(answer.objects)]
     for finding in answer.findings:
         at = commit and (commit.parent if finding.revision == "base" else commit.id)
-        yield from ["", *finding_lines(finding, at, ())]
+        yield from ["", *finding_lines(finding, at, "", width)]
 
 
 def _field(name: str, lines: Sequence[str]) -> Iterator[str]:
