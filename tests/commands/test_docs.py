@@ -1,8 +1,12 @@
 import re
 
+from click.testing import CliRunner
+
 import prunelint_rules
 from fleet import PROJECT, Fleet
+from prunelint.cli.explain import explain
 from prunelint.plan.records import Cause
+from prunelint.records import causes
 
 README = PROJECT / "README.md"
 PAGES = [README, PROJECT / "fixtures/README.md", *sorted(PROJECT.glob("docs/*.md"))]
@@ -36,10 +40,17 @@ def anchors(page):
 
 
 def test_every_cause_is_documented_under_its_rule():
-    section = (PROJECT / "docs/report.md").read_text("utf-8").partition("## Causes")[2]
-    rows = [line.split("|") for line in section.splitlines() if line.startswith("| `")]
-    documented = {
-        code.strip(" `"): row[2].strip(" `") for row in rows for code in row[1].split(",")
-    }
+    documented = {code: entry.rule for code, entry in causes.entries().items()}
+    assert [documented.pop(code) for code in ("no-root", "over-a-limit")] == [None, None]
     rule_of = {cause: rule.name for rule in prunelint_rules.load() for cause in rule.causes}
-    assert documented == {cause.value: rule_of.get(cause, "") for cause in Cause}
+    assert documented == {cause.value: rule_of.get(cause) for cause in Cause}
+
+
+def test_explain_takes_a_cause():
+    def said(name):
+        return CliRunner().invoke(explain, [name]).output
+
+    assert said("owner-deleted") == "owner-deleted: Its Kustomization is deleted.\n"
+    assert said("inventory-lost").startswith("inventory-lost: A write through")
+    assert said("inventory-lost").endswith(prunelint_rules.page("outdated-api"))
+    assert said("prune-disabled") == prunelint_rules.page("prune-disabled")

@@ -20,13 +20,14 @@ from rendered import Page
 
 FILES = "https://forge.example/shop/fleet/blob"
 OWN_TAGS = {"h3", "h4", "p", "strong", "code", "pre", "ul", "li", "hr", "a", "details", "summary"}
+OWN_TAGS |= {"table", "thead", "tbody", "tr", "th", "td", "br"}
 
 
 def test_leads_with_the_verdict_and_the_count_and_folds_the_plan():
     text = render(FAILING)
     assert text.startswith("### prunelint: this change fails\n\n**1 orphaned. 1 error.**\n")
     shown, folded = text.split("<details>")
-    assert "orphaned  Service/web/web (prune-disabled)" in folded
+    assert "orphaned  Service web/web" in folded
     for part in ("prune: false", "Flux forgets it.", "kubectl delete -n web svc/web"):
         assert part in shown
 
@@ -108,6 +109,8 @@ def assert_stays_text(text):
     page = Page.of(markdown)
     assert set(page.tags) <= OWN_TAGS
     assert (page.tags.count("details"), page.tags.count("h4"), page.comments) == (1, 2, [])
+    assert (page.tags.count("tr"), page.tags.count("td")) == (2, 4)
+    assert "1 unknown" in page.outside_code
     assert all(link.startswith(f"{FILES}/{BASE}/") for link in page.links)
     assert not re.search(r"[@#~%$&/<\[]|!\d|GH-1|:tada:|deadbeef", page.outside_code)
     assert "<!--" not in markdown

@@ -19,7 +19,7 @@ class DeclaredRecord(NamedTuple):
 
 
 class OwnerRecord(NamedTuple):
-    """A Flux Kustomization, or Flux v1's daemon."""
+    """A Flux Kustomization, a ResourceSet, or Flux v1's daemon."""
 
     id: str
     parent: str | None

@@ -31,9 +31,11 @@ class _Node(NamedTuple):
 
 def render(report: TreeReport, width: int | None = None) -> str:
     owners = [owner for root in report.clusters for owner in root.kustomizations]
+    resource_sets = sum(map(_is_resource_set, owners))
     totals = [
         count(len(report.clusters), "cluster"),
-        count(len(owners), "Kustomization"),
+        count(len(owners) - resource_sets, "Kustomization"),
+        *([count(resource_sets, "ResourceSet")] if resource_sets else []),
         count(sum(owner.object_count for owner in owners), "object"),
     ]
     troubles = [
@@ -67,6 +69,10 @@ def switches(owner: OwnerRecord) -> str:
     return "".join(f"  {word}" for word in words if word)
 
 
+def _is_resource_set(owner: OwnerRecord) -> bool:
+    return ObjectId.parse(owner.id).kind == "ResourceSet"
+
+
 def _cluster(root: RootRecord, width: int | None) -> Iterator[str]:
     yield heading([ClusterRecord(root.name, root.flux_version, root.kubernetes_version)])
     top = ObjectId.parse(root.kustomizations[0].id).qualified_name
@@ -83,7 +89,8 @@ def _cluster(root: RootRecord, width: int | None) -> Iterator[str]:
 
     def node(owner: OwnerRecord) -> _Node:
         children = sorted(below.pop(owner.id, ()), key=lambda child: child.id)
-        name = ObjectId.parse(owner.id).qualified_name
+        owner_id = ObjectId.parse(owner.id)
+        name = owner_id.label if _is_resource_set(owner) else owner_id.qualified_name
         about = dim(f"{owner.builds}, {count(owner.object_count, 'object')}")
         text = f"{printable(name)}  {about}{switches(owner)}"
         return _Node(text, [*_remarks(owner, {c.id for c in children}), *map(node, children)])
