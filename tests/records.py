@@ -94,6 +94,10 @@ def filled_with(text):
     return fill(FAILING, "compared version")._replace(
         notices=(text, f"Run:\n{text}"),
         clusters=(ClusterRecord(text, text, text),),
-        objects=(fill(OBJECT, "cluster id fate cause target via new_owner owner path probable_id")._replace(holds_data=True),),
+        objects=(
+            fill(
+                OBJECT, "cluster id fate cause target via new_owner owner path probable_id"
+            )._replace(holds_data=True),
+        ),
         findings=(finding, finding._replace(allowed=text)),
     )

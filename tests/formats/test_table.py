@@ -26,7 +26,7 @@ def shop(cluster, *more, fate="deleted", maps=12):
 
 def report_of(*plans):
     clusters = tuple(ClusterRecord(name, None, None) for name in FLEET)
-    return EMPTY._replace(clusters=clusters, objects=tuple(sum(plans, [])))
+    return EMPTY._replace(clusters=clusters, objects=tuple(item for plan in plans for item in plan))
 
 
 def shown(report):
@@ -48,7 +48,11 @@ def rows(report):
         ([*FLEET, "lab"], FLEET[2:6], "clusters/prod/* and clusters/ithc/*"),
         (["c/dev", "c/prod", "lab"], ["c/dev", "c/prod"], "c/prod and c/dev"),
         (["c/prod-eu", "c/prod-us", "c/production"], ["c/prod-eu", "c/prod-us"], "c/prod-*"),
-        (["non-prod", "product", "x-prd"], ["non-prod", "product", "x-prd"], "x-prd, non-prod and product"),
+        (
+            ["non-prod", "product", "x-prd"],
+            ["non-prod", "product", "x-prd"],
+            "x-prd, non-prod and product",
+        ),
         ([*"abcdefghi", "prod"], [*"abcdefgh", "prod"], "prod, a, b, c, d and 4 more"),
     ],
 )
@@ -151,7 +155,9 @@ def test_findings_are_counted_as_they_are_shown():
     assert report.summary == "1 orphaned. 1 error."
 
 
-@pytest.mark.parametrize(("line", "is_shown"), [("kind: Namespace", False), (FINDING.excerpt, True)])
+@pytest.mark.parametrize(
+    ("line", "is_shown"), [("kind: Namespace", False), (FINDING.excerpt, True)]
+)
 def test_an_excerpt_that_only_names_the_kind_is_left_out(line, is_shown):
     report = with_findings({"excerpt": line})
     assert (line in shown(report), line in markdown.render(report)) == (is_shown, is_shown)

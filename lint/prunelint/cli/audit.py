@@ -15,7 +15,7 @@ from prunelint.cli.options import (
     open_repository,
     selection,
 )
-from prunelint.cli.output import emit
+from prunelint.cli.output import emit, terminal_width
 from prunelint.cli.progress import progress
 from prunelint.cli.summaries import summaries
 from prunelint.records.check import FAILING, FailOn
@@ -46,5 +46,5 @@ def audit(
     chosen, rules = selection(**options), prunelint_rules.load()
     with open_repository() as repository, open_clusters(live) as connect:
         report = analysis.audit(repository, revisions, chosen, fail_on, rules, progress(), connect)
-    emit(render_other(report, "audit", format_name, summaries))
+    emit(render_other(report, "audit", format_name, summaries, terminal_width()))
     return int(report.fails)

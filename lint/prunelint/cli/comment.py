@@ -9,7 +9,7 @@ import click
 from click.core import ParameterSource
 
 from prunelint.cli.options import check_options, run_check
-from prunelint.cli.output import emit
+from prunelint.cli.output import emit, terminal_width
 from prunelint.errors import InputError
 from prunelint.forge.destination import default_key, locate, read_token
 from prunelint.forge.forges import FORGES
@@ -59,7 +59,7 @@ def comment(
     try:
         outcome = publish(report, destination, token)
     finally:
-        emit(text.render(report))
+        emit(text.render(report, terminal_width()))
     click.echo(outcome, err=True)
     context.exit(int(report.fails))
 
@@ -74,4 +74,5 @@ def _merged(context: click.Context, paths: tuple[str, ...], options: dict[str, A
                 "Give it to the `prunelint check` that writes the report.",
             )
     report = saved.merge([saved.load(path) for path in paths])
-    return report._replace(fail_on=options["fail_on"] or report.fail_on)
+    fail_on = options["fail_on"]
+    return report._replace(fail_on=fail_on, thresholds=()) if fail_on else report

@@ -16,10 +16,12 @@ class CauseEntry(NamedTuple):
 
 def entries() -> dict[str, CauseEntry]:
     """The row of each code."""
-    found = {}
+    found: dict[str, CauseEntry] = {}
     for line in Path(__file__).with_suffix(".md").read_text(encoding="utf-8").splitlines():
         if line.startswith("| `"):
             _, names, rule, meaning, _ = line.split("|")
             codes = tuple(name.strip(" `") for name in names.split(","))
-            found |= dict.fromkeys(codes, CauseEntry(codes, rule.strip(" `") or None, meaning.strip()))
+            found |= dict.fromkeys(
+                codes, CauseEntry(codes, rule.strip(" `") or None, meaning.strip())
+            )
     return found

@@ -47,6 +47,10 @@ class ObjectRecord(NamedTuple):
     revision: Revision
     other_fate: str | None = None
     """The fate if a race goes the other way, or `kept` if nothing then happens to it."""
+    holds_data: bool | None = None
+    """Whether its deletion destroys data. None in a report that was saved without this field."""
+    probable_id: str | None = None
+    """Its id if the variables in it, which only the cluster knows, take their defaults."""
 
     @property
     def fates(self) -> str:
@@ -78,6 +82,18 @@ class FindingRecord(NamedTuple):
     detail: str | None = None
     """An explanation of the Flux behaviour behind the finding."""
 
+    @property
+    def in_any_cluster(self) -> FindingRecord:
+        """The finding without its cluster. Those that are then equal are shown as one."""
+        return self._replace(cluster="", fingerprint="")
+
+
+class Threshold(NamedTuple):
+    """The least severity that fails in one cluster."""
+
+    cluster: str
+    fail_on: FailOn
+
 
 class Report(NamedTuple):
     """The result of `check`: the fates and findings of one change, in all clusters."""
@@ -94,6 +110,8 @@ class Report(NamedTuple):
     version: str = __version__
     unseen: tuple[str, ...] = ()
     """The changed files with Kubernetes objects that no build used."""
+    thresholds: tuple[Threshold, ...] = ()
+    """The clusters in which another severity than `fail_on` holds."""
 
     def total(self, severity: Severity) -> int:
         """The number of findings of this severity that no allowance covers."""
@@ -104,15 +122,23 @@ class Report(NamedTuple):
 
     @property
     def fails(self) -> bool:
-        """Whether a finding that is not allowed reaches the `fail_on` severity."""
-        return any(map(self.total, FAILING[self.fail_on]))
+        """Whether a finding that is not allowed reaches its cluster's threshold."""
+        own = dict(self.thresholds)
+        return any(
+            item.allowed is None and item.severity in FAILING[own.get(item.cluster, self.fail_on)]
+            for item in self.findings
+        )
 
     @property
     def summary(self) -> str:
-        """The totals on one line, such as `1 deleted, 2 orphaned. 1 error.`"""
+        """The totals on one line, such as `1 deleted, 2 orphaned. 1 error.`
+
+        A finding that several clusters share counts once, as it is shown once.
+        """
         fates = [f"{number} {fate}" for fate in FATES if (number := self.fate_total(fate))]
-        findings = [count(number, name) for name in SEVERITIES if (number := self.total(name))]
-        if allowed := sum(item.allowed is not None for item in self.findings):
+        shown = self._replace(findings=tuple({item.in_any_cluster for item in self.findings}))
+        findings = [count(number, name) for name in SEVERITIES if (number := shown.total(name))]
+        if allowed := sum(item.allowed is not None for item in shown.findings):
             findings.append(f"{allowed} allowed")
         unseen = f" {count(len(self.unseen), 'changed file')} not seen." if self.unseen else ""
         if not fates and not findings:

@@ -104,9 +104,7 @@ def _with_bold_lead(line: str) -> str:
     return f"**{lead}:** {rest}"
 
 
-def _headline(
-    finding: FindingRecord, clusters: str, report: Report, files_url: str | None
-) -> str:
+def _headline(finding: FindingRecord, clusters: str, report: Report, files_url: str | None) -> str:
     label = finding.severity if finding.allowed is None else f"allowed {finding.severity}"
     where = f"In {clusters}"
     if at := place(finding):

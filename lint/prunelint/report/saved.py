@@ -12,7 +12,7 @@ from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 from prunelint import limits
 from prunelint.errors import InputError
-from prunelint.records.check import SCHEMA, FailOn, Report
+from prunelint.records.check import SCHEMA, FailOn, Report, Threshold
 
 T = TypeVar("T")
 
@@ -56,12 +56,25 @@ def merge(reports: Sequence[Report]) -> Report:
             )
     return first._replace(
         fail_on=min((report.fail_on for report in reports), key=_STRICTEST_FIRST.index),
+        thresholds=tuple(
+            Threshold(name, _strictest_for(name, reports))
+            for name in _union(dict(report.thresholds) for report in reports)
+        ),
         notices=_union(report.notices for report in reports),
         clusters=_union(report.clusters for report in reports),
         objects=_union(report.objects for report in reports),
         findings=_union(report.findings for report in reports),
         unseen=_union(report.unseen for report in reports),
     )
+
+
+def _strictest_for(cluster: str, reports: Sequence[Report]) -> FailOn:
+    levels = (
+        dict(report.thresholds).get(cluster, report.fail_on)
+        for report in reports
+        if cluster in dict(report.thresholds) or any(f.cluster == cluster for f in report.findings)
+    )
+    return min(levels, key=_STRICTEST_FIRST.index)
 
 
 def _union(groups: Iterable[Iterable[T]]) -> tuple[T, ...]:

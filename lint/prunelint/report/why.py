@@ -26,7 +26,8 @@ def render(report: WhyReport, width: int | None = None) -> str:
         cluster = known.get(answer.cluster, ClusterRecord(answer.cluster, None, None))
         alike.setdefault((_title(answer), *_lines(answer, width)), []).append(cluster)
     blocks = [
-        [f"{title} in {heading(clusters, names)}", *rest] for (title, *rest), clusters in alike.items()
+        [f"{title} in {heading(clusters, names)}", *rest]
+        for (title, *rest), clusters in alike.items()
     ]
     blocks += notes(report.notices, width)
     return "\n\n".join("\n".join(block) for block in blocks) + "\n"
@@ -56,7 +57,9 @@ def _lines(answer: AnswerRecord, width: int | None) -> Iterator[str]:
     ]
     yield from _field("Owner", owners)
     yield from _field("Tracking", wrapped(answer.tracking, room) if answer.tracking else [])
-    yield from _field("Cluster", wrapped(answer.cluster_shows, room) if answer.cluster_shows else [])
+    yield from _field(
+        "Cluster", wrapped(answer.cluster_shows, room) if answer.cluster_shows else []
+    )
     if answer.fate and answer.explanation:
         doubt = "" if answer.certain else " (not certain)"
         verdict = wrapped(f"{answer.fate}{doubt}, {answer.explanation}", room)
