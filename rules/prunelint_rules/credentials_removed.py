@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from prunelint.findings.advice.phrases import beside, first, in_file, leftover_fix
 from prunelint.findings.advice.steps import Step, allow
 from prunelint.findings.rule import Finding, rule
+from prunelint.model.objects import RESOURCE_SET
 from prunelint.plan.credentials import is_deleted_by_its_user, races_with_its_user
 from prunelint.plan.records import Case, Cause, Plan
 
@@ -44,6 +45,8 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
         )
         return
     what, consequence = _WITHOUT[reason.cause]
+    if reason.culprit.kind == RESOURCE_SET:
+        consequence = "Without that, the Flux Operator lets it go and deletes nothing."
     taken = plan.outcomes.get(reason.other)
     where = in_file(taken.object.place if taken else None)
     if not races_with_its_user(reason, plan):

@@ -1,4 +1,4 @@
-"""Reports what stays behind when a suspended Kustomization or HelmRelease is deleted."""
+"""Reports what stays behind when a suspended owner or HelmRelease is deleted."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from prunelint.findings.advice import steps
 from prunelint.findings.advice.phrases import first, in_file, leftover_fix, subject, them
 from prunelint.findings.advice.steps import Step
 from prunelint.findings.rule import Finding, rule
-from prunelint.model.objects import HELM_RELEASE
+from prunelint.model.objects import HELM_RELEASE, RESOURCE_SET
 from prunelint.plan.leftovers import abandoned_release
 from prunelint.plan.records import Case, Cause, Plan
 
@@ -17,10 +17,12 @@ from prunelint.plan.records import Case, Cause, Plan
 def check(case: Case, plan: Plan) -> Iterator[Finding]:
     reason, culprit = case.reason, case.reason.culprit
     purpose = "To uninstall it" if culprit.kind == HELM_RELEASE else f"To delete {them(case)}"
+    before = plan.base.owners.get(culprit)
     if reason.observed:
         resume = Step(f"{purpose}: run this before you merge.", [steps.flux("resume", culprit)])
     else:
-        resume = Step(first(f"{purpose}: remove `suspend: true`{in_file(reason.at)}"))
+        line = before.spec.suspension if before else "suspend: true"
+        resume = Step(first(f"{purpose}: remove `{line}`{in_file(reason.at)}"))
     how = "suspended in the cluster" if reason.observed else "suspended"
 
     if release := abandoned_release(reason, plan):
@@ -35,7 +37,9 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
         yield Finding(
             f"{subject(case, 'stays', 'stay')} in the cluster, because {owner} is "
             f"deleted while {how}",
-            "Flux lets a suspended Kustomization go without deleting anything, whatever its "
+            "The Flux Operator lets a suspended ResourceSet go without deleting anything."
+            if culprit.kind == RESOURCE_SET
+            else "Flux lets a suspended Kustomization go without deleting anything, whatever its "
             "`prune` and `deletionPolicy`.",
             leftover_fix(case, plan, resume),
         )

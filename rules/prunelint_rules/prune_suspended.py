@@ -25,7 +25,8 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
             "It is suspended in the cluster. To resume it:", [steps.flux("resume", culprit)]
         )
     else:
-        resume = Step(f"To resume it: remove `suspend: true`{in_file(reason.at)}{also}.")
+        line = owner.spec.suspension if owner else "suspend: true"
+        resume = Step(f"To resume it: remove `{line}`{in_file(reason.at)}{also}.")
     yield Finding(
         f"{deletions(case, 'waits', 'wait')} until {culprit.id.label} is resumed", detail, [resume]
     )

@@ -11,11 +11,17 @@ from typing import NamedTuple
 from prunelint.findings.advice.steps import Command, Step, flux, helm, kubectl, show_contents
 from prunelint.model.disposable import holds_nothing
 from prunelint.model.kinds import ReleaseId
-from prunelint.model.objects import KUSTOMIZATION, OWNER_NAME_LABEL, OWNER_NAMESPACE_LABEL, Key
+from prunelint.model.objects import (
+    KUSTOMIZATION,
+    RESOURCE_SET,
+    Key,
+)
 from prunelint.model.state import State
 from prunelint.plan.adoption import Adopter, adopter_of, adopters
 from prunelint.plan.leftovers import LeftBehind
 from prunelint.words import listing
+
+_OWNERS = (KUSTOMIZATION, RESOURCE_SET)
 
 
 class InUse(NamedTuple):
@@ -74,16 +80,15 @@ def _is_safe(left: LeftBehind, now: InUse) -> bool:
     if left.release:
         is_shared = left.release in now.release_ids
         return not left.part if is_shared else not left.release_contents
-    return holds_nothing(left.key) or left.key.kind == KUSTOMIZATION or left.is_generated
+    return holds_nothing(left.key) or left.key.kind in _OWNERS or left.is_generated
 
 
 def _may_be_adopted(heir: Key, keys: Sequence[Key]) -> Step:
     what = listing([key.id.label for key in keys])
-    label = OWNER_NAME_LABEL if heir.kind == KUSTOMIZATION else f"{heir.id.group}/name"
     return Step(
         f"{heir.id.label} applies objects that were not built, and may have adopted {what}. "
         "To see the owner:",
-        kubectl("get", keys, "-L", label),
+        kubectl("get", keys, "-L", f"{_label_prefix(heir)}/name"),
     )
 
 
@@ -102,9 +107,7 @@ def _show_releases(lefts: Sequence[LeftBehind]) -> Iterator[Step]:
 def _delete(lead: str, lefts: Sequence[LeftBehind], now: InUse) -> list[Step]:
     # Suspended, these go without deleting a volume, or what another owner now relies on.
     owners = [
-        left.key
-        for left in lefts
-        if left.key.kind == KUSTOMIZATION or left.release in now.release_ids
+        left.key for left in lefts if left.key.kind in _OWNERS or left.release in now.release_ids
     ]
     releases = [left for left in lefts if left.release and left.key not in owners]
     commands = [
@@ -122,7 +125,13 @@ def _delete(lead: str, lefts: Sequence[LeftBehind], now: InUse) -> list[Step]:
     return [Step(f"{lead}{aside}:", commands)] if commands else []
 
 
+def _label_prefix(owner: Key) -> str:
+    """The prefix of the `name` and `namespace` labels that an owner puts on its objects."""
+    return f"resourceset.{owner.id.group}" if owner.kind == RESOURCE_SET else owner.id.group
+
+
 def _find_unnamed(owner: Key) -> Step:
-    labels = f"{OWNER_NAME_LABEL}={owner.id.name},{OWNER_NAMESPACE_LABEL}={owner.id.namespace}"
+    prefix = _label_prefix(owner)
+    labels = f"{prefix}/name={owner.id.name},{prefix}/namespace={owner.id.namespace}"
     command = Command(owner.target, ("kubectl", "get", "all,crd", "-A", "-l", labels))
     return Step(f"Git does not name all of {owner.id.label}. To find the common kinds:", [command])

@@ -41,6 +41,8 @@ def _switches(key: Key, plan: Plan) -> Iterator[tuple[Cause, str, Place | None]]
     }
     owner, release = plan.base.owners.get(key), plan.base.helm_releases.get(key)
     reasons = []
+    if owner:
+        edits[Cause.DELETED_WHILE_SUSPENDED] = f"remove `{owner.spec.suspension}`"
     if owner and owner.spec.declared:
         reasons = list(finalizer_blockers(owner.spec, plan.base.flux))
     elif release:

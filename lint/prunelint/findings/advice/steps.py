@@ -8,10 +8,15 @@ from itertools import groupby
 from typing import NamedTuple
 
 from prunelint.manifests.place import Place
-from prunelint.model.kinds import ReleaseId
-from prunelint.model.objects import DEFINITION, NAMESPACE, SOURCE_GROUP, Key
+from prunelint.model.kinds import PAUSE_ANNOTATION, ReleaseId
+from prunelint.model.objects import DEFINITION, NAMESPACE, OPERATOR_GROUP, SOURCE_GROUP, Key
 
 _NAMES_PER_COMMAND = 8
+_BY_ANNOTATION = {
+    "get": ("get", ("-o", "jsonpath={.metadata.annotations}")),
+    "suspend": ("annotate", ("--overwrite", f"{PAUSE_ANNOTATION}=disabled")),
+    "resume": ("annotate", ("--overwrite", f"{PAUSE_ANNOTATION}=enabled")),
+}
 
 
 class Command(NamedTuple):
@@ -89,6 +94,9 @@ def file_of(place: Place) -> str:
 
 def flux(verb: str, key: Key) -> Command:
     """The `flux` command that applies a verb, such as `resume`, to an object."""
+    if key.id.group == OPERATOR_GROUP:  # `flux` does not know the operator's kinds
+        action, option = _BY_ANNOTATION[verb]
+        return kubectl(action, [key], *option)[0]
     name, kind = _positional(key.id.name), key.id.kind.lower()
     noun = ("source", kind.removesuffix("repository")) if key.id.group == SOURCE_GROUP else (kind,)
     return Command(key.target, ("flux", verb, *noun, name, "-n", key.id.namespace))
