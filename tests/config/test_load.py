@@ -98,7 +98,7 @@ def test_with_no_file_the_parser_is_not_imported():
     [
         ("fail-on: error\nalow: []", 2, "Did you mean `allow`?"),
         ("fail_on: error", 1, "Did you mean `fail-on`?"),
-        ("zzz: 1", 1, "Use one of: allow, clusters,"),
+        ("zzz: 1", 1, "Use one of: allow, audit-fail-on,"),
         ("fail-on: warnings", 1, "Did you mean `warning`?"),
         ("rules:\n  prune-disable: off", 2, "Did you mean `prune-disabled`?"),
         ("rules:\n  prune-disabled:\n    Error", 3, "Did you mean `error`?"),

@@ -3,7 +3,7 @@
 import pytest
 
 from prunelint.config.settings import Allowance, ClusterSettings, Settings
-from prunelint.config.trailers import from_environment, from_messages
+from prunelint.config.trailers import from_environment, from_message
 from prunelint.config.versions import parse_version
 from prunelint.files import Memory, Snapshot
 
@@ -102,11 +102,11 @@ def test_no_pattern_stalls_a_match():
     ],
 )
 def test_a_line_anywhere_in_a_message_allows_a_rule_once(message):
-    assert from_messages([message, message]) == [Allowance("prune-disabled", "Handed over")]
+    assert from_message(f"{message}\n{message}") == [Allowance("prune-disabled", "Handed over")]
 
 
 def test_a_line_with_no_reason_does_not_take_the_next_line():
-    assert from_messages(["Prunelint-Allow: retargeted\nThanks"]) == [Allowance("retargeted", "")]
+    assert from_message("Prunelint-Allow: retargeted\nThanks") == [Allowance("retargeted", "")]
 
 
 @pytest.mark.parametrize(
@@ -118,7 +118,26 @@ def test_a_line_with_no_reason_does_not_take_the_next_line():
     ],
 )
 def test_a_mention_allows_nothing(message):
-    assert from_messages([message]) == []
+    assert from_message(message) == []
+
+
+def test_objects_are_named_in_brackets():
+    entry = "retargeted[ClusterRole/system:a,Service/web/[ab]*]"
+    in_message = from_message(f"Prunelint-Allow: {entry} See [7]")
+    *in_variable, plain = from_environment({"PRUNELINT_ALLOW": f"{entry},flux-defect"})
+    for found in (in_message, in_variable):
+        assert [each.object for each in found] == ["ClusterRole/system:a", "Service/web/[ab]*"]
+    assert (in_message[0].reason, plain.rule, plain.object) == ("See [7]", "flux-defect", None)
+
+
+def test_holds_data_adds_up_patterns_of_kinds_and_ids():
+    settings = Settings(
+        defaults=ClusterSettings(holds_data=("*Store", "*.db.example.com")),
+        clusters=(ClusterSettings("prod", holds_data=("Secret/web/*",)),),
+    )
+    ids = ["KeyStore.a.io/x", "Table.db.example.com/a/b", "Secret/web/a", "Service/web/myStore"]
+    assert list(filter(settings.for_cluster("prod").says_holds_data, ids)) == ids[:3]
+    assert list(filter(settings.for_cluster("test").says_holds_data, ids)) == ids[:2]
 
 
 def test_the_variable_lists_rules():

@@ -205,6 +205,37 @@ def test_the_printed_command_gets_a_push_through(developer):
     developer.passes("git", "push")
 
 
+def test_the_printed_command_leaves_out_a_declined_hunk(make_developer):
+    lines = [f"{number}\n" for number in range(20)]
+    developer = make_developer({**PRUNE_OFF, "notes.txt": "".join(lines)})
+    developer.edit({**DROP_SERVICE, "notes.txt": "".join(["taken\n", *lines, "declined\n"])})
+    output = developer.is_stopped("sh", "-c", "printf 'y\\ny\\nn\\n' | git commit --patch -m Drop")
+    developer.passes("sh", "-c", printed_command(output))
+    assert developer.git("show", "HEAD:notes.txt").split() == ["taken", *map(str, range(20))]
+    assert developer.git("status", "--porcelain") == "M notes.txt"
+
+
+def test_the_printed_subject_names_the_worst_finding(make_developer):
+    settings = "{fail-on: warning, rules: {prune-disabled: error, destructive-prune: warning}}"
+    developer = make_developer({**PRUNE_OFF, ".prunelint": settings})
+    developer.commit({**DROP_SERVICE, "clusters/prod/db.yaml": None})
+    developer.git("reset", "--soft", "HEAD~1")
+    command = printed_command(developer.is_stopped("git", "commit", "--amend", "--no-edit"))
+    assert "-m 'Remove Service web/web'" in command
+    assert "prune-disabled[Service/web/web] REASON" in command
+    developer.passes("sh", "-c", command)
+
+
+def test_the_printed_command_gets_a_branch_through_that_is_not_checked_out(developer):
+    developer.git("switch", "--quiet", "--create", "topic")
+    developer.commit(DROP_SERVICE)
+    developer.git("switch", "--quiet", "main")
+    output = developer.is_stopped("git", "push", "origin", "topic")
+    assert developer.does("sh", "-c", re.search(r"git update-ref .*", output)[0]).returncode == 0
+    developer.passes("git", "push", "origin", "topic")
+    assert developer.git("rev-parse", "HEAD") == developer.git("rev-parse", "origin/main")
+
+
 def test_the_printed_command_concludes_a_merge(developer):
     developer.git("switch", "--quiet", "--create", "topic")
     topic = developer.commit(DROP_SERVICE)

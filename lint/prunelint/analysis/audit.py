@@ -34,7 +34,7 @@ def audit(
     repository: Repository,
     revisions: str | None,
     selection: Selection,
-    fail_on: FailOn,
+    fail_on: FailOn | None,
     rules: Sequence[Rule],
     progress: Progress,
     connect: Connect | None = None,
@@ -57,7 +57,7 @@ def audit(
     steps = steps_of(project, tip, since)
     total = sum(len(step.commits) for step in steps)
     commits = progress(as_commits(repository, steps), len(steps))
-    ledger, unjudged = Ledger(settings, rules), []
+    ledger, unjudged = Ledger(project, rules), []
     for step in walk(project, commits, lambda root: root.name not in others):
         ledger.enter(step)
         if cause := step.problem or next(_unjudged_causes(step), None):
@@ -71,17 +71,19 @@ def audit(
         if name in states or not any(is_declared(leftover.left, each) for each in states.values())
     ]
     entries, live_notices = confirmed(live, states, entries, rules) if live else (entries, [])
-    found = [(site_of(project, name, states.get(name)), leftover) for name, leftover in entries]
+    sites = {name: site_of(project, name, states.get(name)) for name in dict(entries)}
+    found = [(sites[name], leftover) for name, leftover in entries]
     retired = sorted({site.name for site, _ in found} - states.keys())
     span = f"{short(since)}..{short(tip)}" if since else f"up to {short(tip)}"
     return AuditReport(
         compared=f"Auditing {count(total, 'commit')}, {span}",
         base=since,
         head=tip,
-        fail_on=fail_on,
+        fail_on=fail_on or settings.audit_fail_on or "warning",
         notices=(
             *_notices(repository, since, tip, retired),
             *ledger.notices(),
+            *project.notices(),
             *ledger.standing_allowances.notices,
             *live_notices,
         ),

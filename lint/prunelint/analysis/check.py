@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from datetime import date
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from prunelint.analysis import notices, unseen
+from prunelint.analysis.allowed import allowances_of
 from prunelint.analysis.changed_files import drops_an_object, may_reach_a_build
 from prunelint.analysis.followed import followed_refs, gets_the_change, push_it_first
 from prunelint.analysis.project import NO_ROOT, Project, Selection, name_the_root
@@ -16,7 +16,6 @@ from prunelint.analysis.states import both_ends, following, interim_states
 from prunelint.config import trailers
 from prunelint.config.load import FILE_NAMES, load_settings
 from prunelint.errors import InputError
-from prunelint.findings import allowances
 from prunelint.findings.advice import how_to_allow
 from prunelint.findings.describing import cluster_record
 from prunelint.findings.judging import finding_records, judge, object_records
@@ -25,13 +24,14 @@ from prunelint.findings.rule import Rule
 from prunelint.flux.desired_state import Cluster, desired_state
 from prunelint.flux.roots.pairing import Pair, pair_roots
 from prunelint.git.comparison import Comparison
+from prunelint.git.hooks import hook_of
 from prunelint.git.ranges import choose
 from prunelint.git.repository import Repository
 from prunelint.model.kinds import OwnerKind
 from prunelint.model.state import State
 from prunelint.plan.planner import make_plan, without
 from prunelint.plan.records import Plan
-from prunelint.records.check import SEVERITIES, ClusterRecord, FailOn, Report
+from prunelint.records.check import FAILING, SEVERITIES, ClusterRecord, FailOn, Report, Threshold
 
 if TYPE_CHECKING:
     from prunelint.analysis.live.overlay import ClusterOverlay
@@ -85,7 +85,7 @@ def check(repository: Repository, request: Request, rules: Sequence[Rule]) -> Re
         _build(built, project, comparison, pair, overlays)
     plans = built.plans
     settings_of = {name: project.cluster(plan.head.root).settings for name, plan in plans.items()}
-    contexts = {name: each.context for name, each in settings_of.items()}
+    contexts = {name: project.context(name) for name in plans}
 
     is_partial = bool(request.selection.paths) or pairs != found
     is_partial |= any(overlay.absent for overlay in overlays.values())
@@ -96,17 +96,29 @@ def check(repository: Repository, request: Request, rules: Sequence[Rule]) -> Re
     if not is_partial:
         plans = unseen.with_unseen_removals(plans, not_seen, parent, ends.head)
 
-    once = trailers.from_messages(comparison.messages)
-    once += trailers.from_environment(request.environment)
-    allowed = allowances.gather(settings, once, rule_names, date.today())
+    live_notices = [
+        notice
+        for name, overlay in overlays.items()
+        for notice in overlay.notices(name, comparison.base.commit)
+    ]
+
+    given = trailers.from_environment(request.environment)
+    plans_for = partial(_plans_of_a_part, project, overlays)
+    allowed = allowances_of(project, comparison, plans, plans_for, rules, given)
     judgements = [
         each
         for name, plan in plans.items()
-        for each in judge(plan, name, rules, settings.rules, allowed)
+        for each in judge(plan, name, rules, settings.levels(name), allowed)
     ]
     fail_on = request.fail_on or settings.fail_on or "error"
-    paths = (lambda: list(comparison.staged_paths)) if comparison.in_commit_hook else None
-    advice = how_to_allow.advice(judgements, fail_on, request.environment, paths)
+    levels = {name: request.fail_on or own.fail_on or fail_on for name, own in settings_of.items()}
+    failing = [
+        each
+        for each in judgements
+        if each.allowed is None and each.severity in FAILING[levels[each.cluster]]
+    ]
+    hook = hook_of(repository, comparison, request.environment) if failing else None
+    advice = how_to_allow.advice(failing, hook, given)
     # The head's lines are those of the branch's own commit, not of a merge made in memory.
     shown = Ends(ends.base, comparison.unmerged or ends.head)
     findings = sorted(
@@ -119,10 +131,11 @@ def check(repository: Repository, request: Request, rules: Sequence[Rule]) -> Re
         *built.notices,
         *([] if found else [f"{NO_ROOT}, so nothing was checked. {name_the_root(ends.head)}"]),
         *(
-            f"This change edits {name}, whose new settings are the ones used here."
+            f"This change edits {name}, whose new policy is the one used here."
             for name in FILE_NAMES
             if parent.files.get(name) != ends.head.files.get(name)
         ),
+        *project.notices(),
         *allowed.notices,
         *(notice for pair in pairs for notice in notices.about_root(pair)),
         *unseen.notice(not_seen, is_partial),
@@ -130,11 +143,7 @@ def check(repository: Repository, request: Request, rules: Sequence[Rule]) -> Re
             plans, {name: each.sources for name, each in settings_of.items()}, read
         ),
         *unread,
-        *(
-            notice
-            for name, overlay in overlays.items()
-            for notice in overlay.notices(name, comparison.base.commit)
-        ),
+        *live_notices,
         *notices.about_plans(plans, contexts, read),
     ]
     return Report(
@@ -149,6 +158,7 @@ def check(repository: Repository, request: Request, rules: Sequence[Rule]) -> Re
         ),
         findings=tuple(findings),
         unseen=not_seen,
+        thresholds=tuple(Threshold(*each) for each in levels.items() if each[1] != fail_on),
     )
 
 
@@ -188,17 +198,31 @@ def _build(
     before, after = pair
     root = after or before
     assert root
-    new = project.cluster(root)
+    base, head = comparison.base.snapshot, comparison.head.snapshot
+    old, new = project.at_both_ends(before or root, base, root, head)
     if before and (after or before.owner_kind is OwnerKind.KUSTOMIZATION):
-        plan_for = partial(_plan, project.repository, before=new._replace(root=before), after=new)
+        plan_for = partial(_plan, project.repository, before=old, after=new)
         plan = plan_for(comparison, overlay=overlays.get(root.name))
         built.plans[root.name] = plan = plan if after else as_retired(plan)
         built.notices.extend(push_it_first(comparison, plan, partial(plan_for, overlay=None)))
         states = [plan.base, plan.head]
     else:
-        states = [desired_state((comparison.base if before else comparison.head).snapshot, new)]
+        states = [desired_state(base, old) if before else desired_state(head, new)]
     built.clusters.append(cluster_record(root.name, states[0]))
     built.states.extend(states)
+
+
+def _plans_of_a_part(
+    project: Project, overlays: Mapping[str, ClusterOverlay], part: Comparison
+) -> Iterable[Plan]:
+    """The plans for the first commits of the range."""
+    base, head = part.base.snapshot, part.head.snapshot
+    built = _Built({}, [], [], [])
+    for pair in pair_roots(base, project.roots(base), head, project.roots(head)):
+        if project.selects(*pair):
+            _build(built, project, part, pair, overlays)
+    not_seen = unseen.unseen_files(base, head, built.states)
+    return unseen.with_unseen_removals(built.plans, not_seen, base, head).values()
 
 
 def _plan(

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
+from prunelint.config.load import FILE_NAMES, load_facts
 from prunelint.config.settings import ClusterSettings, Settings
 from prunelint.errors import InputError
 from prunelint.files import Snapshot, clean
+from prunelint.findings.advice.cleanup import InUse
 from prunelint.findings.leftovers import Site
 from prunelint.flux.desired_state import Cluster
 from prunelint.flux.roots.find import find_roots
 from prunelint.flux.roots.hints import likely_folders
+from prunelint.flux.roots.pairing import pair_roots
 from prunelint.flux.roots.references import ancestors
 from prunelint.flux.sources.resolve import Origin
 from prunelint.git.repository import Repository
@@ -50,7 +53,11 @@ class Selection(NamedTuple):
 
 
 class Project:
-    """A repository, its settings and the clusters selected in it."""
+    """A repository, its settings and the clusters selected in it.
+
+    `settings` are those of the newest file, and set all policy. A fact holds for the revision whose
+    file states it, and the newest file fills in the rest.
+    """
 
     def __init__(self, repository: Repository, settings: Settings, selection: Selection) -> None:
         self.repository = repository
@@ -58,10 +65,28 @@ class Project:
         self.overrides = selection.overrides
         self._selected = tuple(dict.fromkeys(map(clean, selection.paths)))
         self._origin = Origin(repository.origin_urls(), self._at_ref)
+        self._facts: dict[tuple[str | None, ...], Settings] = {}
+        self._unreadable: list[str] = []
+        self._has_several_clusters = False
 
     def roots(self, snapshot: Snapshot) -> list[Root]:
         """Every Flux root in the snapshot, selected or not."""
-        given = (*self._selected, *self.settings.declared_roots(snapshot))
+        found = self._roots(snapshot)
+        self._has_several_clusters |= len(found) > 1
+        return found
+
+    def _roots(self, snapshot: Snapshot) -> list[Root]:
+        own = self._facts_at(snapshot).declared_roots(snapshot)
+        newest = self.settings.declared_roots(snapshot)
+        roots = find_roots(snapshot, self._origin.urls, (*self._selected, *own, *newest))
+        dropped = [root for root in roots if root.directory in own and root.directory not in newest]
+        added = [root for root in roots if root.directory in newest and root.directory not in own]
+        if not (dropped and added):
+            return roots
+        # The folder that a root moves to later is not a root yet.
+        moves = pair_roots(snapshot, dropped, snapshot, added)
+        later = {new.directory for old, new in moves if old and new and new in added}
+        given = (*self._selected, *own, *(path for path in newest if path not in later))
         return find_roots(snapshot, self._origin.urls, given)
 
     def selects(self, *roots: Root | None) -> bool:
@@ -70,11 +95,43 @@ class Project:
             root and root.directory in self._selected for root in roots
         )
 
-    def cluster(self, root: Root) -> Cluster:
-        """A root with the settings that it is built under."""
-        return Cluster(
-            root, self.overrides.over(self.settings.for_cluster(root.name)), self._origin
+    def stated(self, root: Root, snapshot: Snapshot) -> ClusterSettings:
+        """What the command line and a revision's own file say of a cluster."""
+        return self.overrides.over(self._facts_at(snapshot).for_cluster(root.name))
+
+    def cluster(self, root: Root, snapshot: Snapshot | None = None) -> Cluster:
+        """A root with the settings that it is built under: at a revision, or else the newest."""
+        stated = self.stated(root, snapshot) if snapshot else self.overrides
+        return Cluster(root, stated.over(self.settings.for_cluster(root.name)), self._origin)
+
+    def at_both_ends(
+        self, before: Root, base: Snapshot, after: Root, head: Snapshot
+    ) -> tuple[Cluster, Cluster]:
+        """A cluster before and after a change.
+
+        To start or stop stating a fact changes nothing in the cluster, so each end fills in the
+        other's. A version that is no longer stated is not kept, as Git may show a newer one.
+        """
+        old, new = self.stated(before, base), self.stated(after, head)
+        kept = old._replace(flux_version=None, kubernetes_version=None)
+        newest = self.settings.for_cluster(after.name)
+        return (
+            Cluster(before, old.over(new).over(newest), self._origin),
+            Cluster(after, new.over(kept).over(newest), self._origin),
         )
+
+    def context(self, name: str) -> str | None:
+        """The kubeconfig context for the commands of a cluster.
+
+        Among several clusters it is at least a placeholder, so that none reaches the wrong one.
+        """
+        context = self.overrides.over(self.settings.for_cluster(name)).context
+        return context or (f"CONTEXT_OF_{name}" if self._has_several_clusters else None)
+
+    def notices(self) -> Iterator[str]:
+        """A notice if the file of some revision could not be read."""
+        for cause in self._unreadable[:1]:
+            yield f"An earlier configuration cannot be read, so a later one stands in: {cause}"
 
     def clusters(self, snapshot: Snapshot) -> list[Cluster]:
         """The selected clusters. Raises InputError if there are none."""
@@ -82,7 +139,7 @@ class Project:
         self.check_selection(roots, [snapshot])
         if not roots:
             raise InputError(f"{NO_ROOT}.", name_the_root(snapshot))
-        return [self.cluster(root) for root in roots if self.selects(root)]
+        return [self.cluster(root, snapshot) for root in roots if self.selects(root)]
 
     def check_selection(self, roots: Sequence[Root], snapshots: Collection[Snapshot]) -> None:
         """Raises InputError if `--cluster` or `--source` names a directory that does not exist.
@@ -104,6 +161,18 @@ class Project:
                     "Give the path from the top of the repository, or `.` for all of it.",
                 )
 
+    def _facts_at(self, snapshot: Snapshot) -> Settings:
+        blobs = tuple(map(snapshot.files.get, FILE_NAMES))
+        if blobs not in self._facts:
+            try:
+                self._facts[blobs] = load_facts(snapshot)
+            except InputError as error:
+                if type(error) is not InputError:  # Git itself failed
+                    raise
+                self._facts[blobs] = Settings()  # nobody can mend a file in history
+                self._unreadable.append(error.cause)
+        return self._facts[blobs]
+
     def _at_ref(self, ref: str) -> Snapshot | None:
         commit = self.repository.find(ref)
         return self.repository.snapshot(commit) if commit else None
@@ -111,5 +180,4 @@ class Project:
 
 def site_of(project: Project, name: str, state: State | None) -> Site:
     """A cluster's name, kubeconfig context and Helm releases, for advice on its leftovers."""
-    context = project.overrides.over(project.settings.for_cluster(name)).context
-    return Site(name, context, state.release_ids if state else ())
+    return Site(name, project.context(name), *(InUse.of(state) if state else InUse()))

@@ -90,7 +90,7 @@ def why(
             for key in sorted(key for key in state.objects if key.id == wanted)
         ]
         answers = [_in_git(project, *each, ends, rules) for each in plans]
-        contexts = {name: site_of(project, name, None).context for name in states}
+        contexts = {name: project.context(name) for name in states}
         read = live_why.read if live_why else ()
         remarks = notices.about_plans({name: plan for name, _, plan in plans}, contexts, read)
         return report(answers, remarks)
@@ -109,10 +109,10 @@ def why(
         start = [step.id for step in steps].index(commit.id) - commit.may_join
         history = as_commits(repository, steps[start:])
         replayed = walk(project, history, lambda root: root.name not in unwanted)
-        ledger = Ledger(settings, rules)
+        ledger = Ledger(project, rules)
         since = islice(replayed, commit.may_join, None)
         if answers := list(_after_its_removal(project, since, query, states, ledger, live_why)):
-            return report(answers, ledger.notices())
+            return report(answers, (*ledger.notices(), *project.notices()))
     if live_why and live_matches:
         return report(_only_in_the_cluster(project, query, live_why, live_matches, ends, rules))
     if commit:
@@ -177,9 +177,9 @@ def _in_git(
 ) -> AnswerRecord:
     settings, names = project.settings, [rule.name for rule in rules]
     allowed = allowances.gather(settings, (), names, date.today())
-    judgements = list(judge(plan, cluster, rules, settings.rules, allowed))
-    contexts = {cluster: site_of(project, cluster, None).context}
-    advice = how_to_allow.advice(judgements, "never", {}, None)
+    judgements = list(judge(plan, cluster, rules, settings.levels(cluster), allowed))
+    contexts = {cluster: project.context(cluster)}
+    advice = how_to_allow.advice()
     return _answer(cluster, key, plan, ends)._replace(
         objects=tuple(object_records(plan, cluster, ends)),
         findings=tuple(finding_records(judgements, ends, contexts, advice)),

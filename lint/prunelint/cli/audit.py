@@ -27,15 +27,13 @@ from prunelint.report.formats import render_other
 @click.option(
     "--fail-on",
     type=click.Choice(list(FAILING)),
-    default="warning",
-    show_default=True,
-    help="The least severity of a leftover that gives exit status 1.",
+    help="The least severity of a leftover that gives exit status 1.  [default: warning]",
 )
 @cluster_options
 @live_options
 @format_option("text", "json", "sarif")
 def audit(
-    revisions: str | None, fail_on: FailOn, live: bool, format_name: str, **options: Any
+    revisions: str | None, fail_on: FailOn | None, live: bool, format_name: str, **options: Any
 ) -> int:
     """List what history has left behind.
 

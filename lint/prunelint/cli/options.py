@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from prunelint.config.versions import parse_version
+from prunelint.config.versions import is_version
 from prunelint.files import clean
 from prunelint.names import SOURCE_KINDS
 from prunelint.records.check import FailOn, Report
@@ -24,7 +24,7 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 
 def _version(_: click.Context, __: click.Parameter, value: str | None) -> str | None:
-    if value is not None and parse_version(value) is None:
+    if value is not None and not is_version(value):
         raise click.BadParameter(f"{value!r} is no version. Write it like 1.33 or v2.8.8.")
     return value
 

@@ -10,43 +10,53 @@ from typing import TypeVar, get_args
 
 from prunelint.config.document import Value, suggestion
 from prunelint.config.settings import Allowance, ClusterSettings, RuleLevel, Settings
-from prunelint.config.versions import parse_version
+from prunelint.config.versions import is_version
 from prunelint.files import join
 from prunelint.names import SOURCE_KINDS
 from prunelint.records.check import FailOn
 
 T = TypeVar("T")
 
-_CLUSTER_KEYS = (
-    "flux-version",
-    "kubernetes-version",
-    "context",
-    "sources",
-    "variables",
-    "prune",
-    "holds-data",
-)
-_TOP_KEYS = ("fail-on", "clusters", "rules", "allow", *_CLUSTER_KEYS)
-_ALLOWANCE_KEYS = ("rule", "reason", "object", "cluster", "expires")
+_FACT_KEYS = ("flux-version", "kubernetes-version", "sources", "variables", "prune")
+_SHARED_KEYS = (*_FACT_KEYS, "context", "holds-data", "rules", "fail-on")
+CLUSTER_KEYS = ("path", *_SHARED_KEYS)
+TOP_KEYS = ("clusters", "allow", "audit-fail-on", *_SHARED_KEYS)
+ALLOWANCE_KEYS = ("rule", "reason", "object", "cluster", "expires")
 
 
 def read_settings(document: Value, rule_names: Collection[str]) -> Settings:
-    fields = document.fields(_TOP_KEYS)
+    fields = document.fields(TOP_KEYS)
+    entries = _optional(fields, "clusters", Value.items) or ()
     return Settings(
         file=document.file,
-        fail_on=_optional(fields, "fail-on", lambda value: value.one_of(get_args(FailOn), "level")),
+        fail_on=_optional(fields, "fail-on", _threshold),
         defaults=_cluster(fields),
         clusters=tuple(
-            _cluster(entry.fields(("path", *_CLUSTER_KEYS), required=["path"]))
-            for entry in _optional(fields, "clusters", Value.items) or ()
+            _cluster(own)._replace(
+                rules=_levels(own, rule_names), fail_on=_optional(own, "fail-on", _threshold)
+            )
+            for own in (entry.fields(CLUSTER_KEYS, required=["path"]) for entry in entries)
         ),
-        rules={
-            rule.one_of(rule_names, "rule"): _severity(level)
-            for rule, level in _optional(fields, "rules", Value.pairs) or ()
-        },
+        rules=_levels(fields, rule_names),
         allow=tuple(
             _allowance(entry, rule_names) for entry in _optional(fields, "allow", Value.items) or ()
         ),
+        audit_fail_on=_optional(fields, "audit-fail-on", _threshold),
+    )
+
+
+def read_facts(document: Value) -> Settings:
+    """What a file says of the clusters themselves. Its other keys are not looked at."""
+
+    def only(value: Value, *keys: str) -> dict[str, Value]:
+        return {key.text(): each for key, each in value.pairs() if key.text() in keys}
+
+    entries = _optional(only(document, "clusters"), "clusters", Value.items) or ()
+    clusters = (only(entry, "path", *_FACT_KEYS) for entry in entries)
+    return Settings(
+        file=document.file,
+        defaults=_cluster(only(document, *_FACT_KEYS)),
+        clusters=tuple(_cluster(own) for own in clusters if "path" in own),
     )
 
 
@@ -70,7 +80,7 @@ def _cluster(fields: Mapping[str, Value]) -> ClusterSettings:
 
 
 def _allowance(entry: Value, rule_names: Collection[str]) -> Allowance:
-    fields = entry.fields(_ALLOWANCE_KEYS, required=["rule", "reason"])
+    fields = entry.fields(ALLOWANCE_KEYS, required=["rule", "reason"])
     return Allowance(
         rule=fields["rule"].one_of(rule_names, "rule"),
         reason=" ".join(fields["reason"].filled().split()),
@@ -79,6 +89,16 @@ def _allowance(entry: Value, rule_names: Collection[str]) -> Allowance:
         expires=_optional(fields, "expires", _date),
         line=entry.line,
     )
+
+
+def _threshold(value: Value) -> FailOn:
+    level: FailOn = value.one_of(get_args(FailOn), "level")
+    return level
+
+
+def _levels(fields: Mapping[str, Value], rule_names: Collection[str]) -> dict[str, RuleLevel]:
+    pairs = _optional(fields, "rules", Value.pairs) or ()
+    return {rule.one_of(rule_names, "rule"): _severity(level) for rule, level in pairs}
 
 
 def _severity(value: Value) -> RuleLevel:
@@ -98,7 +118,7 @@ def _switch(value: Value) -> bool:
 
 def _version(value: Value) -> str:
     text = value.filled()
-    if parse_version(text) is None:
+    if not is_version(text):
         raise value.error(f"{text!r} is not a version.", "Write it as 1.33 or v2.8.8.")
     return text
 

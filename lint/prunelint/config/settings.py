@@ -26,6 +26,8 @@ class ClusterSettings(NamedTuple):
     prune: bool | None = None
     holds_data: tuple[str, ...] = ()
     """Patterns of kinds, or of object ids, that hold data beside those known to."""
+    rules: Mapping[str, RuleLevel] = {}
+    fail_on: FailOn | None = None
 
     def says_holds_data(self, object_id: str) -> bool:
         """Whether `holds-data` names the object `Kind.group/namespace/name`, or its kind."""
@@ -46,6 +48,8 @@ class ClusterSettings(NamedTuple):
             {**other.variables, **self.variables},
             other.prune if self.prune is None else self.prune,
             (*other.holds_data, *self.holds_data),
+            {**other.rules, **self.rules},
+            self.fail_on or other.fail_on,
         )
 
 
@@ -59,6 +63,8 @@ class Allowance(NamedTuple):
     expires: date | None = None
     line: int | None = None
     """Its line in the configuration file, if that is where it is from."""
+    commit: str | None = None
+    """If it names no object, the commit whose message holds it. It does not reach later ones."""
 
     def covers(self, cluster: str, object_id: str | None) -> bool:
         """Whether its patterns match. The rule and the date are not looked at."""
@@ -78,6 +84,11 @@ class Settings(NamedTuple):
     clusters: tuple[ClusterSettings, ...] = ()
     rules: Mapping[str, RuleLevel] = {}
     allow: tuple[Allowance, ...] = ()
+    audit_fail_on: FailOn | None = None
+
+    def levels(self, cluster: str) -> Mapping[str, RuleLevel]:
+        """The rules' levels in one cluster."""
+        return {**self.rules, **self.for_cluster(cluster).rules}
 
     def for_cluster(self, name: str) -> ClusterSettings:
         """One cluster's settings: the defaults, overridden by the entries that match it.
@@ -99,9 +110,14 @@ class Settings(NamedTuple):
         )
 
 
-def _id_matches(object_id: str, pattern: str) -> bool:
+def spellings(object_id: str) -> tuple[str, str]:
+    """An id with and without its API group. A pattern may match either."""
     kind, slash, rest = object_id.partition("/")
-    return _matches(object_id, pattern) or _matches(kind.partition(".")[0] + slash + rest, pattern)
+    return object_id, kind.partition(".")[0] + slash + rest
+
+
+def _id_matches(object_id: str, pattern: str) -> bool:
+    return any(_matches(text, pattern) for text in spellings(object_id))
 
 
 def _matches(text: str, pattern: str) -> bool:

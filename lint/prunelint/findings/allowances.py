@@ -2,41 +2,108 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import date
-from typing import NamedTuple
 
-from prunelint.config.settings import Allowance, Settings
+from prunelint.config.settings import Allowance, Settings, spellings
 from prunelint.config.trailers import TRAILER
+from prunelint.model.objects import Key
 from prunelint.plan.records import Case
 
+WasRaised = Callable[[str, str, str, Key], bool]
+"""Whether a range, up to this commit, raises this rule in this cluster for this object."""
 
-class Allowances(NamedTuple):
-    """The allowances in force, and notices about those that are expired or invalid."""
 
-    in_force: tuple[Allowance, ...] = ()
-    notices: tuple[str, ...] = ()
+class Allowances:
+    """The allowances in force, and notices about those that are expired, invalid or spent."""
+
+    def __init__(
+        self, in_force: Iterable[Allowance], notices: Iterable[str], was_raised: WasRaised | None
+    ) -> None:
+        by_rule: dict[str, list[Allowance]] = {}
+        # Those of a commit come last, as it may take a plan to tell what they cover.
+        for each in sorted(in_force, key=lambda each: each.commit is not None):
+            by_rule.setdefault(each.rule, []).append(each)
+        self._indexes = {rule: _Index(group) for rule, group in by_rule.items()}
+        self._notices = dict.fromkeys(notices)
+        self._was_raised = was_raised
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        """The notices so far. One about a spent allowance comes from `split`."""
+        return tuple(self._notices)
 
     def split(self, rule: str, cluster: str, case: Case) -> Iterator[tuple[Case, str | None]]:
         """Splits a case by allowance. Each part comes with its allowance's reason, or None."""
-        mine = [each for each in self.in_force if each.rule == rule]
+        parts: dict[str | None, list[int]] = {}
+        for number, item in enumerate(case.objects):
+            parts.setdefault(self._reason(rule, cluster, item.key), []).append(number)
+        rest = [self._reason(rule, cluster, case.reason.culprit)] if _is_open(case) else []
+        for reason in dict.fromkeys([*parts, *rest]):
+            objects = tuple(case.objects[number] for number in parts.get(reason, ()))
+            yield Case(case.reason, objects, case.unnamed and reason in rest), reason
 
-        def reason_for(object_id: object) -> str | None:
-            return next(
-                (each.reason for each in mine if each.covers(cluster, str(object_id))), None
-            )
+    def _reason(self, rule: str, cluster: str, key: Key) -> str | None:
+        spent = None
+        for each in self._indexes[rule].near(str(key.id)) if rule in self._indexes else ():
+            if not each.covers(cluster, str(key.id)):
+                continue
+            if not (each.commit and self._was_raised):
+                return each.reason
+            if self._was_raised(each.commit, rule, cluster, key):
+                return each.reason
+            spent = spent or each.commit
+        if spent:
+            self._notices[
+                f"`{TRAILER}: {rule}` in {spent[:7]} covers only what that commit and earlier "
+                "ones raise."
+            ] = None
+        return None
 
-        reasons = [reason_for(item.id) for item in case.objects]
-        rest = [reason_for(case.reason.culprit.id)] if case.unnamed or not case.objects else []
-        for reason in dict.fromkeys(reasons + rest):
-            objects = (
-                item for item, its in zip(case.objects, reasons, strict=True) if its == reason
-            )
-            yield Case(case.reason, tuple(objects), case.unnamed and reason in rest), reason
+
+def to_allow(case: Case) -> list[Key]:
+    """The objects that an allowance must name to cover all of a case."""
+    culprits = [each.culprit for each in case.reasons] if _is_open(case) else []
+    return [*(item.key for item in case.objects), *culprits]
+
+
+def _is_open(case: Case) -> bool:
+    return case.unnamed or not case.objects
+
+
+class _Index:
+    """Allowances, each filed under the rarest piece of plain text in its object pattern."""
+
+    def __init__(self, allowances: Sequence[Allowance]) -> None:
+        self._allowances = allowances
+        pieces = [re.split(r"[*?]", (each.object or "").partition("[")[0]) for each in allowances]
+        uses = Counter(piece for own in pieces for piece in set(own))
+        self._filed: dict[str, list[int]] = {}
+        for number, own in enumerate(pieces):
+            rarest = min(filter(None, own), key=uses.__getitem__, default="")
+            self._filed.setdefault(rarest, []).append(number)
+        self._lengths = set(map(len, self._filed))
+
+    def near(self, object_id: str) -> list[Allowance]:
+        """The allowances that may match an id, in their order."""
+        pieces = {
+            text[start : start + length]
+            for text in spellings(object_id)
+            for length in self._lengths
+            for start in range(len(text) - length + 1)
+        }
+        numbers = sorted(number for piece in pieces for number in self._filed.get(piece, ()))
+        return [self._allowances[number] for number in numbers]
 
 
 def gather(
-    settings: Settings, once: Iterable[Allowance], rule_names: Collection[str], today: date
+    settings: Settings,
+    once: Iterable[Allowance],
+    rule_names: Collection[str],
+    today: date,
+    was_raised: WasRaised | None = None,
 ) -> Allowances:
     """The valid allowances from the settings and from `once`, those given for this run only."""
     in_force, notices = [], []
@@ -49,7 +116,11 @@ def gather(
         else:
             in_force.append(each)
     for each in once:
-        if each.rule not in rule_names:
+        if "[" in each.rule:
+            notices.append(
+                f"`{each.rule}` allows nothing. Write `RULE[OBJECT]`, with no space in it."
+            )
+        elif each.rule not in rule_names:
             notices.append(
                 f"`{each.rule}` is allowed, but is no rule. `prunelint explain` lists them."
             )
@@ -57,4 +128,4 @@ def gather(
             notices.append(f"`{TRAILER}: {each.rule}` allows nothing without a reason after it.")
         else:
             in_force.append(each)
-    return Allowances(tuple(in_force), tuple(notices))
+    return Allowances(in_force, notices, was_raised)

@@ -12,7 +12,7 @@ from prunelint.findings.fingerprints import fingerprint
 from prunelint.findings.joining import joined
 from prunelint.findings.locating import Ends
 from prunelint.findings.rule import Finding, Rule
-from prunelint.model.objects import Key
+from prunelint.model.objects import Declared, Key
 from prunelint.plan.records import Case, Cause, Fate, Plan, Reason
 from prunelint.records.check import FindingRecord, ObjectRecord, Revision, Severity
 
@@ -22,6 +22,15 @@ _ABOUT_THE_HEAD = frozenset(
         *(Cause.BUILD_FAILED, Cause.APPLY_FAILED, Cause.API_STOPS_APPLY, Cause.DEPENDENCY_CYCLE),
         *(Cause.DEPENDENCY_REMOVED, Cause.SOURCE_REMOVED, Cause.VARIABLES_REMOVED),
         Cause.DEPENDENCY_MISSING,
+        Cause.COPY_SOURCE_REMOVED,
+        Cause.IMMUTABLE_FIELD_CHANGED,
+        Cause.NEEDED_BY_RELEASE,
+        Cause.CLAIM_IN_USE,
+        Cause.STORAGE_CLASS_IN_USE,
+        Cause.STILL_REFERENCED,
+        Cause.RECREATED_BY_FORCE,
+        Cause.FORCE_TURNED_ON,
+        Cause.NAMESPACE_RENAMED,
     }
 )
 
@@ -73,11 +82,11 @@ def finding_records(
     judgements: Sequence[Judgement],
     ends: Ends,
     contexts: Mapping[str, str | None],
-    how_to_allow: Callable[[str, str], str],
+    how_to_allow: Callable[[Judgement, str], str],
 ) -> Iterator[FindingRecord]:
     """The report record of each judgement, with its location, fingerprint and fix.
 
-    `how_to_allow` takes a rule and a purpose, and returns the step that allows the finding.
+    `how_to_allow` takes a judgement and a purpose, and returns the step that allows the finding.
     """
     seen: Counter[str] = Counter()
     # What still fails keeps the plain fingerprint when a part of it is allowed.
@@ -106,7 +115,7 @@ def finding_records(
             objects=tuple(str(key.id) for key in each.keys),
             message=finding.message,
             fix=tuple(
-                how_to_allow(each.rule, step.prose)
+                how_to_allow(each, step.prose)
                 if step.is_allowance
                 else step.text(contexts[each.cluster])
                 for step in finding.fix
@@ -146,7 +155,18 @@ def object_records(plan: Plan, cluster: str, ends: Ends) -> Iterator[ObjectRecor
             line=location.line,
             revision=location.revision,
             other_fate=other.value if (other := outcome.reason.other_fate) else None,
+            holds_data=plan.holds_data(outcome.object),
+            probable_id=_probable_id(outcome.object),
         )
+
+
+def _probable_id(item: Declared) -> str | None:
+    if not (item.resource and item.resource.defaults):
+        return None
+    namespace, name = item.resource.defaults
+    # A cluster-scoped object has no namespace, whatever its manifest says.
+    probable = item.id._replace(namespace=item.id.namespace and namespace, name=name)
+    return str(probable) if probable != item.id else None
 
 
 def _id(key: Key | None) -> str | None:

@@ -21,6 +21,11 @@ class VersionRange(NamedTuple):
     stated: str | None = None
     """The version as it was written, where something names it."""
 
+    @property
+    def is_one_release(self) -> bool:
+        """Whether it is a single patch release, as `2.8.8` is and `2.8` is not."""
+        return self.until == (*self.since[:2], self.since[2] + 1)
+
     def has(self, fact: VersionRange) -> bool:
         """Whether every version in this range has the behaviour."""
         return fact.since <= self.since and self.until <= fact.until

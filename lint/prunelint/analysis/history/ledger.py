@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 
-from prunelint.analysis.history.replay import CommitPlans, commit_record
-from prunelint.config import trailers
-from prunelint.config.settings import Settings
+from prunelint.analysis.allowed import allowances_of
+from prunelint.analysis.history.replay import CommitPlans, commit_record, walk
+from prunelint.analysis.project import Project
 from prunelint.findings import allowances
 from prunelint.findings.judging import judge
 from prunelint.findings.leftovers import Leftover, leftovers_of
 from prunelint.findings.locating import Ends
 from prunelint.findings.rule import Rule
+from prunelint.git.comparison import Comparison, Side
 from prunelint.model.objects import Key
 from prunelint.plan.leftovers import cleared_by, left_by
 from prunelint.plan.records import Fate, Plan
@@ -22,13 +23,13 @@ from prunelint.words import listing
 class Ledger:
     """The leftovers of each cluster, updated commit by commit."""
 
-    def __init__(self, settings: Settings, rules: Sequence[Rule]) -> None:
-        self._settings, self._rules = settings, rules
-        self._names = [rule.name for rule in rules]
+    def __init__(self, project: Project, rules: Sequence[Rule]) -> None:
+        self._project, self._rules = project, rules
+        names = [rule.name for rule in rules]
         self._clusters: dict[str, dict[object, tuple[int, Leftover]]] = {}
         self._commits = 0
         self._doubted: dict[Key, str] = {}
-        self.standing_allowances = allowances.gather(settings, (), self._names, date.today())
+        self.standing_allowances = allowances.gather(project.settings, (), names, date.today())
 
     def enter(self, step: CommitPlans) -> None:
         """Adds what a commit leaves behind, and drops the leftovers that it clears."""
@@ -74,14 +75,28 @@ class Ledger:
         return [entry[1:] for entry in numbered]
 
     def _left_by(self, step: CommitPlans, cluster: str, plan: Plan) -> Iterator[Leftover]:
-        commit = step.commit
-        if cases := tuple(case for case in plan.cases if left_by(case, plan)):
-            once = trailers.from_messages([commit.message])
-            allowed = allowances.gather(self._settings, once, self._names, date.today())
-            plan = plan._replace(cases=cases)
-            judgements = judge(plan, cluster, self._rules, self._settings.rules, allowed)
-            ends = Ends(commit.before, commit.after)
-            yield from leftovers_of(judgements, plan, commit_record(commit), ends)
+        commit, project = step.commit, self._project
+        if not (cases := tuple(case for case in plan.cases if left_by(case, plan))):
+            return
+
+        def plans_for(part: Comparison) -> Iterable[Plan]:
+            until = commit._replace(
+                parent=part.base.commit, before=part.base.snapshot, after=part.head.snapshot
+            )
+            names = (cluster, plan.base.root.name)
+            return next(walk(project, iter([until]), lambda r: r.name in names)).plans.values()
+
+        whole = Comparison(
+            Side(commit.parent, commit.before),
+            Side(commit.id, commit.after),
+            commit.subject,
+            commits=tuple(project.repository.messages(commit.parent, commit.id)),
+        )
+        allowed = allowances_of(project, whole, {cluster: plan}, plans_for, self._rules)
+        plan = plan._replace(cases=cases)
+        judgements = judge(plan, cluster, self._rules, project.settings.levels(cluster), allowed)
+        ends = Ends(commit.before, commit.after)
+        yield from leftovers_of(judgements, plan, commit_record(commit), ends)
 
 
 def _unsure(leftover: Leftover) -> Leftover:

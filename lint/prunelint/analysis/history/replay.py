@@ -41,6 +41,13 @@ class CommitPlans(NamedTuple):
     """What the plans delete, but would orphan if the commits just before came in the same push."""
 
 
+class _Planned(NamedTuple):
+    """A plan, and the cluster that its head was built for."""
+
+    plan: Plan
+    cluster: Cluster
+
+
 def commit_record(commit: Commit) -> CommitRecord:
     return CommitRecord(commit.id, commit.parent, commit.date, commit.subject)
 
@@ -58,57 +65,60 @@ def walk(
     project: Project, commits: Iterator[Commit], is_wanted: Callable[[Root], bool]
 ) -> Iterator[CommitPlans]:
     """Plans each commit for the wanted roots. `commits` come oldest first."""
-    earlier: dict[str, Plan] = {}
+    earlier: dict[str, _Planned] = {}
     old: list[Root] | None = None
     recent: list[CommitPlans] = []
     for commit in forgetting(project.repository.memory, commits):
         old = project.roots(commit.before) if old is None else old
         new = project.roots(commit.after)
-        step = CommitPlans(commit, {})
+        step, planned = CommitPlans(commit, {}), {}
         if not old and not new and drops_an_object(commit.before, commit.after):
             step = step._replace(problem="no-root")
         for pair in pair_roots(commit.before, old, commit.after, new):
             before, after = pair
             if before and after and is_wanted(after):
                 try:
-                    step.plans[pair] = _plan(project, commit, before, after, earlier)
+                    made = _plan(project, commit, before, after, earlier.get(before.directory))
+                    step.plans[pair], planned[after.directory] = made.plan, made
                 except InputError as error:
                     if type(error) is not InputError:  # Git itself failed
                         raise
                     step = step._replace(problem="over-a-limit")
-        earlier = {plan.head.root.directory: plan for plan in step.plans.values()}
-        old = new
+        earlier, old = planned, new
         recent = recent[-commit.may_join :] if commit.may_join else []
-        yield step._replace(doubts=tuple(_doubts(project, step, recent)))
+        yield step._replace(doubts=tuple(_doubts(step, planned, recent)))
         recent.append(step)
 
 
 def past_state(project: Project, snapshot: Snapshot, root: Root) -> State:
     """The desired state at an old commit, ignoring the Flux version in today's settings."""
-    return desired_state(snapshot, _as_it_was(project, root))
+    cluster = project.cluster(root, snapshot)
+    return desired_state(snapshot, _as_it_was(project, cluster, snapshot))
 
 
 def _plan(
-    project: Project, commit: Commit, before: Root, after: Root, earlier: dict[str, Plan]
-) -> Plan:
-    cluster, configured = _as_it_was(project, after), project.cluster(after)
-    previous = earlier.get(before.directory)
-    base = _base(project, commit, cluster._replace(root=before), previous)
-    # The configured Flux version is used only where Git does not contradict it.
-    version = None if base.flux.stated else parse_range(configured.settings.flux_version or "")
+    project: Project, commit: Commit, before: Root, after: Root, previous: _Planned | None
+) -> _Planned:
+    configured = project.at_both_ends(before, commit.before, after, commit.after)
+    old = _as_it_was(project, configured[0], commit.before)
+    new = _as_it_was(project, configured[1], commit.after)
+    base = _base(project, commit, old, previous)
+    # A Flux version from a later file is used only where Git does not contradict it.
+    version = None if base.flux.stated else parse_range(configured[0].settings.flux_version or "")
     if version and version.may_have(base.flux):
-        cluster = configured
-        base = _base(project, commit, configured._replace(root=before), previous)
-    head = following(base, commit.after, cluster)
-    now = parse_range(configured.settings.kubernetes_version or "")
-    if now and not project.overrides.kubernetes_version:
-        # At that commit the cluster ran the configured version or an older one.
-        base.kubernetes = head.kubernetes = ANY_KUBERNETES._replace(until=now.until)
-    return make_plan(base, head)
+        old, new = configured
+        base = _base(project, commit, old, previous)
+    head = following(base, commit.after, new)
+    for state, cluster, files in ((base, old, commit.before), (head, new, commit.after)):
+        later = parse_range(cluster.settings.kubernetes_version or "")
+        if later and not project.stated(cluster.root, files).kubernetes_version:
+            # At that commit the cluster ran the version of a later file, or an older one.
+            state.kubernetes = ANY_KUBERNETES._replace(until=later.until)
+    return _Planned(make_plan(base, head), new)
 
 
 def _doubts(
-    project: Project, step: CommitPlans, recent: list[CommitPlans]
+    step: CommitPlans, planned: dict[str, _Planned], recent: list[CommitPlans]
 ) -> Iterator[CommitPlans]:
     """The step's deletions that fail if Flux got it together with some of the `recent` ones."""
     for pair, plan in step.plans.items():
@@ -123,7 +133,7 @@ def _doubts(
             )
             if not deleted or not (base := next(bases, None)):
                 break
-            cluster = _as_it_was(project, plan.head.root)
+            cluster = planned[plan.head.root.directory].cluster
             joint = make_plan(base, following(base, step.commit.after, cluster))
             left = {key for key in deleted if _orphaning(joint, key) == plan.outcomes[key].owner}
             if left:
@@ -144,16 +154,16 @@ def _orphaning(plan: Plan, key: Key) -> Key | None:
     return next((each.owner for each in plan.possible(key) if each.fate is Fate.ORPHANED), None)
 
 
-def _base(project: Project, commit: Commit, cluster: Cluster, previous: Plan | None) -> State:
+def _base(project: Project, commit: Commit, cluster: Cluster, planned: _Planned | None) -> State:
     """The state before a commit, reusing the previous commit's plan where there is one."""
-    if previous is None:
+    if planned is None:
         state = desired_state(commit.before, cluster)
         side = Side(commit.parent, commit.before)
         return with_last_good_builds(project.repository, side, cluster, state)
-    owners = previous.head.owners
+    previous, owners = planned.plan, planned.plan.head.owners
     is_settled = not previous.outcomes and previous.base.installation == previous.head.installation
     is_as_built = previous.head.root == cluster.root and not any(o.failure for o in owners.values())
-    if is_settled and is_as_built and not cluster.settings.flux_version:
+    if is_settled and is_as_built and cluster.settings == planned.cluster.settings:
         return previous.head
     good_builds = {
         key: LastGoodBuild(o.inventory, o.built_at or commit.parent) for key, o in owners.items()
@@ -161,8 +171,7 @@ def _base(project: Project, commit: Commit, cluster: Cluster, previous: Plan | N
     return with_blocked(desired_state(commit.before, cluster, good_builds), previous)
 
 
-def _as_it_was(project: Project, root: Root) -> Cluster:
-    """The cluster without the settings' Flux version, which may not have held in the past."""
-    cluster = project.cluster(root)
-    settings = cluster.settings._replace(flux_version=project.overrides.flux_version)
-    return cluster._replace(settings=settings)
+def _as_it_was(project: Project, cluster: Cluster, snapshot: Snapshot) -> Cluster:
+    """The cluster without a later file's Flux version, which may not have held in the past."""
+    version = project.stated(cluster.root, snapshot).flux_version
+    return cluster._replace(settings=cluster.settings._replace(flux_version=version))

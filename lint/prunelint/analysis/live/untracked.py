@@ -19,7 +19,7 @@ from prunelint.manifests.identity import ObjectId
 from prunelint.model.kinds import read_helm_release
 from prunelint.model.objects import HELM_RELEASE, OWNER_NAME_LABEL, LiveMetadata
 from prunelint.model.state import State
-from prunelint.plan.leftovers import LeftBehind, untracked_reason
+from prunelint.plan.leftovers import LeftBehind, described, untracked_reason
 from prunelint.plan.records import Case, Fate
 from prunelint.records.check import ObjectRecord
 
@@ -54,7 +54,7 @@ class UntrackedObjects:
     """Turns untracked objects into leftovers, under the usual rules and allowances."""
 
     def __init__(self, settings: Settings, rules: Sequence[Rule], cache: CachedReader) -> None:
-        self._levels = settings.rules
+        self._levels = settings.levels
         self._rules = {cause: rule for rule in rules for cause in rule.causes}
         self._allowed = allowances.gather(settings, (), [r.name for r in rules], date.today())
         self._cache = cache
@@ -83,7 +83,7 @@ class UntrackedObjects:
             reason = untracked_reason(item, owner, spec, state.flux)
 
         rule = self._rules[reason.cause]
-        level = self._levels.get(rule.name, rule.severity)
+        level = self._levels(name).get(rule.name, rule.severity)
         if level == "off":
             return None
         _, allowed = next(self._allowed.split(rule.name, name, Case(reason, (item,))))
@@ -92,11 +92,14 @@ class UntrackedObjects:
             if live_object.id.group_kind == HELM_RELEASE
             else None
         )
-        release = (
-            read_helm_release(as_manifest(whole)).release if isinstance(whole, LiveObject) else None
+        manifest = as_manifest(whole) if isinstance(whole, LiveObject) else None
+        helm = read_helm_release(manifest) if manifest else None
+        release, chart = (helm.release, helm.chart) if helm else (None, "")
+        left = LeftBehind(
+            item.key, Fate.ORPHANED, reason, release, holds_data=state.holds_data(item)
         )
         return Leftover(
-            LeftBehind(item.key, Fate.ORPHANED, reason, release),
+            described(left, manifest or item, chart),
             origin.commit if origin else None,
             rule.name,
             level,

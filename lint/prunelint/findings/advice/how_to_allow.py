@@ -3,55 +3,87 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Callable, Mapping, Sequence
-from posixpath import basename
+from collections.abc import Callable, Iterable, Sequence
 
-from prunelint.config.trailers import TRAILER, VARIABLE, from_environment
+from prunelint.config.settings import Allowance
+from prunelint.config.trailers import TRAILER, VARIABLE, as_pattern, spell
+from prunelint.findings.allowances import to_allow
 from prunelint.findings.judging import Judgement
-from prunelint.records.check import FAILING, FailOn
+from prunelint.git.hooks import Committing, Pushing
+from prunelint.records.check import SEVERITIES
+
+_MOST_OBJECTS = 6
+"""For more, the advice names none: that covers less than a pattern, which later commits can use."""
 
 
 def advice(
-    judgements: Sequence[Judgement],
-    fail_on: FailOn,
-    environment: Mapping[str, str],
-    committed_paths: Callable[[], Sequence[str]] | None,
-) -> Callable[[str, str], str]:
-    """A function that takes a rule and a purpose, and returns the step that allows the finding.
+    failing: Sequence[Judgement] = (),
+    hook: Committing | Pushing | None = None,
+    given: Iterable[Allowance] = (),
+) -> Callable[[Judgement, str], str]:
+    """A function that takes a finding and a purpose, and returns the step that allows it.
 
-    `committed_paths` is given only in a commit hook.
+    In a hook, that is a command that allows all of `failing`, and keeps the allowances `given`.
     """
-    failing = [j for j in judgements if j.allowed is None and j.severity in FAILING[fail_on]]
-    already = {each.rule for each in from_environment(environment)}
     # One command must get past every finding, not only its own.
-    rules = sorted({each.rule for each in failing} | already)
-    trailers = [word for rule in rules for word in ("-m", f"{TRAILER}: {rule} REASON")]
+    objects: dict[str, list[str | None]] = {}
+    for judgement in failing:
+        objects.setdefault(judgement.rule, []).extend(_objects(judgement))
+    for each in given:
+        objects.setdefault(each.rule, []).append(each.object)
+    entries = [_entry(rule, objects[rule]) for rule in sorted(objects)]
+    command = _command(failing, entries, hook) if failing and hook else None
+    stopping = set(map(id, failing))
 
-    def word(rule: str, purpose: str) -> str:
-        if rule in rules and committed_paths:
-            subject = f"Remove {failing[0].keys[0].id.label}" if failing else "Remove"
-            command = ["git", "commit", "-m", " ".join(subject.split()), *trailers]
-            command += _commit_options(environment, committed_paths)
-            line = f"{VARIABLE}={','.join(rules)} {shlex.join(command)}"
-            return f"{purpose}: commit like this, with your own subject and reason.\n{line}"
-        if rule in rules and environment.get("PRE_COMMIT_REMOTE_NAME"):
-            line = shlex.join(
-                ["git", "commit", "--allow-empty", "--only", "-m", "Allow a removal", *trailers]
-            )
-            return f"{purpose}: add a commit with your reason, and push again.\n{line}"
-        return f"{purpose}: add `{TRAILER}: {rule} REASON` to the commit message."
+    def word(judgement: Judgement, purpose: str) -> str:
+        if command and id(judgement) in stopping:
+            return f"{purpose}: {command}"
+        entry = _entry(judgement.rule, _objects(judgement))
+        return f"{purpose}: add `{TRAILER}: {entry} REASON` to the commit message."
 
     return word
 
 
-def _commit_options(
-    environment: Mapping[str, str], paths: Callable[[], Sequence[str]]
-) -> list[str]:
-    """The `git commit` arguments that select the same files as the commit being checked.
+def _objects(judgement: Judgement) -> list[str]:
+    return [as_pattern(str(key.id)) for key in to_allow(judgement.case)]
 
-    For `commit -a` and `commit PATH`, Git gives the hook an index that it then drops.
-    """
-    index = basename(environment.get("GIT_INDEX_FILE", ""))
-    if index.startswith("next-index"):
-        return ["--", *(f":(top,literal){path}" for path in paths() if path.isprintable())]
-    return ["--all"] if index == "index.lock" else []
+
+def _entry(rule: str, objects: Sequence[str | None]) -> str:
+    named = sorted(set(filter(None, objects)))
+    return spell(rule, named if all(objects) and len(named) <= _MOST_OBJECTS else ())
+
+
+def _command(
+    failing: Sequence[Judgement], entries: Sequence[str], hook: Committing | Pushing
+) -> str:
+    lines = [f"{TRAILER}: {entry} REASON" for entry in entries]
+    if isinstance(hook, Pushing):
+        return _before_pushing(hook, lines)
+    worst = min(failing, key=lambda each: (SEVERITIES.index(each.severity), each.rule))
+    subject = " ".join(f"Remove {worst.keys[0].id.label}".split())
+    prose = "commit like this, with your own subject and reason."
+    line = f"{VARIABLE}={shlex.quote(','.join(entries))} git commit {_message(subject, lines)}"
+    if hook.paths is not None:
+        paths = (f":(top,literal){path}" for path in hook.paths if path.isprintable())
+        line += f" --only -- {shlex.join(paths)}"
+    elif hook.write_tree:
+        prose += " The last part first stages what you had chosen, and nothing else."
+        line += f" $(git reset --quiet {hook.write_tree()} -- :/)"
+    return f"{prose}\n{line}"
+
+
+def _before_pushing(push: Pushing, lines: Sequence[str]) -> str:
+    prose = "add a commit with your reason, and push again."
+    message = _message("Allow a removal", lines)
+    if push.is_checked_out:
+        return f"{prose}\ngit commit --allow-empty --only {message}"
+    if not push.ref.startswith("refs/heads/"):
+        quoted = " and ".join(f"`{line}`" for line in lines)
+        return f"add a commit with {quoted} in its message on top of what you push, and push that."
+    # Unlike `git switch`, this works beside uncommitted changes and other worktrees.
+    ref, tree = shlex.quote(push.ref), shlex.quote(f"{push.ref}^{{tree}}")
+    return f'{prose}\ngit update-ref {ref} "$(git commit-tree {tree} -p {ref} {message})"'
+
+
+def _message(subject: str, lines: Sequence[str]) -> str:
+    return shlex.join(word for paragraph in (subject, *lines) for word in ("-m", paragraph))

@@ -35,7 +35,7 @@ def pair_roots(base: Snapshot, old: list[Root], head: Snapshot, new: list[Root])
     moves = sorted(
         (-likeness, before.directory, after.directory)
         for before in gone
-        if before.is_declared or not head.is_directory(before.directory)
+        if before.is_declared or before.kind == "named" or not head.is_directory(before.directory)
         for after in added.values()
         if (likeness := _likeness(base, before, head, after)) >= _LIKE_A_MOVE
     )
