@@ -8,7 +8,7 @@ from functools import cached_property
 from prunelint.model.kinds import changed_fields, read_definition
 from prunelint.model.objects import DEFINITION, NAMESPACE, Declared, Key
 from prunelint.model.state import Owner
-from prunelint.plan import unknowns
+from prunelint.plan import unknowns, unread_variables
 from prunelint.plan.controllers import controller_of
 from prunelint.plan.obstacles import inherited
 from prunelint.plan.records import Cause, Change, Fate, Outcome, Reason, Verdict, by_loss
@@ -101,6 +101,7 @@ class Fates:
         for_good: bool = False,
     ) -> None:
         """Records what an owner does to an object, given that another may now declare it."""
+        verdict = unread_variables.doubted(verdict, item, owner)
         holders = [] if for_good else self._change.head.owners_of.get(item.key, [])
         # An owner that fails still holds what it would drop, which is no handover.
         heirs = [each for each in holders if race or each.key != owner.key]
@@ -299,4 +300,9 @@ def _dropped(before: Owner, after: Owner, change: Change) -> Iterator[Declared]:
     earlier = before.rejected if after.rejected and before.rejected else before.inventory
     identity = controller_of(before).identity
     same = set(map(identity, wanted))
-    yield from (item for key, item in earlier.objects.items() if identity(key) not in same)
+    # What was never applied is in no inventory.
+    yield from (
+        item
+        for key, item in earlier.objects.items()
+        if identity(key) not in same and key in before.objects
+    )

@@ -17,6 +17,7 @@ from prunelint.plan import (
     skipped,
     teardown,
     unknowns,
+    unread_variables,
 )
 from prunelint.plan.fates import Fates, pairs
 from prunelint.plan.flux_instance import with_pruning_instance
@@ -37,7 +38,8 @@ _MOOT_WITHOUT_FLUX = (
 def make_plan(base: State, head: State, interim: Interim = tuple) -> Plan:
     """What Flux does to a cluster when its desired state goes from `base` to `head`."""
     hides = (unknowns.hides_a_removal(owner, Change(base, head)) for owner in base.owners.values())
-    if base.owners == head.owners and not any(hides):
+    is_on_same_versions = (base.flux, base.kubernetes) == (head.flux, head.kubernetes)
+    if base.owners == head.owners and is_on_same_versions and not any(hides):
         return Plan(base, head)
     base, head = with_pruning_instance(*with_common_scopes(base, head))
     change, in_the_way, fates = _settled(Change(base, head))
@@ -69,8 +71,10 @@ def _settled(change: Change) -> tuple[Change, Mapping[Key, Reason], Fates]:
 def _plan(change: Change, in_the_way: Mapping[Key, Reason], fates: Fates, interim: Interim) -> Plan:
     """The plan for one order."""
     # In order of identity, so that no culprit depends on the order of files.
-    flapping = {each.key: each for each in skipped.flapping(change)}
-    outcomes, cases = dict(sorted({**flapping, **fates.outcomes}.items())), []
+    staying = {
+        each.key: each for each in (*unread_variables.renamed(change), *skipped.flapping(change))
+    }
+    outcomes, cases = dict(sorted({**staying, **fates.outcomes}.items())), []
     for effect in list(helm_controller.effects(change, outcomes)):
         if isinstance(effect, Case):
             cases.append(effect)
