@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from prunelint.findings.advice import repairs
 from prunelint.findings.advice.other_blockers import newer_kustomization_api
 from prunelint.findings.advice.phrases import deletions, first, in_file, leftover_fix, subject, them
 from prunelint.findings.advice.steps import Step, allow
@@ -12,15 +13,16 @@ from prunelint.model import versions
 from prunelint.plan.records import Case, Cause, Plan
 from prunelint.words import listing
 
+_HAS_MIGRATE = versions.VersionRange((2, 7, 0))
+
 
 @rule("outdated-api", "error", Cause.INVENTORY_LOST, Cause.API_NOT_SERVED, Cause.API_STOPS_APPLY)
 def check(case: Case, plan: Plan) -> Iterator[Finding]:
-    if case.reason.cause is Cause.INVENTORY_LOST:
-        finding = _inventory_lost(case, plan)
-    elif case.reason.cause is Cause.API_NOT_SERVED:
-        finding = _not_served(case, plan)
-    else:
-        finding = _stops_apply(case, plan)
+    if case.reason.cause is Cause.API_STOPS_APPLY:
+        yield _stops_apply(case, plan)  # it stops for certain, even if it may prune once more
+        return
+    is_lost = case.reason.cause is Cause.INVENTORY_LOST
+    finding = _inventory_lost(case, plan) if is_lost else _not_served(case, plan)
     yield finding if case.reason.certain else finding._replace(severity="warning")
 
 
@@ -70,15 +72,28 @@ def _not_served(case: Case, plan: Plan) -> Finding:
 
 
 def _stops_apply(case: Case, plan: Plan) -> Finding:
-    reason = case.reason
-    item = plan.head.objects[reason.culprit]
-    action = f"Change `apiVersion` to {reason.note}" if reason.note else f"Remove {item.id.label}"
+    items = [plan.head.objects[each.culprit] for each in case.reasons]
+    owners = sorted({each.other.id.label for each in case.reasons if each.other})
+    apis = sorted({item.api_version for item in items})
+    names, newer = listing([item.id.label for item in items], 2), case.reason.note
+    action = f"Change `apiVersion` to {newer}" if newer else f"Remove {names}"
+    loss = "" if newer else repairs.what_goes(items, plan, "may delete")
+    fix = [Step(f"{action}{repairs.in_files(case)}, in this change or before it.{loss}")]
+    is_of_flux = newer.partition("/")[0].endswith(".toolkit.fluxcd.io")
+    if is_of_flux and plan.head.flux.has(_HAS_MIGRATE):
+        fix.append(
+            Step(
+                "`flux migrate -f .` makes that edit. Before an upgrade, merge it, then run "
+                "`flux migrate` on the cluster for the objects that it stores."
+            )
+        )
+    held_up = f"{deletions(case, 'is', 'are')} blocked. " if case.objects else ""
     return Finding(
-        f"{deletions(case, 'is', 'are')} blocked, because {item.api_version} of "
-        f"{item.id.label} is not served",
-        "One manifest that the API server does not know fails the whole apply, and Flux prunes "
-        "only after a successful one.",
-        [Step(f"{action}{in_file(reason.at)}, in this change or before it."), allow()],
+        f"{listing(owners, 2)} {'fails' if len(owners) == 1 else 'fail'}, because "
+        f"{listing(apis)} of {names} {'is' if len(apis) == 1 else 'are'} not served",
+        f"{held_up}One manifest that the API server does not know fails the whole apply, and Flux "
+        "prunes only after a successful one.",
+        [*fix, *repairs.pinned(case), allow()],
     )
 
 

@@ -5,13 +5,11 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 
-from prunelint.findings.advice import steps
+from prunelint.findings.advice import repairs, steps
 from prunelint.findings.advice.phrases import deletions
 from prunelint.findings.advice.steps import Step, allow
 from prunelint.findings.rule import Finding, rule
-from prunelint.model.kinds import OwnerKind
 from prunelint.model.objects import FLUX_INSTANCE
-from prunelint.plan.kustomize_controller import prunes_an_empty_path
 from prunelint.plan.obstacles import blocks_only_generated_objects, failed_before
 from prunelint.plan.records import Case, Cause, Plan
 from prunelint.records.check import Severity
@@ -21,16 +19,7 @@ _LOSSES = {
     Cause.DEPENDENCY_REMOVED: ("dependency", "Remove it from `dependsOn`"),
     Cause.SOURCE_REMOVED: ("source", "Point `sourceRef` at a source that stays"),
     Cause.VARIABLES_REMOVED: ("source of variables", "Remove it from `substituteFrom`"),
-}
-_REPAIRS = {
-    "missing-file": "Remove the entry that lists it{where}, or put it back.",
-    "duplicate-id": "Remove or rename one of the two, such as the one{where}.",
-    "undecrypted-secret": "Give the Kustomization `spec.decryption`, or remove the Secret{where}.",
-    "no-namespace": "Set `metadata.namespace`{where}, or `targetNamespace` on the Kustomization.",
-    "patch-target-missing": "Remove the patch{where} with its object, or correct its target.",
-    "not-an-object": "Take it out of the build: move it, or list only manifests in a "
-    "kustomization file.",
-    "empty-build": "Remove the Kustomization itself, or leave an object in its build.",
+    Cause.COPY_SOURCE_REMOVED: ("`copyFrom` source", "Remove the copy"),
 }
 _WAITS = "Until that is mended {} applies and prunes nothing; then it prunes all that has left."
 
@@ -43,38 +32,48 @@ _WAITS = "Until that is mended {} applies and prunes nothing; then it prunes all
     Cause.DEPENDENCY_CYCLE,
     Cause.DEPENDENCY_MISSING,
     Cause.ROOT_MOVED,
+    Cause.IMMUTABLE_FIELD_CHANGED,
     *_LOSSES,
 )
 def check(case: Case, plan: Plan) -> Iterator[Finding]:
     if case.reason.cause is Cause.ROOT_MOVED:
         yield _root_moved(case)
         return
-    reason, where = case.reason, _in_files(case)
+    if case.reason.cause is Cause.IMMUTABLE_FIELD_CHANGED:
+        yield _immutable_field(case, plan)
+        return
+    reason, where = case.reason, repairs.in_files(case)
     owner = listing([each.culprit.id.label for each in case.reasons], 2)
     other = reason.other.id.label if reason.other else ""
     if failure := reason.failure:
         problem = f"{owner} {'fail' if case.alike else 'fails'}: {failure.message}"
-        repair = _REPAIRS.get(failure.code, "Correct it{where}.").format(where=where)
-        if failure.code == "path-not-found":
-            repair = _without_path(plan, where)
+        fix = repairs.of_failure(failure, case, plan)
     elif reason.cause is Cause.DEPENDENCY_MISSING:
         problem = f"{owner} waits for {other}, which Git does not declare"
-        repair = f"Remove it from `dependsOn`{where}, or correct its name."
+        fix = [Step(f"Remove it from `dependsOn`{where}, or correct its name.")]
     elif reason.cause is Cause.DEPENDENCY_CYCLE:
         problem = f"{owner} waits for itself, through {other}"
-        repair = f"Remove one `dependsOn` entry of the cycle, such as the one{where}."
+        fix = [Step(f"Remove one `dependsOn` entry of the cycle, such as the one{where}.")]
     else:
         need, action = _LOSSES[reason.cause]
         loses, them = ("lose their", "them") if case.alike else ("loses its", owner)
         problem = f"{owner} {loses} {need} when {other} goes"
-        repair = f"{action}{where} in this change, or remove {them} too, or keep {other}."
+        loss = repairs.what_goes(repairs.applied_by(case, plan), plan)
+        fix = [
+            Step(f"{action}{where} in this change, or keep {other}."),
+            Step(f"Or remove {them} too.{loss}"),
+        ]
     held_up = f"{deletions(case, 'is', 'are')} blocked. " if case.objects else ""
     old = "The failure is older than this change. " if failed_before(case, plan) else ""
     severity: Severity | None = (
         "note" if old and blocks_only_generated_objects(case, plan) else None
     )
+    if failure and plan.base.flux.stated and not plan.head.flux.may_have(plan.base.flux):
+        old += f"This change installs Flux {plan.head.flux.stated}. " * bool(plan.head.flux.stated)
     waits = _WAITS.format("each" if case.alike else "it")
-    yield Finding(problem, f"{held_up}{old}{waits}", [Step(repair), allow()], severity)
+    yield Finding(
+        problem, f"{held_up}{old}{waits}", [*fix, *repairs.pinned(case), allow()], severity
+    )
 
 
 def _root_moved(case: Case) -> Finding:
@@ -91,16 +90,28 @@ def _root_moved(case: Case) -> Finding:
     )
 
 
-def _in_files(case: Case) -> str:
-    paths = sorted({each.at.path for each in case.reasons if each.at})
-    return f" in {listing(paths, len(paths))}" if paths else ""
-
-
-def _without_path(plan: Plan, where: str) -> str:
-    if plan.base.root.owner_kind is OwnerKind.FLUX1:
-        return f"To delete all that was there, leave a `.gitkeep` in it. Or mend the path{where}."
-    keep = ", or leave a `.gitkeep` in the directory" * prunes_an_empty_path(plan.base.flux)
-    return (
-        f"To delete all that it applied, remove the Kustomization too{keep}. Otherwise correct its "
-        f"`path`{where}."
+def _immutable_field(case: Case, plan: Plan) -> Finding:
+    reason = case.reason
+    owner, field = reason.other.id.label if reason.other else "", f"`{reason.note}`"
+    leave = f"Leave {field} as it was{repairs.in_files(case)}"
+    if repairs.what_goes([plan.base.objects[reason.culprit]], plan):
+        fix = [
+            Step(f"{leave}. To change it, add an object with a new name, and copy the data."),
+            Step("Do not set `force`: Flux would delete this one, and its data."),
+        ]
+    else:
+        fix = [
+            Step(f"{leave}, or give the object a new name."),
+            Step(
+                "To let Flux delete and recreate it, annotate it with "
+                "`kustomize.toolkit.fluxcd.io/force: enabled`."
+            ),
+        ]
+    held_up = f"{deletions(case, 'is', 'are')} blocked. " if case.objects else ""
+    return Finding(
+        f"{owner} cannot be applied, because the immutable {field} of "
+        f"{reason.culprit.id.label} changes",
+        f"{held_up}The API server refuses the change. {_WAITS.format('it')}",
+        [*fix, *repairs.pinned(case), allow()],
+        None if reason.certain or reason.other_fate else "warning",
     )

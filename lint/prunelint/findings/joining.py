@@ -38,6 +38,8 @@ def _origin(reason: Reason) -> Hashable:
     target = reason.culprit.target
     if reason.cause in _LOSSES:
         return target, reason.cause, reason.other, reason.certain
+    if reason.cause is Cause.API_STOPS_APPLY:
+        return target, reason.cause, reason.note, reason.observed  # by the version to move to
     if reason.cause in _AT_ONE_LINE and reason.at and not reason.observed:
         return target, reason.cause, reason.at, reason.failure, reason.note, reason.certain
     return reason

@@ -8,7 +8,7 @@ from graphlib import CycleError, TopologicalSorter
 from prunelint.model.kinds import changed_fields, is_suspended
 from prunelint.model.objects import Key
 from prunelint.model.state import Owner, State
-from prunelint.plan import credentials
+from prunelint.plan import credentials, stops
 from prunelint.plan.controllers import controller_of
 from prunelint.plan.losses import is_missing, taken_by
 from prunelint.plan.ordering import waits_for
@@ -77,12 +77,13 @@ def introduced(obstacles: Mapping[Key, Reason], change: Change) -> Iterator[Reas
             was_needed = before and reason.other in before.spec.depends_on
             adopts = not change.base.objects.keys().isdisjoint(change.head.owners[key].objects)
             is_new = adopts and not was_needed
-        elif reason.cause is Cause.BUILD_FAILED:
-            is_new = before is not None and before.failure is None
+        elif reason.failure:
+            is_new = stops.was_healthy(key, change.base)
         else:
             is_new = before is not None and reason.other is not None  # it lost what it needs
         if is_new:
             yield reason
+    yield from stops.refused_objects(obstacles, change)
     for owner in change.head.owners.values() if change.deleted_keys else ():
         for loss in _losses(owner, change):
             # Credentials have a finding of their own, and so has the source of Flux itself.

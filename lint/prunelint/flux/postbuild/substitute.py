@@ -81,7 +81,8 @@ def substitute(built: Build, sites: tuple[Sites | None, ...], expander: Expander
             continue
         rewriter = _Rewriter(expander)
         try:
-            resources[index] = resource.with_data(rewriter.rewrite(resource.data, found, ()))
+            substituted = resource.with_data(rewriter.rewrite(resource.data, found, ()))
+            resources[index] = _with_defaults(substituted, resource, expander)
         except OverLimit as limit:
             gap = _gap("limit", resource, f"{limit}, which is over a limit", rewriter.keys)
             return Build(tuple(resources), None, (*gaps, gap._replace(affects_others=True)))
@@ -94,6 +95,19 @@ def substitute(built: Build, sites: tuple[Sites | None, ...], expander: Expander
         elif rewriter.invalid:
             failure = failure or _failure(resource, *rewriter.invalid)
     return Build(tuple(resources), failure or _collision(resources, built), tuple(gaps))
+
+
+def _with_defaults(substituted: Resource, written: Resource, expander: Expander) -> Resource:
+    """The object, with the name that it has if its unknown variables take their defaults."""
+    names = (substituted.namespace, substituted.name)
+    if not any(map(PLACEHOLDER.search, names)):
+        return substituted
+    try:
+        defaults = (expander.expand(written.namespace), expander.expand(written.name))
+    except (Invalid, Unclosed):
+        return substituted
+    is_other = defaults != names and defaults[1]
+    return substituted._replace(defaults=defaults) if is_other else substituted
 
 
 class _Rewriter:
