@@ -20,7 +20,9 @@ PROJECT = Path(__file__).resolve().parent.parent
 STARTERS = PROJECT / "fixtures" / "starters"
 PRUNELINT = str(Path(sys.executable).with_name("prunelint"))
 
-_AMBIENT = re.compile(r"CI$|CI_|GIT_|GITHUB_|GITLAB_|GITEA_|FORGEJO_|PRE_COMMIT|PRUNELINT_|KUBE")
+_AMBIENT = re.compile(
+    r"COLUMNS$|CI$|CI_|GIT_|GITHUB_|GITLAB_|GITEA_|FORGEJO_|PRE_COMMIT|PRUNELINT_|KUBE"
+)
 ENV = {
     **{name: value for name, value in os.environ.items() if not _AMBIENT.match(name)},
     "GIT_CONFIG_GLOBAL": os.devnull,
