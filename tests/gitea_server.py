@@ -58,7 +58,12 @@ class Gitea:
         """A request by the owner."""
         headers = {"Authorization": f"token {self.owner_token}"}
         answer = urllib3.request(
-            method, self.api_url + path, json=body or None, headers=headers, retries=False
+            method,
+            self.api_url + path,
+            json=body or None,
+            headers=headers,
+            retries=False,
+            timeout=60,
         )
         assert answer.status < 300, answer.data
         is_json = "json" in answer.headers.get("Content-Type", "")

@@ -161,3 +161,11 @@ def test_findings_are_counted_as_they_are_shown():
 def test_an_excerpt_that_only_names_the_kind_is_left_out(line, is_shown):
     report = with_findings({"excerpt": line})
     assert (line in shown(report), line in markdown.render(report)) == (is_shown, is_shown)
+
+
+def test_a_long_list_of_clusters_is_not_repeated():
+    apps = ([*shop(name), OBJECT._replace(cluster=name, fate="deleted")] for name in FLEET[2:])
+    assert [row[1] for row in rows(report_of(*apps))] == [
+        "clusters/prod/*, clusters/ithc/*, clusters/stg/*",
+        "as above",
+    ]

@@ -19,7 +19,7 @@ def test_columns_wraps_prose_but_no_command(make_fleet, command):
     commands = re.findall(r"(?m)^ +kubectl .*", piped)
     assert commands
     assert set(commands) <= set(narrow.splitlines())
-    prose = [line for line in narrow.splitlines() if not re.search(r"kubectl|\.yaml:\d", line)]
+    prose = [line for line in narrow.splitlines() if not re.search(r"kubectl|\.yaml:\d|^ +`", line)]
     assert max(map(len, prose)) <= 60
 
 

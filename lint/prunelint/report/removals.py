@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from prunelint.manifests.identity import ObjectId
@@ -91,7 +92,16 @@ def rows(
     table = [_row(_title(group, quote), group, names, quote) for group in shown]
     if rest := [each for group in groups[len(shown) :] for each in group]:
         table.append(_row(f"{len(groups) - len(shown)} more", rest, names, quote))
-    return table
+    return table[:1] + [
+        row._replace(clusters=["as above"]) if _repeats(above, row) else row
+        for above, row in pairwise(table)
+    ]
+
+
+def _repeats(above: Row, row: Row) -> bool:
+    """Whether a row has the same long list of clusters as the one above. A count may differ."""
+    is_whole = not row.clusters[-1].endswith(" more")
+    return len(row.clusters) > 2 and is_whole and row.clusters == above.clusters
 
 
 def _name(tops: Sequence[ObjectRecord]) -> str:
