@@ -49,18 +49,19 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
     reason, culprit = case.reason, case.reason.culprit.id.label
     inventory = "jsonpath={.status.inventory.entries[*].id}"
     look = Step("To see what it made:", steps.kubectl("get", [reason.culprit], "-o", inventory))
+    why = f" Not analysed: {reason.part.message}." if reason.part else ""
     if reason.cause is Cause.RESOURCE_SET_PAUSED:
         yield Finding(
             f"{culprit} is deleted, but all that it made stays in the cluster",
-            "With `reconcile: disabled`, a ResourceSet deletes nothing when it goes. Its templates "
-            "are not built, so those objects are not listed here.",
+            "With `reconcile: disabled`, a ResourceSet deletes nothing when it goes. Not all "
+            "of those objects are listed here." + why,
             [look],
         )
     elif reason.cause is Cause.RESOURCE_SET_DELETED:
         yield Finding(
             f"{culprit} is deleted, and all that it made will be deleted with it",
-            "Its templates are not built, so those objects, and any volumes among them, are not "
-            "listed here. A rename deletes them too, before it makes them again.",
+            "Not all of those objects, and any volumes among them, are listed here. A rename "
+            "deletes them too, before it makes them again." + why,
             [look],
         )
     elif reason.cause is Cause.NOT_READABLE:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from prunelint.analysis.unseen import finds_no_path
@@ -9,10 +10,14 @@ from prunelint.findings.advice.steps import Command, Step, flux
 from prunelint.flux.roots.pairing import Pair
 from prunelint.flux.sources.resolve import assumed_in
 from prunelint.model.kinds import OwnerKind
+from prunelint.model.objects import RESOURCE_SET
 from prunelint.plan.records import Plan
-from prunelint.words import listing
+from prunelint.words import count, listing
 
-_MOST_COMMANDS = 4
+_PAUSED_SETS = (
+    *("kubectl", "get", "resourcesets", "-A", "-o"),
+    "custom-columns=NAME:.metadata.name,ANNOTATIONS:.metadata.annotations",
+)
 
 
 def about_root(pair: Pair) -> Iterator[str]:
@@ -67,7 +72,7 @@ def about_plans(
         yield from _failing_new_owners(plan)
     if assuming := {name: plan for name, plan in plans.items() if plan.assumed_not_suspended}:
         context = contexts[next(iter(assuming))] if len(assuming) == 1 else None
-        yield _suspension(assuming.values()).text(context)
+        yield _suspension(assuming.values(), context)
 
 
 def about_guesses(
@@ -109,18 +114,21 @@ def _failing_new_owners(plan: Plan) -> Iterator[str]:
             )
 
 
-def _suspension(plans: Iterable[Plan]) -> Step:
-    """The commands that show whether what the plans assume to be active is suspended."""
+def _suspension(plans: Iterable[Plan], context: str | None) -> str:
+    """One line on what the plans assume not to be suspended, with the command that shows it."""
     keys = sorted({key for plan in plans for key in plan.assumed_not_suspended})
-    commands = [flux("get", key) for key in keys]
-    if len(commands) > _MOST_COMMANDS:
-        kinds = dict.fromkeys((key.target, f"{key.id.kind.lower()}s") for key in keys)
-        commands = [
-            Command(target, ("flux", "get", kind, "--all-namespaces")) for target, kind in kinds
-        ]
-    names = listing([key.id.label for key in keys], 2)
-    return Step(
-        f"This assumes that {names} {'is' if len(keys) == 1 else 'are'} not suspended in the "
-        "cluster, which Git cannot show. To see:",
-        commands,
-    )
+    if len(keys) == 1:
+        subject, commands = f"{keys[0].id.label} is", [flux("get", keys[0])]
+    else:
+        kinds = Counter(key.id.kind for key in keys)
+        numbers = listing([count(number, kind) for kind, number in kinds.items()])
+        subject = f"{numbers} are"
+        by_flux = [key for key in keys if key.kind != RESOURCE_SET]
+        nouns = {f"{key.id.kind.lower()}s" for key in by_flux}
+        noun = nouns.pop() if len(nouns) == 1 else "all"
+        targets = dict.fromkeys(key.target for key in by_flux)
+        commands = [Command(target, ("flux", "get", noun, "-A")) for target in targets]
+        of_sets = dict.fromkeys(key.target for key in keys if key.kind == RESOURCE_SET)
+        commands += [Command(target, _PAUSED_SETS) for target in of_sets]
+    see = listing([f"`{command.text(context)}`" for command in commands])
+    return Step(f"This assumes that {subject} not suspended in the cluster: see {see}.").text()

@@ -67,7 +67,11 @@ def _is_reliable(state: State) -> bool:
 
 def finds_no_path(state: State) -> bool:
     """Whether the root has Kustomizations, and the path of each one is missing."""
-    children = [owner for owner in state.owners.values() if owner.parent]
+    children = [
+        owner
+        for owner in state.owners.values()
+        if owner.parent and not owner.kind.is_of_the_operator
+    ]
     return bool(children) and all(
         owner.failure and owner.failure.code == "path-not-found" and not owner.objects
         for owner in children

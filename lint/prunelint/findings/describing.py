@@ -13,12 +13,13 @@ from prunelint.model.objects import (
     RECONCILE_MARKER,
     Declared,
 )
+from prunelint.model.operator import KEEP_MARKER, SET_NAME_LABEL
 from prunelint.model.state import Owner, State
 from prunelint.quoting import shown
 from prunelint.records.check import ClusterRecord
 from prunelint.records.tree import DeclaredRecord, OwnerRecord
 
-_MARKERS = (PRUNE_MARKER, RECONCILE_MARKER, APPLY_POLICY_MARKER, "fluxcd.io/ignore")
+_MARKERS = (PRUNE_MARKER, RECONCILE_MARKER, APPLY_POLICY_MARKER, KEEP_MARKER, "fluxcd.io/ignore")
 
 
 def owner_record(owner: Owner, ends: Ends, with_objects: bool = False) -> OwnerRecord:
@@ -30,7 +31,8 @@ def owner_record(owner: Owner, ends: Ends, with_objects: bool = False) -> OwnerR
         parent=str(owner.parent.id) if owner.parent else None,
         path=location.path,
         line=location.line,
-        builds=(shown(spec.path) if owner.failure or owner.unbuilt else spec.path) or ".",
+        builds=(shown(spec.path) if owner.failure or owner.unbuilt else spec.path)
+        or ("templates" if owner.kind.is_of_the_operator else "."),
         source=str(spec.source.id),
         prune=spec.prune,
         suspend=spec.suspend,
@@ -57,6 +59,13 @@ def tracking(owner: Owner, state: State) -> str:
         return (
             "Flux v1 labels it `fluxcd.io/sync-gc-mark`, a hash of the Git URL, branch, paths and "
             "its id. Garbage collection deletes what has a matching mark and is no longer in Git."
+        )
+    if owner.kind is OwnerKind.FLUX_INSTANCE:
+        return f"The Flux Operator lists it in the inventory of {name.label}."
+    if owner.kind is OwnerKind.RESOURCE_SET:
+        return (
+            f"The Flux Operator lists it in the inventory of {name.label}, and labels it "
+            f"`{SET_NAME_LABEL}={name.name}`."
         )
     labels = f"`{OWNER_NAME_LABEL}={name.name}` and `{OWNER_NAMESPACE_LABEL}={name.namespace}`"
     if flux.may_have(versions.INVENTORY):

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from prunelint import limits
 from prunelint.config.settings import ClusterSettings
@@ -13,10 +13,13 @@ from prunelint.files import Snapshot
 from prunelint.flux.builds import flux1, kustomization
 from prunelint.flux.builds.builders import BUILDERS
 from prunelint.flux.builds.inputs import BuildInputs, BuildSettings, OwnerBuild
+from prunelint.flux.builds.left_out import with_left_out
 from prunelint.flux.builds.removed_while_failing import withdrawn
+from prunelint.flux.flux_instance import built_instance, written_instance
 from prunelint.flux.installation import read_installation
 from prunelint.flux.postbuild import variables
 from prunelint.flux.postbuild.substitute import Variables
+from prunelint.flux.postbuild.unfilled import unfilled_path
 from prunelint.flux.sources.generator import with_discovered
 from prunelint.flux.sources.resolve import Origin, Sources, UnbuiltSource
 from prunelint.flux.stale_builds import stale_builds
@@ -24,14 +27,18 @@ from prunelint.kustomize.resource import Resource
 from prunelint.manifests.fields import dig
 from prunelint.manifests.identity import has_variable
 from prunelint.manifests.reader import parse
-from prunelint.model.installation import Installation
-from prunelint.model.inventory import Inventory, declare
-from prunelint.model.kinds import OwnerSpec, read_kustomization
+from prunelint.model.installation import Installation, Instance
+from prunelint.model.inventory import SUPPLIERS, Inventory, declare
+from prunelint.model.kinds import OwnerKind, OwnerSpec, read_kustomization
 from prunelint.model.objects import Declared, Key
+from prunelint.model.operator import copied_from
 from prunelint.model.root import Root
 from prunelint.model.state import LastGoodBuild, Owner, StaleBuild, State
 from prunelint.model.unbuilt import Unbuilt
 from prunelint.model.versions import ANY_FLUX, ANY_KUBERNETES, FLUX1, parse_range
+
+if TYPE_CHECKING:
+    from prunelint.flux.resourcesets.catalogue import Catalogue
 
 _MOST_PASSES = 6
 
@@ -72,7 +79,9 @@ def desired_state(
             before,
         )
         owner = walk.build(flux1.spec_of_daemon(root), None)
-        return State(root, {owner.key: owner}, installation, kubernetes, snapshot.files)
+        return State(
+            root, {owner.key: owner}, installation, kubernetes, snapshot.files, settings=settings
+        )
 
     # A build may need what a later one declares: variables, its source, the Flux version, or the
     # root's own manifest. So the walk is repeated, mostly from the cache, until those settle.
@@ -87,9 +96,14 @@ def desired_state(
     else:
         prune = root.is_declared or settings.prune is not False
         spec = OwnerSpec(root.key, root.path, root.source, prune, declared_by=root.place)
+    instance = written = written_instance(snapshot, root)
     for _ in range(_MOST_PASSES):
-        walk = _Walk(snapshot, cluster, build_settings, held or {}, known, before)
+        made = _patched(instance, root)
+        if root.kind == "flux-instance":
+            spec = _root_of_instance(root, made)
+        walk = _Walk(snapshot, cluster, build_settings, held or {}, known, before, made)
         spec = walk.run(spec)
+        instance = walk.instance() or written
         inventories = (owner.inventory for owner in walk.owners.values())
         installation = read_installation(inventories, walk.found.get, snapshot, given, root.flux)
         used, build_settings = (
@@ -97,11 +111,20 @@ def desired_state(
             build_settings if before else BuildSettings.of(installation),
         )
         cluster = walk.cluster
-        if used == build_settings and walk.has_settled():
+        is_same_root = _contents(made) == _contents(_patched(instance, root))
+        if used == build_settings and is_same_root and walk.has_settled():
             break
         known = walk.found
-    stale = walk.stale_builds()
-    return State(cluster.root, walk.owners, installation, kubernetes, snapshot.files, stale=stale)
+    stale, installation = walk.stale_builds(), installation._replace(instance=instance)
+    return State(
+        cluster.root,
+        walk.owners,
+        installation,
+        kubernetes,
+        snapshot.files,
+        stale=stale,
+        settings=settings,
+    )
 
 
 class _Walk:
@@ -115,6 +138,7 @@ class _Walk:
         held: Mapping[Key, LastGoodBuild],
         known: Mapping[Key, Declared],
         before: State | None,
+        made: Mapping[Key, Declared] = {},
     ) -> None:
         self.cluster = cluster
         self.owners: dict[Key, Owner] = {}
@@ -126,20 +150,36 @@ class _Walk:
         self._before = before
         self._answers: list[tuple[Key, Declared | None]] = []
         self._left: set[Key] = set()
+        self._made = made
+        self._suppliers: dict[Key, Declared] = {}
+        self._catalogue: Catalogue | None = None
+        self._catalogued: dict[Key, Declared] = {}
         self._sources = self._sources_of_root()
 
     def run(self, root_spec: OwnerSpec) -> OwnerSpec:
-        """Visits every Kustomization, and returns the root's spec as the root itself builds it."""
+        """Visits every owner, and returns the root's spec as the root itself builds it."""
         top = self._settle_root(root_spec)
         self._add(top)
         pending = deque([(top, 1)])
-        while pending:
+        # ResourceSets come last, so that most of their input providers have been found.
+        deferred: deque[tuple[OwnerSpec, Owner, int]] = deque()
+
+        def visit(spec: OwnerSpec, parent: Owner, depth: int) -> None:
+            if spec.key not in self.owners:
+                self._add(owner := self.build(spec, parent.key))
+                self._check_limits(spec, depth)
+                pending.append((owner, depth + 1))
+
+        while pending or deferred:
+            if not pending:
+                visit(*deferred.popleft())
+                continue
             parent, depth = pending.popleft()
             for spec in parent.inventory.children:
-                if spec.key not in self.owners:
-                    self._add(owner := self.build(spec, parent.key))
-                    self._check_limits(spec, depth)
-                    pending.append((owner, depth + 1))
+                if spec.kind is OwnerKind.RESOURCE_SET:
+                    deferred.append((spec, parent, depth))
+                else:
+                    visit(spec, parent, depth)
         for key, owner in self.owners.items():
             if charts := self._charts(owner.inventory):
                 self.owners[key] = owner._replace(charts=charts)
@@ -147,10 +187,18 @@ class _Walk:
 
     def has_settled(self) -> bool:
         """Whether every lookup made during this pass agrees with the finished state."""
+        if self._catalogue and _contents(self._catalogued) != _contents(self._suppliers):
+            return False
         return self._left.isdisjoint(self.found) and all(
             _content(answer) == _content(self.found.get(key) or self._elsewhere(key))
             for key, answer in self._answers
         )
+
+    def instance(self) -> Instance | None:
+        """The FluxInstance that the cluster builds, if it does."""
+        installers = (each for owner in self.owners.values() for each in owner.inventory.installers)
+        found = (built_instance(self._snapshot, each, self.found.get) for each in installers)
+        return next(filter(None, found), None)
 
     def _settle_root(self, spec: OwnerSpec) -> Owner:
         """Build the root until its spec is stable, since it usually applies its own manifest."""
@@ -178,15 +226,23 @@ class _Walk:
         return next((spec for spec in inventory.children if spec.path == root.path), None)
 
     def build(self, spec: OwnerSpec, parent: Key | None) -> Owner:
-        built, reads = self._snapshot.record(lambda: BUILDERS[spec.kind](spec, self._inputs()))
+        above = self.owners.get(parent) if parent else None
+        built, reads = self._snapshot.record(
+            lambda: (
+                unfilled_path(spec, above, self._snapshot)
+                or BUILDERS[spec.kind](spec, self._inputs())
+            )
+        )
         owner = _owner_of_build(spec, parent, built, self._held)._replace(used=reads.used)
+        if spec.kind.is_of_the_operator:
+            return owner  # the rest compares files, and it reads none
         if self._before and built.inventory is None:
             former = self._before.owners.get(spec.key)
             # A file that moves in a build that already failed is not the cause of the failure.
             with_moved = not (former and former.failure)
             keys = withdrawn(owner.objects.values(), self._before.files, self._snapshot, with_moved)
             return owner._replace(withdrawn=keys)
-        return owner
+        return with_left_out(owner, self._before, self._snapshot, self._look_up)
 
     def stale_builds(self) -> Mapping[Key, tuple[StaleBuild, ...]]:
         """What each owner may build from these files before its spec or variables are updated."""
@@ -197,7 +253,9 @@ class _Walk:
             return before.providers.get(key) or self.cluster.live_objects.get(key)
 
         def old_variables(spec: OwnerSpec) -> Variables | None:
-            return variables.gather(spec, look_up, self.cluster.settings.variables, lambda _: False)
+            return variables.gather(
+                spec, _through_copies(look_up), self.cluster.settings.variables, lambda _: False
+            )
 
         return stale_builds(before, self.owners, self._inputs(), old_variables)
 
@@ -208,14 +266,37 @@ class _Walk:
             self._build_settings,
             self._sources.artifact,
             self._variables,
+            self._find_suppliers,
         )
+
+    def _find_suppliers(
+        self, reader: Key, kind: tuple[str, str], namespace: str, name: str
+    ) -> Sequence[Declared] | None:
+        from prunelint.flux.resourcesets.catalogue import Catalogue
+
+        if self._catalogue is None:
+            earlier = {
+                key: each
+                for key, each in self._known.items()
+                if key.kind in SUPPLIERS and each.key == key
+            }
+            self._catalogued = suppliers = earlier | self._suppliers
+            owners = (each for each in self.owners.values() if not each.kind.is_of_the_operator)
+            is_whole = self.cluster.root.is_declared and not any(
+                each.inventory.unbuilt for each in owners
+            )
+            local = self._sources.local
+            self._catalogue = Catalogue(suppliers.values(), local, is_whole, self._before)
+        return self._catalogue.find(reader, kind, namespace, name)
 
     def _variables(self, spec: OwnerSpec) -> Variables | None:
         configured = self.cluster.settings.variables
-        return variables.gather(spec, self._look_up, configured, self._has_left)
+        return variables.gather(spec, _through_copies(self._look_up), configured, self._has_left)
 
     def _add(self, owner: Owner) -> None:
         self.found.update(owner.objects)
+        for each in owner.inventory.suppliers:
+            self._suppliers[each.key] = each
         if owner.inventory.path_generators:
             owner = owner._replace(inventory=with_discovered(owner.inventory, self._sources.local))
         self.owners[owner.key] = owner
@@ -246,12 +327,12 @@ class _Walk:
         return has_left and key in self._left
 
     def _elsewhere(self, key: Key) -> Declared | None:
-        """An object that this revision lacks, from the previous state or the cluster.
+        """An object that Git lacks, from the FluxInstance, the previous state or the cluster.
 
         A removed ConfigMap or source is still used, so that its loss does not look like a rename.
         """
         earlier = self._before.providers.get(key) if self._before else None
-        return earlier or self.cluster.live_objects.get(key)
+        return self._made.get(key) or earlier or self.cluster.live_objects.get(key)
 
     def _sources_of_root(self) -> Sources:
         root, settings, origin, _ = self.cluster
@@ -281,6 +362,33 @@ def _root_manifests(snapshot: Snapshot, root: Root) -> Mapping[Key, Declared]:
     return {each.key: each for each in found}
 
 
+def _patched(instance: Instance | None, root: Root) -> dict[Key, Declared]:
+    """The root's Kustomization and source, each if a FluxInstance makes and patches it."""
+    keys = (root.key, root.source) if root.kind == "flux-instance" else ()
+    return {key: instance.objects[key] for key in keys if instance and key in instance.patched}
+
+
+def _root_of_instance(root: Root, patched: Mapping[Key, Declared]) -> OwnerSpec:
+    if root.key not in patched:
+        return OwnerSpec(root.key, root.path, root.source, True, declared_by=root.place)
+    spec = read_kustomization(patched[root.key])
+    return spec._replace(path=root.path) if has_variable(spec.path) else spec
+
+
+def _through_copies(look_up: Callable[[Key], Declared | None]) -> Callable[[Key], Declared | None]:
+    """A lookup that gives a ResourceSet's copy of a ConfigMap or Secret its original's data."""
+
+    def follow(key: Key) -> Declared | None:
+        item = look_up(key)
+        if item is None or (source := copied_from(item)) is None:
+            return item
+        original = look_up(source)
+        is_known = original and original.key == source and not copied_from(original)
+        return original._replace(key=key) if original and is_known else None
+
+    return follow
+
+
 def _owner_of_build(
     spec: OwnerSpec, parent: Key | None, built: OwnerBuild, held: Mapping[Key, LastGoodBuild]
 ) -> Owner:
@@ -289,6 +397,10 @@ def _owner_of_build(
         return Owner(spec, parent, built.inventory or Inventory())
     inventory, commit = held.get(spec.key) or (built.inventory or Inventory(), None)
     return Owner(spec, parent, inventory, built.failure, built.inventory, commit)
+
+
+def _contents(objects: Mapping[Key, Declared]) -> dict[Key, object]:
+    return {key: _content(each) for key, each in objects.items()}
 
 
 def _content(declared: Declared | None) -> object:

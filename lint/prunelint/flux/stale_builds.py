@@ -30,7 +30,8 @@ def stale_builds(
     found: dict[Key, tuple[StaleBuild, ...]] = {}
     for key, former in before.owners.items():
         of_parent = found.get(former.parent, ()) if former.parent else ()
-        if not former.spec.suspend and (builds := tuple(builder.builds(former, of_parent))):
+        is_idle = former.spec.suspend or former.kind.is_of_the_operator  # it reads no files
+        if not is_idle and (builds := tuple(builder.builds(former, of_parent))):
             found[key] = builds
     return found
 

@@ -8,11 +8,12 @@ from typing import NamedTuple
 from prunelint.kustomize.resource import Resource
 from prunelint.manifests.fields import sequence, text
 from prunelint.manifests.identity import ObjectId
-from prunelint.model import kinds
+from prunelint.model import kinds, operator
 from prunelint.model.objects import (
     DEFINITION,
     HELM_RELEASE,
     KUSTOMIZATION,
+    RESOURCE_SET,
     SOURCE_GROUP,
     Declared,
     Key,
@@ -20,7 +21,8 @@ from prunelint.model.objects import (
 from prunelint.model.scopes import is_cluster_scoped
 from prunelint.model.unbuilt import Unbuilt
 
-_GENERATOR = ("ArtifactGenerator", "source.extensions.fluxcd.io")
+ARTIFACT_GENERATOR = ("ArtifactGenerator", "source.extensions.fluxcd.io")
+SUPPLIERS = (operator.INPUT_PROVIDER, operator.EXTERNAL_ARTIFACT, ARTIFACT_GENERATOR)
 _SECRET_MAKERS = frozenset({"ExternalSecret", "SealedSecret", "OnePasswordItem", "SopsSecret"})
 _INSTALLATION_KINDS = frozenset({"FluxInstance", "HelmRelease", "OCIRepository"})
 _INSTALLATION_NAMES = frozenset({"flux-system", "kustomize-controller"})
@@ -31,7 +33,7 @@ class Inventory(NamedTuple):
 
     objects: Mapping[Key, Declared] = {}
     children: tuple[kinds.OwnerSpec, ...] = ()
-    """The objects that are themselves owners, such as nested Kustomizations."""
+    """The objects that are themselves owners, such as nested Kustomizations and ResourceSets."""
     helm_releases: tuple[kinds.HelmRelease, ...] = ()
     definitions: tuple[kinds.Definition, ...] = ()
     made: Mapping[Key, Declared] = {}
@@ -43,6 +45,10 @@ class Inventory(NamedTuple):
     unbuilt: tuple[Unbuilt, ...] = ()
     path_generators: tuple[Declared, ...] = ()
     """ArtifactGenerators with a `pathPattern`. Their source's folders decide what they make."""
+    suppliers: tuple[Declared, ...] = ()
+    """The objects that a ResourceSet's inputs may come from."""
+    inputs: tuple[Key, ...] = ()
+    """The input providers that this build read."""
 
     @property
     def is_unreliable(self) -> bool:
@@ -80,7 +86,7 @@ def declare(resource: Resource, target: str, default_namespace: str = "") -> Dec
 
 
 def inventory_of(declared: Iterable[Declared], unbuilt: Iterable[Unbuilt] = ()) -> Inventory:
-    """The inventory of these objects, with Kustomizations, HelmReleases and CRDs parsed."""
+    """The inventory of these objects, with owners, HelmReleases and CRDs parsed."""
     objects = {each.key: each for each in declared}
     by_kind: dict[tuple[str, str], list[Declared]] = {}
     for key, each in objects.items():
@@ -88,7 +94,10 @@ def inventory_of(declared: Iterable[Declared], unbuilt: Iterable[Unbuilt] = ()) 
             by_kind.setdefault(key.id.group_kind, []).append(each)
     return Inventory(
         objects,
-        tuple(map(kinds.read_kustomization, by_kind.get(KUSTOMIZATION, ()))),
+        (
+            *map(kinds.read_kustomization, by_kind.get(KUSTOMIZATION, ())),
+            *map(operator.read_resource_set, by_kind.get(RESOURCE_SET, ())),
+        ),
         tuple(map(kinds.read_helm_release, by_kind.get(HELM_RELEASE, ()))),
         tuple(map(kinds.read_definition, by_kind.get(DEFINITION, ()))),
         {
@@ -101,7 +110,8 @@ def inventory_of(declared: Iterable[Declared], unbuilt: Iterable[Unbuilt] = ()) 
         frozenset((each.api_version, key.id.kind) for key, each in objects.items()),
         tuple(filter(_may_install_flux, objects.values())),
         tuple(unbuilt),
-        tuple(filter(_has_path_pattern, by_kind.get(_GENERATOR, ()))),
+        tuple(filter(_has_path_pattern, by_kind.get(ARTIFACT_GENERATOR, ()))),
+        tuple(each for kind in SUPPLIERS for each in by_kind.get(kind, ())),
     )
 
 

@@ -19,6 +19,7 @@ from prunelint.model.objects import (
     Declared,
     Key,
 )
+from prunelint.model.release_names import shortened
 
 SERVICE_ACCOUNT = ("ServiceAccount", "")
 PAUSE_ANNOTATION = f"{OPERATOR_GROUP}/reconcile"
@@ -200,7 +201,7 @@ def read_helm_release(declared: Declared) -> HelmRelease:
         declared=declared,
         release=ReleaseId(
             credentials.target or key.target,
-            text(spec, "releaseName") or default_name,
+            shortened(text(spec, "releaseName") or default_name),
             target_namespace or key.id.namespace,
             text(spec, "storageNamespace") or key.id.namespace,
         ),

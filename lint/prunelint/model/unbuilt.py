@@ -41,8 +41,8 @@ class Unbuilt(NamedTuple):
 
     @property
     def holds_objects(self) -> bool:
-        """Whether its objects are in the Kustomization's own inventory."""
-        return self.kind not in ("resource-set", "helm-chart")
+        """Whether its objects are in the owner's own inventory."""
+        return self.kind != "helm-chart"
 
     def lost_in(self, parts: Iterable[Unbuilt]) -> bool:
         """Whether `parts` lacks this part, or one of its signatures."""

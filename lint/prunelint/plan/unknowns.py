@@ -11,12 +11,17 @@ from prunelint.files import is_under
 from prunelint.kustomize.file import NAMES
 from prunelint.manifests.documents import MANIFEST_ENDINGS
 from prunelint.manifests.identity import ObjectId
+from prunelint.model.kinds import OwnerKind
 from prunelint.model.objects import Key
-from prunelint.model.operator import is_paused
 from prunelint.model.state import Owner
 from prunelint.model.unbuilt import Unbuilt
 from prunelint.plan.controllers import controller_of
 from prunelint.plan.records import Case, Cause, Change, Fate, Outcome, Reason, Verdict
+
+_OF_A_SET = {
+    Cause.OWNER_DELETED: Cause.RESOURCE_SET_DELETED,
+    Cause.DELETED_WHILE_SUSPENDED: Cause.RESOURCE_SET_PAUSED,
+}
 
 
 def doubts(before: Owner, after: Owner, change: Change) -> dict[Key, Verdict]:
@@ -71,6 +76,10 @@ def in_deleted(owner: Owner, verdict: Verdict, change: Change) -> Iterator[Case]
     if _holds_something_unknown(owner):
         yield Case(_no_good_build(owner)) if deleted else Case(verdict.reason, unnamed=True)
     parts = [part for part in owner.unbuilt if part.holds_objects]
+    if parts and owner.kind is OwnerKind.RESOURCE_SET and verdict.reason.cause in _OF_A_SET:
+        cause, at = _OF_A_SET[verdict.reason.cause], owner.spec.at()
+        yield Case(Reason(cause, owner.key, at, part=parts[0]), unnamed=True)
+        return
     lost = [part for part in parts if heir_of(part, owner, change) is None]
     if len(lost) < len(parts) and deleted and owner.spec.declared:
         at = owner.spec.declared.at("metadata", "name")
@@ -90,25 +99,19 @@ def _one_of_each_kind(parts: Iterable[Unbuilt]) -> Iterator[Unbuilt]:
 
 
 def in_templates(change: Change, outcomes: Mapping[Key, Outcome]) -> Iterator[Case]:
-    """Cases for deleted or changed ResourceSets, and for changed charts in this repository."""
-    base, head = change.base, change.head
-    after = {
-        (owner.spec.target, part.subject): part for owner, part in _templates(head.owners.values())
-    }
-    for owner, part in _templates(base.owners.values()):
-        key = Key(owner.spec.target, ObjectId.parse(part.subject))
-        now, outcome = after.get((key.target, part.subject)), outcomes.get(key)
-        if outcome and outcome.fate in (Fate.DELETED, Fate.RECREATED):
-            if part.kind == "resource-set":
-                stays = is_paused(outcome.object)
-                cause = Cause.RESOURCE_SET_PAUSED if stays else Cause.RESOURCE_SET_DELETED
-                yield Case(Reason(cause, key, part.place), unnamed=True)
-        elif now and part.lost_in([now]):
+    """Cases for changed templates of charts in this repository."""
+    after = dict(_charts(change.head.owners.values()))
+    for key, part in _charts(change.base.owners.values()):
+        now, outcome = after.get(key), outcomes.get(key)
+        is_uninstalled = outcome and outcome.fate in (Fate.DELETED, Fate.RECREATED)
+        if now and not is_uninstalled and part.lost_in([now]):
             yield Case(_not_built(key, now), unnamed=True)
 
 
-def _templates(owners: Iterable[Owner]) -> Iterator[tuple[Owner, Unbuilt]]:
-    return ((owner, part) for owner in owners for part in owner.unbuilt if not part.holds_objects)
+def _charts(owners: Iterable[Owner]) -> Iterator[tuple[Key, Unbuilt]]:
+    for owner in owners:
+        for part in owner.charts:
+            yield Key(owner.spec.target, ObjectId.parse(part.subject)), part
 
 
 def keeps_unnamed(before: Owner, after: Owner, change: Change) -> bool:
@@ -144,7 +147,7 @@ def _holds_something_unknown(owner: Owner) -> bool:
 
 def hides_a_removal(owner: Owner, change: Change) -> bool:
     """Whether an owner with no good build loses a manifest, or has a kustomization file edited."""
-    if not _holds_something_unknown(owner):
+    if owner.kind.is_of_the_operator or not _holds_something_unknown(owner):
         return False
     files, kept = change.head.files, set(change.head.files.values())
     return any(

@@ -8,15 +8,14 @@ from prunelint.model.state import Owner, State
 
 
 def without_object(state: State, key: Key) -> State:
-    """The state without this object and, if it is a Kustomization, without its descendants."""
+    """The state without this object and, if it is an owner, without its descendants."""
     owners: dict[Key, Owner] = {}
     for owner in state.owners.values():
         if owner.parent and (owner.key == key or owner.parent not in owners):
             continue
         if key in owner.objects:
             rest = (item for item in owner.objects.values() if item.key != key)
-            parts = (part for part in owner.inventory.unbuilt if part.subject != str(key.id))
-            inventory = inventory_of(rest, parts)._replace(
+            inventory = inventory_of(rest, owner.inventory.unbuilt)._replace(
                 children=tuple(each for each in owner.inventory.children if each.key != key),
                 helm_releases=tuple(
                     each for each in owner.inventory.helm_releases if each.key != key

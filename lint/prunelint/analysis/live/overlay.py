@@ -173,7 +173,7 @@ class ClusterOverlay:
 
     def _with_suspended_sources(self, head: State, plan: Plan) -> State:
         pruning = {each.owner for each in plan.outcomes.values()} & head.owners.keys()
-        sources = {head.owners[key].spec.source for key in pruning}
+        sources = {head.owners[key].spec.source for key in pruning} - pruning
         read = self._read({key: key.id for key in sorted(sources)}, whole=True)
         suspended = {
             key

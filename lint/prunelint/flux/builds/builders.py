@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 
-from prunelint.flux.builds import flux1, kustomization
+from prunelint.flux.builds import flux1, kustomization, resource_set
 from prunelint.flux.builds.inputs import BuildInputs, OwnerBuild
 from prunelint.model.kinds import OwnerKind, OwnerSpec
 
 BUILDERS: Mapping[OwnerKind, Callable[[OwnerSpec, BuildInputs], OwnerBuild]] = {
     OwnerKind.KUSTOMIZATION: kustomization.build,
     OwnerKind.FLUX1: flux1.build,
+    OwnerKind.RESOURCE_SET: resource_set.build,
 }

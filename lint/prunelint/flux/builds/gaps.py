@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 from typing import Any
 
 from prunelint.files import Caveat, FileTooLarge, Tree, clean, files_under, matching_directories
 from prunelint.flux.roots.scan import FOUND_BY_ENDING
 from prunelint.kustomize.failures import Gap
 from prunelint.kustomize.file import NAMES
-from prunelint.manifests.fields import dig, mapping, sequence, text
+from prunelint.manifests.fields import dig, sequence, text
 from prunelint.manifests.reader import parse
 from prunelint.model.kinds import OwnerSpec, spec_of
-from prunelint.model.objects import Declared
 from prunelint.model.unbuilt import Unbuilt
 
 _VERSION = r"\?.*|(?<![A-Za-z0-9])(v?\d+([._]\d+)+[\w.+-]*?(?=/|$|\.ya?ml)|v\d+|[0-9a-f]{7,64})\b"
@@ -81,32 +79,6 @@ def manifest_signatures(tree: Tree, path: str) -> frozenset[str]:
             except FileTooLarge:
                 lines[blob.encode()] += 1
     return frozenset(f"{line!r} {n}" for line, times in lines.items() for n in range(times))
-
-
-def of_resource_set(declared: Declared, tree: Tree) -> Unbuilt:
-    """The unbuilt part for a ResourceSet, with signatures from its templates and inputs."""
-    spec = spec_of(declared)
-    template = text(spec, "resourcesTemplate")
-    templates = list(_templates(spec))
-    names = [
-        " ".join([text(each, "kind"), *(text(each, "metadata", f) for f in ("namespace", "name"))])
-        for each in templates
-    ] + [line.decode() for line in _identity_lines(template.encode(errors="replace"))]
-    used = sorted(set(re.findall(r"\.(\w+)", " ".join(names))))
-    inputs = [str([dig(each, name) for name in used]) for each in sequence(spec, "inputs")]
-    providers = [text(each, "name") or str(each) for each in sequence(spec, "inputsFrom")]
-    paths = [text(each, "spec", "path") for each in templates]
-    paths += re.findall(r"(?m)^  path: *[\"']?([^\"'\n]+)", template)
-    signatures = frozenset(names + inputs + providers).union(
-        *(manifest_signatures(tree, p) for p in paths)
-    )
-    message = f"the templates of {declared.id.label} are not built"
-    return Unbuilt("resource-set", str(declared.id), message, declared.place, signatures)
-
-
-def _templates(spec: dict[str, Any]) -> Iterator[Any]:
-    for holder in (spec, *sequence(spec, "steps")):
-        yield from (each for each in sequence(holder, "resources") if mapping(each, "metadata"))
 
 
 def _identity_lines(content: bytes) -> list[bytes]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from prunelint.files import Snapshot, Tree
@@ -14,7 +14,7 @@ from prunelint.model import versions
 from prunelint.model.installation import Installation
 from prunelint.model.inventory import Inventory
 from prunelint.model.kinds import OwnerSpec
-from prunelint.model.objects import Key
+from prunelint.model.objects import Declared, Key
 from prunelint.model.root import Root
 
 _STRICTEST = {
@@ -83,3 +83,5 @@ class BuildInputs(NamedTuple):
     """The files of a source."""
     variables: Callable[[OwnerSpec], Variables | None]
     """An owner's post-build variables."""
+    suppliers: Callable[[Key, tuple[str, str], str, str], Sequence[Declared] | None]
+    """The objects that an owner's inputs come from, by kind, namespace and name."""

@@ -15,7 +15,6 @@ from prunelint.flux.sources.resolve import UnbuiltSource
 from prunelint.manifests.identity import has_variable
 from prunelint.model.inventory import Inventory, declare, inventory_of
 from prunelint.model.kinds import HelmRelease, OwnerSpec, spec_of
-from prunelint.model.objects import RESOURCE_SET
 from prunelint.model.unbuilt import Unbuilt
 from prunelint.quoting import shown
 
@@ -38,7 +37,7 @@ def _build_local(
             UnbuiltSource("unknown-variable", "", message, ("",)), message, spec, tree
         )
     known = variables and (tuple(variables.values.items()), variables.complete, variables.secret)
-    key = (_build_local, spec.path, spec.target, _spec_inputs(_Identical(spec)), known)
+    key = (_build_local, spec.path, spec.target, _spec_inputs(Identical(spec)), known)
 
     def build_with(used: BuildSettings) -> OwnerBuild:
         inputs = used.options, used.default_namespace
@@ -80,7 +79,7 @@ def _not_built(source: UnbuiltSource, message: str, spec: OwnerSpec, tree: Tree)
     )
 
 
-class _Identical:
+class Identical:
     """A cache key that compares a spec by identity, since its data cannot be hashed."""
 
     def __init__(self, spec: OwnerSpec) -> None:
@@ -90,11 +89,11 @@ class _Identical:
         return id(self.spec)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Identical) and other.spec is self.spec
+        return isinstance(other, Identical) and other.spec is self.spec
 
 
 @lru_cache(maxsize=1024)
-def _spec_inputs(of: _Identical) -> Hashable:
+def _spec_inputs(of: Identical) -> Hashable:
     """The fields that a build reads, with their places, which end up in its result."""
     spec = of.spec
     if spec.declared is None or spec.declared.resource is None:
@@ -118,9 +117,6 @@ def _build(
     def parts() -> Iterator[Unbuilt | None]:
         yield from (gaps.of_caveat(each, tree, spec, not objects) for each in tree.caveats)
         yield from (gaps.of_gap(gap, tree, spec, not objects) for gap in build.gaps)
-        for each in objects:
-            if each.key.kind == RESOURCE_SET:
-                yield gaps.of_resource_set(each, tree)
 
     inventory = inventory_of(objects, filter(None, parts()))
     refused = () if failure or inventory.is_unreliable else tuple(refusals(inventory))

@@ -11,7 +11,6 @@ from prunelint.flux.resourcesets import functions, syntax
 from prunelint.flux.resourcesets.documents import doubt_about, read_objects
 from prunelint.flux.resourcesets.evaluate import execute
 from prunelint.flux.resourcesets.inputs import (
-    RECONCILE_ANNOTATION,
     Input,
     Lookup,
     MissingProvider,
@@ -24,6 +23,7 @@ from prunelint.kustomize.resource import Keys, Resource
 from prunelint.manifests.fields import dig, mapping, sequence, text
 from prunelint.manifests.pieces import split
 from prunelint.manifests.place import Place
+from prunelint.model.kinds import PAUSE_ANNOTATION
 from prunelint.model.objects import Declared
 
 _STRUCTURE = {
@@ -132,7 +132,7 @@ class _Build:
                 self._skip(source, reason)
                 continue
             for data in objects:
-                is_paused = text(data, "metadata", "annotations", RECONCILE_ANNOTATION)
+                is_paused = text(data, "metadata", "annotations", PAUSE_ANNOTATION)
                 if is_paused != "disabled" or (template.is_single and not inputs):
                     self._add(data, (*template.keys, *_document(outline, data)), template.step)
         return None

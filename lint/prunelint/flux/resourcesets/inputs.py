@@ -6,6 +6,7 @@ import math
 import re
 import zlib
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -22,11 +23,9 @@ from prunelint.kustomize.label_selectors import Requirement
 from prunelint.manifests.fields import dig, mapping, sequence, text
 from prunelint.manifests.identity import has_variable
 from prunelint.manifests.scalars import spell
-from prunelint.model.objects import OPERATOR_GROUP, SOURCE_GROUP, Declared
-
-INPUT_PROVIDER = ("ResourceSetInputProvider", OPERATOR_GROUP)
-EXTERNAL_ARTIFACT = ("ExternalArtifact", SOURCE_GROUP)
-RECONCILE_ANNOTATION = f"{OPERATOR_GROUP}/reconcile"
+from prunelint.model.kinds import PAUSE_ANNOTATION
+from prunelint.model.objects import Declared
+from prunelint.model.operator import EXTERNAL_ARTIFACT, INPUT_PROVIDER
 
 Lookup = Callable[[tuple[str, str], str, str], Sequence[Declared] | None]
 """Finds the objects of a kind, by namespace and name; "" matches any of either.
@@ -86,6 +85,20 @@ def inputs_of(resource_set: Declared, lookup: Lookup, budget: Budget) -> Inputs:
     return Inputs(list(_permutations(groups, budget)) if groups else [], [])
 
 
+def is_selected(provider: Declared, resource_set: Declared) -> bool:
+    """Whether an entry of `inputsFrom` names the provider or has a selector that matches it."""
+    labels = _labels(provider)
+    for reference in sequence(_data(resource_set), "spec", "inputsFrom"):
+        if name := text(reference, "name"):
+            if name == provider.id.name:
+                return True
+            continue
+        with suppress(Invalid):
+            if all(each.is_met_by(labels) for each in _requirements(dig(reference, "selector"))):
+                return True
+    return False
+
+
 class MissingProvider(Invalid):
     """A provider that `inputsFrom` names does not exist. It holds a message and the position."""
 
@@ -128,7 +141,7 @@ def _keys(data: Any) -> Iterator[str]:
 def _exported(provider: Declared, lookup: Lookup, budget: Budget) -> list[Input]:
     data = _data(provider)
     kind, defaults = text(data, "spec", "type"), dig(data, "spec", "defaultValues") or {}
-    pause = text(data, "metadata", "annotations", RECONCILE_ANNOTATION)
+    pause = text(data, "metadata", "annotations", PAUSE_ANNOTATION)
     if pause.lower() == "disabled" or has_variable(pause):
         raise Unknown(f"its input provider {provider.id.name} may be paused, with earlier inputs")
     if kind not in ("Static", "ExternalArtifact") or not isinstance(defaults, dict):
