@@ -126,7 +126,7 @@ class Project:
         Among several clusters it is at least a placeholder, so that none reaches the wrong one.
         """
         context = self.overrides.over(self.settings.for_cluster(name)).context
-        return context or (f"CONTEXT_OF_{name}" if self._has_several_clusters else None)
+        return context or ("CONTEXT_OF_THE_CLUSTER" if self._has_several_clusters else None)
 
     def notices(self) -> Iterator[str]:
         """A notice if the file of some revision could not be read."""
