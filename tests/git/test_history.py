@@ -47,13 +47,6 @@ def test_a_walk_can_be_bounded(merged, opened):
     assert subjects(repository.history("HEAD", limit=2, oldest_first=False)) == ["Merge", "Empty"]
 
 
-def test_a_merge_holds_the_messages_that_it_brings_in(merged, opened):
-    *_, empty, merge = opened(merged).history("HEAD")
-    assert "Prunelint-Allow: retargeted Moved by hand" in merge.message
-    assert "Drop" not in merge.message
-    assert empty.message == "Empty\n"
-
-
 def test_the_messages_of_a_range_are_those_of_every_parent(merged, opened):
     found = sorted(each.text.split()[0] for each in opened(merged).messages("base", "HEAD"))
     assert found == ["Drop", "Empty", "Merge", "One", "Two"]
@@ -71,8 +64,9 @@ def test_a_shallow_boundary_is_not_taken_for_a_first_commit(merged, opened, olde
 
 def test_user_settings_change_nothing_and_run_nothing(merged, opened, tmp_path):
     def walk():
-        commits = opened(merged, "clusters").history("HEAD")
-        return [(*commit[:5], commit.message, commit.changed) for commit in commits]
+        repository = opened(merged, "clusters")
+        commits = [(*commit[:5], commit.changed) for commit in repository.history("HEAD")]
+        return [*repository.messages(None, "HEAD"), *commits]
 
     merged.git("mv", "one.yaml", "é.yaml")
     merged.commit({".gitattributes": "* diff=own"}, "Déplacé")

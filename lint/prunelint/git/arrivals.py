@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -97,13 +96,8 @@ def as_commits(
                 others
             )
             changed = frozenset(c.path for c in changes if c.old != c.new)
-            message = partial(_messages, repository, move)
             about = (move.id, move.parent, last.date, last.author, subject)
-            yield Commit(*about, before, after, changed, message, move.may_join)
-
-
-def _messages(repository: Repository, move: Arrival) -> str:
-    return "\n".join(each.text for each in repository.messages(move.parent, move.id))
+            yield Commit(*about, before, after, changed, move.may_join)
 
 
 def _line(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -27,14 +27,8 @@ class Commit(NamedTuple):
     before: Snapshot
     after: Snapshot
     changed: frozenset[str]
-    read_message: Callable[[], str]
     may_join: int = 0
     """How many of the commits before it may have reached the branch in the same push."""
-
-    @property
-    def message(self) -> str:
-        """The commit message. For a merge, it runs Git to add those of the merged commits."""
-        return self.read_message()
 
 
 class Message(NamedTuple):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
@@ -205,8 +205,7 @@ class Repository:
                 before = reached = after.changed({c.path: c.old for c in entry.changes})
             changed = frozenset(c.path for c in entry.changes if c.old != c.new)
             about = (entry.date, entry.author, entry.subject)
-            message = partial(self._whole_message, entry)
-            yield Commit(entry.id, parent, *about, before, after, changed, message)
+            yield Commit(entry.id, parent, *about, before, after, changed)
 
     def diffs(self, pairs: Sequence[tuple[str | None, str]]) -> list[list[Change]]:
         """The changes from each commit to its partner. A partial clone fetches them together."""
@@ -274,12 +273,6 @@ class Repository:
                 for blob in (change.old, change.new)
             )
             yield from batch
-
-    def _whole_message(self, entry: LogEntry) -> str:
-        if len(entry.parents) < 2:
-            return entry.message
-        merged = log(self.git, *span(entry.id, entry.parents[0]))
-        return "\n".join(commit.message for commit in merged)
 
     def _span(self, tip: str, since: str | None) -> list[str]:
         return span(self.resolve(tip), since and self.resolve(since))
