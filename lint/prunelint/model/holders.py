@@ -25,11 +25,13 @@ class Holder(NamedTuple):
     """The API group, or a domain that it is under."""
     kinds: str
     evidence: str
-    """What the deletion destroys, as a sentence. Empty for a kind that only owns objects."""
+    """What the deletion destroys, as a sentence. Empty for a kind that holds no data."""
     destroys: Switch = lambda _: True
     to_keep: str = ""
     """The setting with which the data outlives the object."""
     owns: Callable[[Declared], owned.Owned] | None = None
+    cleans_up: bool = False
+    """Whether its finalizer needs the objects that it names."""
 
 
 def _when(path: str, *values: str) -> Switch:
@@ -138,14 +140,17 @@ _TABLE = (
     Holder("pkg.crossplane.io", "Configuration",
            "A Configuration owns its definitions, so every composite and claim of theirs goes."),
     Holder("infra.contrib.fluxcd.io", "Terraform", "Its controller runs `destroy`.",
-           _when("destroyResourcesOnDeletion", "true"), "destroyResourcesOnDeletion: false"),
+           _when("destroyResourcesOnDeletion", "true"), "destroyResourcesOnDeletion: false",
+           cleans_up=True),
     Holder("app.terraform.io", "Module", "Its operator starts a destroy run.",
            lambda data: _when("destroyOnDeletion", "true")(data)
            or _when("deletionPolicy", "destroy")(data)),
     Holder("app.terraform.io", "Workspace", "Its operator deletes the workspace and its state.",
            _when("deletionPolicy", "destroy", "force"), "deletionPolicy: retain"),
     Holder("cluster.x-k8s.io", "Cluster",
-           "Cluster API deletes the workload cluster, with its machines.", owns=owned.by_cluster),
+           "Cluster API deletes the workload cluster, with its machines.", owns=owned.by_cluster,
+           cleans_up=True),
+    Holder("install.istio.io", "IstioOperator", "", cleans_up=True),
 
     Holder("bitnami.com", "SealedSecret", "", owns=owned.by_sealed_secret),
     Holder("external-secrets.io", "ExternalSecret", "", owns=owned.by_external_secret),
@@ -185,6 +190,12 @@ def owned_by(item: Declared) -> owned.Owned | None:
     """What is deleted with the object, whatever Flux's markers say. None for most kinds."""
     row = _row(*item.key.kind)
     return row.owns(item) if row and row.owns else None
+
+
+def cleans_up(item: Declared) -> bool:
+    """Whether the object has a finalizer that needs its operator, and what the object names."""
+    row = _row(*item.key.kind)
+    return bool(row and row.cleans_up and item.resource and row.destroys(item.resource.data))
 
 
 @lru_cache(maxsize=4096)

@@ -20,6 +20,7 @@ _GIVES_UP = {
     (OwnerSpec, Cause.ACCOUNT_MISSING): versions.KUSTOMIZATION_GIVES_UP_WITHOUT_ACCOUNT,
     (OwnerSpec, Cause.KUBECONFIG_REMOVED): versions.KUSTOMIZATION_GIVES_UP_WITHOUT_KUBECONFIG,
     (HelmRelease, Cause.ACCOUNT_REMOVED): versions.RELEASE_GIVES_UP_WITHOUT_ACCOUNT,
+    (HelmRelease, Cause.ACCOUNT_MISSING): versions.RELEASE_GIVES_UP_WITHOUT_ACCOUNT,
     (HelmRelease, Cause.KUBECONFIG_REMOVED): versions.RELEASE_GIVES_UP_WITHOUT_KUBECONFIG,
 }
 
@@ -79,24 +80,26 @@ def _account(user: User, state: State) -> Key | None:
 
 
 def _absent(user: User, state: State) -> Reason | None:
-    """The reason, if a Kustomization's service account was never declared on Flux's cluster.
+    """The reason, if the service account was never declared on Flux's cluster.
 
     Impersonation needs only a name, but the finalizer looks the account up.
     """
     account = _account(user, state)
-    if account is None or not isinstance(user, OwnerSpec) or account.id.name == "default":
+    is_looked_up = isinstance(user, OwnerSpec) or not user.credentials.kubeconfig
+    if account is None or not is_looked_up or account.id.name == "default":
         return None
-    acting, at = account._replace(target=user.target), user.at("serviceAccountName")
+    target = user.credentials.target or user.key.target
+    acting, at = account._replace(target=target), user.at("serviceAccountName")
     if account not in state.objects and acting in state.objects:
         return Reason(Cause.ACCOUNT_ONLY_REMOTE, user.key, at, other=account)
+    if acting not in _bindings(state) or not is_missing(account, state):
+        return None
     # A chart, or Flux's own installation, may make an account that Git only binds.
     may_be_made = account.id.name.endswith(("-controller", "-operator")) or any(
-        each.release.target_namespace == account.id.namespace
+        each.release.target_namespace == account.id.namespace and each.key != user.key
         for each in state.helm_releases.values()
     )
-    if not may_be_made and acting in _bindings(state) and is_missing(account, state):
-        return Reason(Cause.ACCOUNT_MISSING, user.key, at, other=account)
-    return None
+    return None if may_be_made else Reason(Cause.ACCOUNT_MISSING, user.key, at, other=account)
 
 
 @lru_cache(maxsize=2)

@@ -8,9 +8,8 @@ from prunelint.model.objects import (
     NAMESPACE,
     Declared,
     Key,
-    holds_data,
 )
-from prunelint.model.state import State
+from prunelint.model.state import Omission, State
 from prunelint.plan.controllers import controller_of
 from prunelint.plan.reasons import marked
 from prunelint.plan.records import Case, Cause, Change, Fate, Outcome, Reason
@@ -24,10 +23,10 @@ def cases(
     `interim` holds the states between the base and the head, which Flux never sees.
     """
     deleted = {key: each for key, each in outcomes.items() if each.fate is Fate.DELETED}
-    root = controller_of(change.base.root_owner)
+    root, holds_data = controller_of(change.base.root_owner), change.head.holds_data
     if vital := [deleted[key] for key in deleted if not key.target and root.is_vital(key, change)]:
         culprit = _chain(vital[0], deleted)[-1]
-        taken = (each for each in deleted.values() if each in vital or holds_data(each.key.id))
+        taken = (each for each in deleted.values() if each in vital or holds_data(each.object))
         reason = _reason(Cause.FLUX_DELETED, culprit)._replace(other=vital[0].key)
         yield Case(reason, tuple(each.object for each in taken))
         return
@@ -43,9 +42,15 @@ def cases(
             spoken_for.add(key)
             yield Case(late, (outcome.object,))
     shared = _SharedReasons(Cause.DATA_DELETED, deleted, change)
+    omitted: dict[Omission, Reason] = {}
     for key, outcome in sorted(deleted.items(), key=lambda entry: entry[0].kind != NAMESPACE):
-        if key not in spoken_for and holds_data(key.id):
-            yield Case(shared.reason_for(outcome), (outcome.object,))
+        if key not in spoken_for and holds_data(outcome.object):
+            reason = shared.reason_for(outcome)
+            if omission := _omission(outcome, deleted, change):
+                reason = omitted.setdefault(
+                    omission, reason._replace(at=omission.place, note=omission.kind)
+                )
+            yield Case(reason, (outcome.object,))
 
 
 def without_flux(outcomes: dict[Key, Outcome], change: Change) -> dict[Key, Outcome]:
@@ -100,8 +105,15 @@ def _chain(outcome: Outcome, deleted: Mapping[Key, Outcome]) -> list[Outcome]:
     return list(chain.values())
 
 
+def _omission(outcome: Outcome, deleted: Mapping[Key, Outcome], change: Change) -> Omission | None:
+    """The edit that brings a deletion about, if nobody removed the object or what holds it."""
+    top = _chain(outcome, deleted)[-1]
+    owner = change.head.owners.get(top.owner)
+    return owner.left_out.get(top.key) if owner else None
+
+
 def _still_declared(deleted: Mapping[Key, Outcome], change: Change) -> dict[Key, list[Declared]]:
-    """For each deleted Namespace or CRD, the objects it deletes that the head still declares."""
+    """For each deleted object that owns others, the objects it deletes that the head still declares."""
     taken: dict[Key, list[Declared]] = {}
     for key, outcome in deleted.items():
         if key in change.head.objects:

@@ -1,19 +1,22 @@
-"""Decides each object's fate, following deleted Kustomizations, Namespaces and CRDs down."""
+"""Decides each object's fate, following deleted owners, and objects that own others, down."""
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterator, Mapping
-from functools import cached_property
 
-from prunelint.model.kinds import changed_fields, read_definition
+from prunelint.model.holders import owned_by
+from prunelint.model.kinds import changed_fields
 from prunelint.model.objects import DEFINITION, NAMESPACE, Declared, Key
 from prunelint.model.state import Owner
 from prunelint.plan import unknowns, unread_variables
+from prunelint.plan.contents import Contents
 from prunelint.plan.controllers import controller_of
 from prunelint.plan.obstacles import inherited
 from prunelint.plan.records import Cause, Change, Fate, Outcome, Reason, Verdict, by_loss
 
 _DESTROYED = (Fate.DELETED, Fate.RECREATED)
+_CASCADES = {NAMESPACE: Cause.NAMESPACE_DELETED, DEFINITION: Cause.CRD_DELETED}
 _SHAPING = (
     *("sourceRef", "components", "targetNamespace", "namePrefix", "nameSuffix"),
     *("patches", "patchesStrategicMerge", "patchesJson6902", "postBuild"),
@@ -31,7 +34,8 @@ class Fates:
         """The outcome of an object with two owners, if the other one applied it last."""
         self._change = change
         self._obstacles = obstacles
-        self._to_cascade: list[Key] = []
+        self._contents = Contents(change.base)
+        self._to_cascade: deque[Key] = deque()
         for before, after in pairs(change):
             if before.key not in self.finalized:
                 self._reconcile(before, after)
@@ -39,7 +43,7 @@ class Fates:
             if key not in change.head.owners:
                 self._reconcile_early(change.base.owners[key], early, None)
         while self._to_cascade:
-            self._cascade(self.outcomes[self._to_cascade.pop(0)])
+            self._cascade(self.outcomes[self._to_cascade.popleft()])
         for owner in change.base.owners.values():
             self._follow_unadopted(owner)
 
@@ -171,7 +175,7 @@ class Fates:
                 self.outcomes[key] = outcome
                 return
         self.outcomes[key] = outcome
-        if outcome.fate in _DESTROYED and key.kind in (NAMESPACE, DEFINITION):
+        if outcome.fate in _DESTROYED and owned_by(outcome.object):
             self._to_cascade.append(key)
         owner = self._change.base.owners.get(key)
         if owner is None or key in self.finalized or outcome.fate is Fate.MOVED:
@@ -213,20 +217,14 @@ class Fates:
                     self.outcomes[own.key] = own._replace(reason=own.reason.racing(Fate.BLOCKED))
 
     def _cascade(self, holder: Outcome) -> None:
-        """Records what Kubernetes deletes with a Namespace or CRD."""
+        """Records what is deleted with an object that owns others, such as a Namespace or CRD."""
         base, head = self._change.base, self._change.head
-        if holder.key.kind == NAMESPACE:
-            cause, contents = Cause.NAMESPACE_DELETED, self._by_namespace.get(holder.key, [])
-        else:
-            known = (each for each in base.definitions.values() if each.declared.key == holder.key)
-            kind = (next(known, None) or read_definition(holder.object)).kind
-            cause = Cause.CRD_DELETED
-            contents = [
-                key for key in base.objects if (key.target, key.kind) == (holder.key.target, kind)
-            ]
-        for key in contents:
+        cause = _CASCADES.get(holder.key.kind, Cause.OWNING_OBJECT_DELETED)
+        for key in self._contents.of(holder.object):
             earlier = self.outcomes.get(key)
-            returns = holder.fate is Fate.RECREATED and key in head.objects
+            # Nothing keeps Flux from applying a Secret again, unlike an object without its CRD.
+            is_reapplied = key.kind == ("Secret", "") and cause is Cause.OWNING_OBJECT_DELETED
+            returns = (holder.fate is Fate.RECREATED or is_reapplied) and key in head.objects
             fate = Fate.RECREATED if returns else Fate.DELETED
             if earlier is None or earlier.fate not in (fate, Fate.DELETED):
                 owner, new_owner = (
@@ -235,16 +233,11 @@ class Fates:
                 )
                 spared = _for_contents(holder)
                 reason = holder.reason.racing(earlier.fate if earlier and spared else spared)
+                if returns and holder.fate is Fate.DELETED:
+                    reason = Reason(cause, holder.key, holder.object.at("kind"), certain=False)
                 self._record(
                     Outcome(base.objects[key], owner, fate, reason, holder.key, new_owner, cause)
                 )
-
-    @cached_property
-    def _by_namespace(self) -> Mapping[Key, list[Key]]:
-        contents: dict[Key, list[Key]] = {}
-        for key in self._change.base.objects:
-            contents.setdefault(key.namespace_key, []).append(key)
-        return contents
 
 
 def _needs(owner: Owner, key: Key) -> bool:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
+from prunelint.manifests.fields import text
 from prunelint.manifests.identity import has_variable
 from prunelint.model import versions
-from prunelint.model.kinds import HelmRelease, chart_of_source
-from prunelint.model.objects import Key
+from prunelint.model.kinds import HelmRelease, chart_of_source, spec_of
+from prunelint.model.objects import PRUNE_MARKER, Key
+from prunelint.model.references import Keys, fields
 from prunelint.model.state import State
 from prunelint.plan import credentials
 from prunelint.plan.records import Case, Cause, Change, Fate, Outcome, Reason
@@ -37,6 +39,28 @@ def uninstall_blockers(release: HelmRelease) -> Iterator[Reason]:
     if release.suspend:
         at, observed = release.at("suspend"), "suspend" in release.observed
         yield Reason(Cause.DELETED_WHILE_SUSPENDED, release.key, at, observed=observed)
+
+
+def ignored_guards(change: Change, outcomes: Mapping[Key, Outcome]) -> Iterator[Case]:
+    """A case for each uninstalled release with a setting that only looks as if it kept objects."""
+    for key, outcome in outcomes.items():
+        release = change.base.helm_releases.get(key) if outcome.fate is Fate.DELETED else None
+        if release is None or release.suspend:
+            continue
+        values = dict(fields(release.values, ())) if isinstance(release.values, dict) else {}
+        guards: list[tuple[Keys, str]] = [
+            (("values", *keys), f"{PRUNE_MARKER}: disabled")
+            for keys, value in values.items()
+            if (keys[-1], value) == (PRUNE_MARKER, "disabled")
+            and (*keys[:-1], "helm.sh/resource-policy") not in values
+        ]
+        propagation = ("uninstall", "deletionPropagation")
+        if text(spec_of(release.declared), *propagation) == "orphan":
+            guards.append((propagation, "deletionPropagation: orphan"))
+        for keys, note in guards[:1]:
+            at, certain = release.at(*keys), outcome.reason.certain
+            reason = Reason(Cause.RELEASE_GUARD_IGNORED, key, at, certain, note=note)
+            yield Case(reason, (release.declared,))
 
 
 def chart_name(release: HelmRelease, state: State) -> str:

@@ -7,8 +7,9 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 
+from prunelint.manifests.fields import text
 from prunelint.model import versions
-from prunelint.model.kinds import OwnerSpec
+from prunelint.model.kinds import OwnerSpec, spec_of
 from prunelint.model.objects import (
     DEFINITION,
     FLUX_INSTANCE,
@@ -24,7 +25,7 @@ from prunelint.model.operator import is_paused
 from prunelint.model.state import Owner, State
 from prunelint.model.unbuilt import Unbuilt
 from prunelint.model.versions import VersionRange
-from prunelint.plan import blind_spots, credentials, markers
+from prunelint.plan import blind_spots, credentials, immutable, markers
 from prunelint.plan.helm_controller import chart_name
 from prunelint.plan.ordering import waits_for
 from prunelint.plan.reasons import marked, switch
@@ -217,12 +218,24 @@ def is_vital(key: Key, change: Change) -> bool:
     base = change.base
     if key.kind == HELM_RELEASE and key in base.helm_releases:
         return chart_name(base.helm_releases[key], base) in _FLUX_CHARTS
+    if key in base.owners and _installs_flux(base.owners[key], base):
+        return True
     if key.kind == DEFINITION:
         return key.id.name == f"kustomizations.{KUSTOMIZE_GROUP}"
     if key.kind == ("Deployment", "apps"):
         return key.id.name in _FLUX_CONTROLLERS and key.id.namespace == base.root.key.id.namespace
     is_needed = key in (base.root.key, change.head.root.source, base.root.key.namespace_key)
     return is_needed or (key.kind == FLUX_INSTANCE and not is_paused(base.objects[key]))
+
+
+def _installs_flux(owner: Owner, state: State) -> bool:
+    """Whether a Kustomization applies Flux's OCI manifests here, and deletes them when it goes."""
+    url = text(spec_of(state.objects.get(owner.spec.source)), "url")
+    if not url.rstrip("/").endswith("/flux-manifests") or owner.spec.target:
+        return False
+    # The Flux Operator takes the controllers over.
+    is_spared = state.installation.has_operator or any(finalizer_blockers(owner.spec, state.flux))
+    return not is_spared
 
 
 def _applies_itself(key: Key, owner: Owner, change: Change) -> bool:
@@ -271,7 +284,8 @@ def _orphaned(reason: Reason) -> Verdict:
 
 
 def obstacles(owner: Owner, change: Change) -> Iterator[Reason]:
-    """A reason for each object whose API version is not served. One fails the whole apply."""
+    """A reason for each object that the API server refuses. One fails the whole apply."""
+    yield from immutable.refusals(owner, change)
     target = owner.spec.target
     for api in sorted(owner.inventory.apis):
         missing = unserved(change.head, target, *api)

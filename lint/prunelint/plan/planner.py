@@ -12,8 +12,11 @@ from prunelint.plan import (
     destruction,
     flux1,
     helm_controller,
+    immutable,
     obstacles,
     races,
+    references,
+    renames,
     skipped,
     teardown,
     unknowns,
@@ -31,7 +34,8 @@ Interim = Callable[[], Sequence[State]]
 _MOOT_WITHOUT_FLUX = (
     *credentials.CAUSES,
     *(Cause.DEPENDENCY_REMOVED, Cause.SOURCE_REMOVED, Cause.VARIABLES_REMOVED),
-    *(Cause.OPERATOR_REMOVED, Cause.DAEMON_DELETED),
+    *(Cause.OPERATOR_REMOVED, Cause.DAEMON_DELETED, Cause.NEEDED_BY_RELEASE),
+    *(Cause.STILL_REFERENCED, Cause.RELEASES_CHAINED, Cause.STORAGE_NAMESPACE_DELETED),
 )
 
 
@@ -75,6 +79,9 @@ def _plan(change: Change, in_the_way: Mapping[Key, Reason], fates: Fates, interi
         each.key: each for each in (*unread_variables.renamed(change), *skipped.flapping(change))
     }
     outcomes, cases = dict(sorted({**staying, **fates.outcomes}.items())), []
+    for forced in immutable.recreated(change, in_the_way):
+        if forced.key not in outcomes or outcomes[forced.key].fate is Fate.MOVED:
+            outcomes[forced.key] = forced
     for effect in list(helm_controller.effects(change, outcomes)):
         if isinstance(effect, Case):
             cases.append(effect)
@@ -83,6 +90,7 @@ def _plan(change: Change, in_the_way: Mapping[Key, Reason], fates: Fates, interi
     outcomes = destruction.without_flux(outcomes, change)
     troubled = {case.reason.culprit for case in cases if _stops_uninstall(case)}
     assumed_not_suspended = tuple(_assumed_not_suspended(outcomes, fates, change, troubled))
+    lost = references.Lost(change, outcomes)
     cases += [
         *(
             Case(each.reason, (each.object,))
@@ -93,7 +101,11 @@ def _plan(change: Change, in_the_way: Mapping[Key, Reason], fates: Fates, interi
         *map(Case, obstacles.introduced(in_the_way, change)),
         *map(Case, _credentials_lost_early(change)),
         *destruction.cases(change, outcomes, interim() if change.deleted_keys else ()),
-        *teardown.cases(change, outcomes),
+        *teardown.cases(change, outcomes, lost),
+        *references.cases(change, outcomes, lost),
+        *immutable.newly_forced(change, outcomes),
+        *renames.into_flux_namespace(change),
+        *helm_controller.ignored_guards(change, outcomes),
         *flux1.abandoned_releases(change),
         *_unknowns(fates, change),
     ]

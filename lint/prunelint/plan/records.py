@@ -182,10 +182,10 @@ class Outcome(NamedTuple):
     fate: Fate
     reason: Reason
     via: Key | None = None
-    """The Kustomization, Namespace or CRD whose own fate brings this one about."""
+    """The owner, or the object such as a Namespace, whose own fate brings this one about."""
     new_owner: Key | None = None
     cascade: Cause | None = None
-    """Set if Kubernetes deletes it with the Namespace or CRD in `via`, whose reason it shares."""
+    """Set if Kubernetes deletes it with the object in `via`, whose reason it shares."""
 
     @property
     def key(self) -> Key:

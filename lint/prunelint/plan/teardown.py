@@ -1,80 +1,69 @@
-"""Operators that are deleted together with the objects that need their finalizers."""
+"""Deletions that need another object to finish, which the same change deletes.
+
+Flux sends every deletion at once, and does not follow `dependsOn` backwards.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from prunelint.model.apis import is_built_in
-from prunelint.model.objects import HELM_RELEASE, Key
-from prunelint.model.state import State
-from prunelint.plan.helm_controller import chart_name
+from prunelint.manifests.fields import text
+from prunelint.manifests.identity import ObjectId
+from prunelint.model.holders import cleans_up
+from prunelint.model.kinds import SERVICE_ACCOUNT, HelmRelease, spec_of
+from prunelint.model.objects import NAMESPACE, Key
+from prunelint.model.references import Use
+from prunelint.plan import operators
 from prunelint.plan.records import Case, Cause, Change, Fate, Outcome, Reason
-
-_WORKLOADS = (("Deployment", "apps"), ("StatefulSet", "apps"), HELM_RELEASE)
-
-# Groups whose objects carry no finalizer, or whose controller is Flux.
-_HARMLESS_GROUPS = (
-    "k8s.io",
-    "fluxcd.io",
-    "coreos.com",
-    "cert-manager.io",
-    "cilium.io",
-    "istio.io",
-    "metallb.io",
-    "traefik.io",
-    "containo.us",
-)
-# Operators that are not named after their group's domain.
-_OPERATOR_NAMES = {
-    "cnpg": "cloudnative-pg",
-    "integreatly": "grafana-operator",
-    "backube": "volsync",
-    "upbound": "crossplane",
-}
+from prunelint.plan.references import Lost
 
 
-def cases(change: Change, outcomes: Mapping[Key, Outcome]) -> Iterator[Case]:
-    """A case for each custom resource that is deleted together with its likely operator."""
-    deleted = [each for each in outcomes.values() if each.fate is Fate.DELETED]
-    workloads = [each for each in deleted if each.key.kind in _WORKLOADS]
-    operators: dict[tuple[str, tuple[str, str]], Outcome | None] = {}
-    for outcome in deleted if workloads else ():
-        group, kind = outcome.key.id.group, (outcome.key.target, outcome.key.kind)
-        is_harmless = f".{group}".endswith(tuple(f".{end}" for end in _HARMLESS_GROUPS))
-        if is_built_in(group) or (is_harmless and not outcome.object.has_finalizer):
-            continue
-        if kind not in operators:
-            operators[kind] = _operator_of(outcome.key, workloads, change)
-        if operator := operators[kind]:
-            at = operator.object.at("kind")
-            yield Case(
-                Reason(Cause.OPERATOR_REMOVED, operator.key, at, certain=False), (outcome.object,)
-            )
+def cases(change: Change, outcomes: Mapping[Key, Outcome], lost: Lost) -> Iterator[Case]:
+    """A case for each deletion that may hang, or leave something behind, for that reason."""
+    deleted = {key: each for key, each in outcomes.items() if each.fate is Fate.DELETED}
+    yield from operators.cases(change, deleted)
+    for outcome in deleted.values():
+        if cleans_up(outcome.object):
+            yield from _needs(outcome, deleted, lost)
+    known = change.base.helm_releases
+    releases = {key: known[key] for key in deleted if key in known and not known[key].suspend}
+    yield from _chained(releases, deleted, lost, change)
+    for each in releases.values():
+        home = Key(each.release.cluster, ObjectId(*NAMESPACE, "", each.release.storage_namespace))
+        if home in deleted:
+            at = deleted[home].object.at("kind")
+            yield Case(Reason(Cause.STORAGE_NAMESPACE_DELETED, home, at, False), (each.declared,))
 
 
-def _operator_of(key: Key, workloads: list[Outcome], change: Change) -> Outcome | None:
-    """The deleted workload that is probably the operator of this object's kind.
-
-    Git does not say which it is, so this guesses from its name, or from who owns the CRD.
-    """
-    base, head = change.base, change.head
-    labels = key.id.group.split(".")
-    domain = labels[-1] if labels[-1] in _OPERATOR_NAMES else labels[-2:][0]
-    name = _OPERATOR_NAMES.get(domain, domain)
-    nearby = [each for each in workloads if each.key.target == key.target]
-    if named := [each for each in nearby if _is_named(each.key, name, base)]:
-        # Another release of that name may be the operator, or its successor.
-        remains = any(
-            each.kind in _WORKLOADS and _is_named(each, name, head) for each in head.objects
+def _needs(outcome: Outcome, deleted: Mapping[Key, Outcome], lost: Lost) -> Iterator[Case]:
+    """The case, if an object that cleans up loses something that it names or runs with."""
+    item, key = outcome.object, outcome.key
+    needed = [taker for _, _, taker in lost.named_by(item)]
+    if key.id.kind == "Terraform":
+        # `destroy` runs in a new pod, and its state is a Secret beside it.
+        account = key.beside(
+            SERVICE_ACCOUNT, text(spec_of(item), "serviceAccountName") or "tf-runner"
         )
-        return None if remains else named[0]
-    definition = base.definitions.get((key.target, key.kind))
-    if definition is None or definition.declared.key in head.objects:
-        return None
-    owners = {owner.key for owner in base.owners_of[definition.declared.key]}
-    return next((each for each in nearby if each.owner in owners), None)
+        needed += (deleted[each] for each in (account, key.namespace_key) if each in deleted)
+    # What it deletes itself goes in the right order.
+    if objects := tuple(each.object for each in needed if each.via != key):
+        yield Case(Reason(Cause.NEEDED_FOR_CLEANUP, key, item.at("kind"), False), objects)
 
 
-def _is_named(key: Key, name: str, state: State) -> bool:
-    chart = chart_name(state.helm_releases[key], state) if key in state.helm_releases else ""
-    return any(f"-{name}-" in f"-{each}-" for each in (key.id.name, chart))
+def _chained(
+    releases: Mapping[Key, HelmRelease], deleted: Mapping[Key, Outcome], lost: Lost, change: Change
+) -> Iterator[Case]:
+    """A case for each deleted release that another deleted release depends on."""
+    base = change.base
+    # One release stands for each Kustomization: an operator, if it has one.
+    ranked = sorted(releases.values(), key=lambda each: operators.serves_others(each, base))
+    of_owner = {deleted[each.key].owner: each.key for each in ranked}
+    for key, each in releases.items():
+        named = (
+            needed for to, needed, _ in lost.named_by(each.declared) if to.use is Use.RECONCILING
+        )
+        owners = base.owners[deleted[key].owner].spec.depends_on
+        for needed in (*named, *(of_owner[owner] for owner in owners if owner in of_owner)):
+            if needed in releases and needed != key:
+                at = releases[needed].declared.at("kind")
+                yield Case(Reason(Cause.RELEASES_CHAINED, needed, at, False), (each.declared,))
