@@ -3,26 +3,37 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 
-from prunelint.findings.advice.phrases import first, in_file, keys, subject, them, verbs
+from prunelint.findings.advice.phrases import first, in_file, is_single, keys, subject, them, verbs
 from prunelint.findings.advice.steps import Step, allow, show_contents
 from prunelint.findings.rule import Finding, rule
 from prunelint.model import versions
+from prunelint.model.holders import owned_by
 from prunelint.model.kinds import OwnerKind
 from prunelint.model.objects import (
-    DEFINITION,
-    NAMESPACE,
     PRUNE_MARKER,
     VOLUMES,
     Declared,
-    holds_data,
 )
-from prunelint.plan import markers
+from prunelint.plan import markers, renames
 from prunelint.plan.controllers import controller_of
 from prunelint.plan.records import Case, Cause, Plan
 from prunelint.words import listing
 
-_CASCADE = "Kubernetes deletes all that a Namespace or CRD holds, whatever Flux's markers say."
+# For each kind of `Omission`: what happened in a file, and how to undo it.
+_OMISSIONS = {
+    "new-file": (
+        "the new {} does not list everything",
+        "List all that should stay in {}: with it, Flux no longer scans the folder.",
+    ),
+    "unread-entry": (
+        "an entry in {} is no longer read",
+        "Check the spelling and indentation of `resources` in {}, and that it is there only once.",
+    ),
+    "ignore-rule": ("an ignore rule in {} hides files from Flux", "Narrow the ignore rule in {}."),
+}
+_TO_REMOVE = "To delete: remove the manifests from Git."
 _TO_RETIRE = "To retire Flux and keep the workloads, use `flux uninstall` instead."
 _TO_MIGRATE = first(
     "To hand Flux over to the operator: add the FluxInstance and keep the old files",
@@ -38,23 +49,30 @@ _TO_MIGRATE = first(
     Cause.FLUX_DELETED,
     Cause.GUARD_TOO_LATE,
     Cause.GUARD_INEFFECTIVE,
+    Cause.RELEASE_GUARD_IGNORED,
+    Cause.NAMESPACE_RENAMED,
 )
 def check(case: Case, plan: Plan) -> Iterator[Finding]:
     reason, culprit = case.reason, case.reason.culprit.id.label
-    holders = [item for item in case.objects if holds_data(item.id)]
+    holders = [item for item in case.objects if plan.holds_data(item)]
     look = show_contents(keys(holders))
     if reason.cause is Cause.FLUX_DELETED:
-        where = in_file(plan.base.objects[reason.culprit].place)
+        removed = plan.outcomes[reason.culprit].object
+        where, renaming = in_file(removed.place), _renaming(removed)
         is_flux1 = plan.base.root_owner.kind is OwnerKind.FLUX1
         yield Finding(
             f"Flux prunes itself: {culprit} {verbs(case, 'is', 'are')[0]} deleted",
             "All else that Flux v1 applied stays in the cluster, and no longer follows from Git."
             if is_flux1
             else "Flux needs it to run. Depending on what goes first, the cluster loses all that "
-            "Flux applied, or is left with finalizers that nothing will ever clear.",
+            "Flux applied, or is left with finalizers that nothing will ever clear."
+            + f" {renaming}"
+            * bool(renaming),
             [
                 Step(f"Keep it in the build: it is declared{where}."),
-                Step(_TO_MIGRATE if _migrates(plan) else _TO_RETIRE),
+                _keep(plan, [removed])
+                if renaming
+                else Step(_TO_MIGRATE if _migrates(plan) else _TO_RETIRE),
                 allow(),
             ],
             severity="error",
@@ -65,21 +83,93 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
         yield _too_late(case, look)
     elif reason.cause is Cause.GUARD_INEFFECTIVE:
         yield _ineffective(case, plan, look)
+    elif reason.cause is Cause.RELEASE_GUARD_IGNORED:
+        yield _ignored_by_helm(case)
+    elif reason.cause is Cause.NAMESPACE_RENAMED:
+        yield _renamed(case, plan)
     else:
-        has_cascade = any(item.key.kind not in VOLUMES for item in holders)
-        one, many = verbs(case, "is deleted", "are deleted")
-        yield Finding(
-            f"{listing([item.id.label for item in holders])} "
-            + (
-                f"{one}, with all that it holds"
-                if len(holders) == 1
-                else f"{many}, with all that they hold"
-            ),
-            _CASCADE
-            if has_cascade
-            else "Unless its reclaim policy is Retain, a volume's data is lost.",
-            [_keep(plan, holders), *look],
+        yield _data(case, plan, look)
+
+
+def _data(case: Case, plan: Plan, look: list[Step]) -> Finding:
+    reason, holders = case.reason, list(case.objects)
+    one, many = verbs(case, "is deleted", "are deleted")
+    deleted = f"{listing([item.id.label for item in holders])} {one if is_single(case) else many}"
+    if reason.note:
+        why, undo = _OMISSIONS[reason.note]
+        where = reason.at.path if reason.at else "the build"
+        return Finding(
+            f"{deleted}, although nobody removed {them(case)}: {why.format(where)}",
+            _at_stake(holders, plan),
+            [Step(undo.format(where)), *look, Step(_TO_REMOVE), allow()],
+            severity="error",
         )
+    return Finding(
+        f"{deleted}, with all that {'it holds' if is_single(case) else 'they hold'}",
+        _at_stake(holders, plan),
+        [*_undo_move(holders, plan), _keep(plan, holders), *look],
+    )
+
+
+def _at_stake(holders: list[Declared], plan: Plan) -> str:
+    """The evidence for each kind, and what makes a name other than the one in the file."""
+    evidence = list(dict.fromkeys(filter(None, map(plan.head.data_lost_with, holders))))[:3]
+    if any(map(owned_by, holders)):
+        evidence.append("Flux's markers do not protect what goes that way.")
+    return " ".join([*evidence, *islice(filter(None, map(_renaming, holders)), 1)])
+
+
+def _renaming(item: Declared) -> str:
+    """Which setting gives a Namespace another name than its manifest does, if one does."""
+    name, at = renames.written_name(item), item.at("metadata", "name")
+    if not (name and at and at.keys and item.place and at.top != item.place.top):
+        return ""
+    return (
+        f"{item.place.path} declares Namespace {name}, but `{at.keys[-1]}` in {at.path} "
+        f"renames it to {item.id.name}."
+    )
+
+
+def _undo_move(holders: list[Declared], plan: Plan) -> Iterator[Step]:
+    """A step for the first object with data that seems to be moved to another namespace."""
+    for item in holders:
+        if new := renames.in_another_namespace(item, plan):
+            what = "A volume" if item.key.kind in VOLUMES else f"A {item.id.kind}"
+            at = new.at("metadata", "namespace")
+            field = f"`{at.keys[-1]}`" if at and at.keys else "its namespace"
+            yield Step(
+                f"{what} cannot change namespace: {new.id.label} is a new object, without the "
+                f"data. Leave {field} as it was{in_file(at)}, or keep both and copy the data."
+            )
+            return
+
+
+def _renamed(case: Case, plan: Plan) -> Finding:
+    item, owner = case.objects[0], plan.head.owners[case.reason.culprit]
+    guard = controller_of(owner).guard(plan.head.flux)
+    return Finding(
+        f"Namespace {renames.written_name(item)} is built as {item.id.label}, where Flux runs",
+        f"{_renaming(item)} Once it is applied, removing it deletes Flux.".lstrip(),
+        [
+            Step("Declare it in a Kustomization that sets no namespace."),
+            *([Step(f"Or add the annotation `{guard}`{in_file(item.place)}.")] if guard else []),
+        ],
+    )
+
+
+def _ignored_by_helm(case: Case) -> Finding:
+    reason = case.reason
+    detail = (
+        "That only spares what the chart's objects own, such as their pods."
+        if reason.note.startswith("deletionPropagation")
+        else "Helm does not read Flux's markers."
+    )
+    keep = "To keep an object: give it `helm.sh/resource-policy: keep` through the chart's values"
+    return Finding(
+        f"{subject(case, 'is', 'are')} uninstalled in spite of `{reason.note}`",
+        f"{detail} The uninstall deletes the chart's objects, its claims among them.",
+        [Step(first(keep + in_file(reason.at)))],
+    )
 
 
 def _migrates(plan: Plan) -> bool:
@@ -87,8 +177,8 @@ def _migrates(plan: Plan) -> bool:
 
 
 def _still_declared(case: Case, plan: Plan, look: list[Step]) -> Finding:
-    takers = [item for item in case.objects if item.key.kind in (NAMESPACE, DEFINITION)]
-    taken = [item.id.label for item in case.objects if item.key.kind not in (NAMESPACE, DEFINITION)]
+    takers = [item for item in case.objects if _takes_others(item, plan)]
+    taken = [item.id.label for item in case.objects if not _takes_others(item, plan)]
     takers = takers or [plan.base.objects[case.reason.culprit]]
     one, many = verbs(case, "is deleted, and takes", "are deleted, and take")
     happens, to_delete = (
@@ -99,10 +189,16 @@ def _still_declared(case: Case, plan: Plan, look: list[Step]) -> Finding:
     return Finding(
         f"{listing([item.id.label for item in takers], 2)} {happens} "
         f"{listing(taken) or 'objects'} that Git still declares",
-        _CASCADE,
+        _at_stake(takers, plan),
         [_keep(plan, takers), *look, Step(to_delete), allow()],
         severity="error",
     )
+
+
+def _takes_others(item: Declared, plan: Plan) -> bool:
+    outcome = plan.outcomes.get(item.key)
+    is_taken = outcome is None or (outcome.cascade and item.key in plan.head.objects)
+    return not is_taken and owned_by(item) is not None
 
 
 def _keep(plan: Plan, holders: list[Declared]) -> Step:

@@ -7,25 +7,66 @@ from collections.abc import Iterator
 from prunelint.findings.advice.phrases import first, in_file, subject
 from prunelint.findings.advice.steps import Step, allow
 from prunelint.findings.rule import Finding, rule
+from prunelint.manifests.identity import ObjectId
 from prunelint.model import versions
-from prunelint.model.objects import HELM_RELEASE, PRUNE_MARKER, holds_data
+from prunelint.model.kinds import HelmRelease
+from prunelint.model.objects import HELM_RELEASE, NAMESPACE, PRUNE_MARKER, Key
 from prunelint.plan.controllers import controller_of
+from prunelint.plan.immutable import FORCE_MARKER
 from prunelint.plan.kustomize_controller import orphaning_switch
 from prunelint.plan.records import MOVES, Case, Cause, Fate, Plan
 from prunelint.words import listing
 
 _RELEASES = (Cause.RELEASE_RENAMED, Cause.RELEASE_CHANGED, Cause.CHART_CHANGED)
+_FORCE = (Cause.RECREATED_BY_FORCE, Cause.FORCE_TURNED_ON)
+_NO_MOVE = "A release cannot change namespace, nor can a volume: copy the data to the new one."
 _UNINSTALL = "The chart's volumes, and CRDs among its templates, go with the uninstall."
 
 
-@rule("recreate-risk", "warning", *MOVES, *_RELEASES)
+@rule("recreate-risk", "warning", *MOVES, *_RELEASES, *_FORCE, Cause.OWNING_OBJECT_DELETED)
 def check(case: Case, plan: Plan) -> Iterator[Finding]:
-    yield _move(case, plan) if case.reason.cause in MOVES else _release(case, plan)
+    if case.reason.cause in _FORCE:
+        yield _forced(case, plan)
+    elif case.reason.cause is Cause.OWNING_OBJECT_DELETED:
+        yield _owned(case)
+    else:
+        yield _move(case, plan) if case.reason.cause in MOVES else _release(case, plan)
+
+
+def _forced(case: Case, plan: Plan) -> Finding:
+    reason, holders = case.reason, [item for item in case.objects if plan.holds_data(item)]
+    whatever = "Flux then deletes the object and creates it again, whatever its prune marker says."
+    if reason.cause is Cause.FORCE_TURNED_ON:
+        narrow = f"Give only the objects that need it the annotation `{FORCE_MARKER}: enabled`."
+        return Finding(
+            f"`force` is turned on over {listing([item.id.label for item in holders])}",
+            f"A later change of an immutable field would destroy data. {whatever}",
+            [Step(f"Leave `force` off{in_file(reason.at)}. {narrow}")],
+        )
+    leave = f"To avoid it, leave `{reason.note}` as it was{in_file(reason.at)}."
+    copy = " To change it, add an object with another name and copy the data."
+    return Finding(
+        f"{subject(case, 'is', 'are')} deleted and created again, because its immutable "
+        f"`{reason.note}` changes under `force`",
+        " ".join([whatever.replace("then ", ""), *map(plan.head.data_lost_with, holders)]),
+        [Step(leave + copy * bool(holders)), allow()],
+        "error" if holders else None,
+    )
+
+
+def _owned(case: Case) -> Finding:
+    owner = case.reason.culprit.id.label
+    return Finding(
+        f"{subject(case, 'may be', 'may be')} deleted with {owner}, then created again",
+        f"Kubernetes deletes what {owner} owns, whatever Flux's markers say. It is missing "
+        "until Flux next applies it.",
+        [Step("Reconcile its Kustomization after merging, to shorten the gap."), allow()],
+    )
 
 
 def _move(case: Case, plan: Plan) -> Finding:
     reason, owner = case.reason, plan.base.owners[case.reason.culprit].spec
-    name, at_stake = owner.key.id.label, [item.id for item in case.objects if holds_data(item.id)]
+    name, at_stake = owner.key.id.label, [item.id for item in case.objects if plan.holds_data(item)]
     returns = all(plan.outcomes[item.key].fate is not Fate.DELETED for item in case.objects)
     then = "then created again" if returns else "and not created again"
     recreated = f"{subject(case, 'may be', 'may be')} deleted, {then}"
@@ -88,6 +129,14 @@ def _for_the_operator(case: Case, plan: Plan) -> str:
     return first(f"Add the annotation `{guard}` to their templates in {where}", "this change")
 
 
+def _leaves_its_namespace(before: HelmRelease, after: HelmRelease, plan: Plan) -> bool:
+    """Whether handing the release over would undo a move, or keep it in a deleted Namespace."""
+    old = before.release
+    storage = Key(old.cluster, ObjectId(*NAMESPACE, "", old.storage_namespace))
+    is_deleted = any(each.fate is Fate.DELETED for each in plan.possible(storage))
+    return is_deleted or old.target_namespace != after.release.target_namespace
+
+
 def _release(case: Case, plan: Plan) -> Finding:
     reason, before = case.reason, plan.base.helm_releases[case.reason.culprit]
     name, (_, release, target, storage) = before.key.id.label, before.release
@@ -100,9 +149,13 @@ def _release(case: Case, plan: Plan) -> Finding:
             f"`releaseName: {release}`, `targetNamespace: {target}`, `storageNamespace: {storage}`"
         )
         fix = first(suspend, f"the new HelmRelease, not suspended and with {same}")
+        if _leaves_its_namespace(before, plan.head.helm_releases[reason.other], plan):
+            fix = f"{_NO_MOVE} {keep}"
     elif reason.cause is Cause.RELEASE_CHANGED:
         message = f"{is_uninstalled} and installed anew, because its `{reason.note}` changes"
         fix = f"To avoid it, leave `{reason.note}` as it was{in_file(reason.at)}. {keep}"
+        if reason.note == "targetNamespace":
+            fix = f"{fix} {_NO_MOVE}"
     else:
         message = (
             f"{is_uninstalled} and installed anew, because its chart changes from {reason.note}"

@@ -31,11 +31,6 @@ OWNER_NAME_LABEL = f"{KUSTOMIZE_GROUP}/name"
 OWNER_NAMESPACE_LABEL = f"{KUSTOMIZE_GROUP}/namespace"
 
 
-def holds_data(object_id: ObjectId) -> bool:
-    """Whether it is a Namespace, CRD or volume, whose deletion destroys more than Git shows."""
-    return object_id.group_kind in (NAMESPACE, DEFINITION, *VOLUMES)
-
-
 class Key(NamedTuple):
     """An object's identity across clusters.
 

@@ -54,6 +54,8 @@ def is_cluster_scoped(group: str, kind: str) -> bool:
         return True
     if kind.startswith("Cluster"):
         return kind not in _NAMESPACED_DESPITE_THE_NAME and group not in _NAMESPACED_GROUPS
+    if group.endswith((".m.upbound.io", ".m.crossplane.io")):
+        return False  # Crossplane 2 keeps its namespaced kinds in these
     return any(
         f".{group}".endswith(f".{ending}") and kind in kinds.split()
         for ending, kinds in _CLUSTER_SCOPED.items()

@@ -113,7 +113,7 @@ def _omission(outcome: Outcome, deleted: Mapping[Key, Outcome], change: Change) 
 
 
 def _still_declared(deleted: Mapping[Key, Outcome], change: Change) -> dict[Key, list[Declared]]:
-    """For each deleted object that owns others, the objects it deletes that the head still declares."""
+    """For each deleted object that owns others, those of them that the head still declares."""
     taken: dict[Key, list[Declared]] = {}
     for key, outcome in deleted.items():
         if key in change.head.objects:
