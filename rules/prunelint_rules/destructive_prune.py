@@ -115,7 +115,7 @@ def _at_stake(holders: list[Declared], plan: Plan) -> str:
     """The evidence for each kind, and what makes a name other than the one in the file."""
     evidence = list(dict.fromkeys(filter(None, map(plan.head.data_lost_with, holders))))[:3]
     if any(map(owned_by, holders)):
-        evidence.append("Flux's markers do not protect what goes that way.")
+        evidence.append("That happens whatever Flux's markers say.")
     return " ".join([*evidence, *islice(filter(None, map(_renaming, holders)), 1)])
 
 
