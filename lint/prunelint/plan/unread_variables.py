@@ -44,25 +44,37 @@ def _is_unread(declared: Declared | None, section: str) -> bool:
 
 
 def _changed(name: str, spec: OwnerSpec) -> Reason:
-    message = f"the variable {name} is part of a name, and its value may have changed"
+    message = (
+        f"the variable {name} is part of a name, and its value may have changed. If it has, the "
+        "object with the old name leaves the build"
+    )
     part = Unbuilt("unknown-variable", name, message, spec.at("postBuild"))
     return Reason(Cause.NOT_BUILT, spec.key, part.place, certain=False, part=part)
 
 
-def _may_differ(name: str, after: Owner, change: Change) -> bool:
-    """Whether the change edits what gives a variable its value, here or in a parent."""
+def _may_differ(name: str, owner: Owner, change: Change) -> bool:
+    """Whether the change edits what gives a variable its value, here or where it is handed down."""
     base, head = change.base, change.head
-    before = base.owners.get(after.key)
-    if before is None:
-        return False
-    old, new = _origins(name, before.spec, base, base), _origins(name, after.spec, head, base)
-    if old != new:
-        return True
-    # A variable that is left in the spec is the parent's to fill.
-    is_handed_down = f"${{{name}}}" in str(spec_of(after.spec.declared))
-    return bool(
-        after.parent and is_handed_down and _may_differ(name, head.owners[after.parent], change)
-    )
+    pending, seen = [owner], {owner.key}
+    while pending:
+        after = pending.pop()
+        if (before := base.owners.get(after.key)) is None:
+            continue
+        if _origins(name, before.spec, base, base) != _origins(name, after.spec, head, base):
+            return True
+        for filler in _fillers(name, after, head):
+            if filler.key not in seen:
+                seen.add(filler.key)
+                pending.append(filler)
+    return False
+
+
+def _fillers(name: str, owner: Owner, state: State) -> Iterator[Owner]:
+    """The owners that fill this variable in the owner's own manifest, or in its ConfigMaps."""
+    for key in (owner.key, *(source.key for source in owner.spec.variable_sources)):
+        item = state.objects.get(key)
+        if item and item.resource and f"${{{name}}}" in str(item.resource.data):
+            yield from state.owners_of[key]
 
 
 def _origins(name: str, spec: OwnerSpec, state: State, base: State) -> list[object]:
