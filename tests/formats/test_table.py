@@ -41,8 +41,8 @@ def rows(report):
 @pytest.mark.parametrize(
     ("known", "chosen", "phrase"),
     [
-        (FLEET, FLEET, "all 8, including clusters/prod/*"),
-        (FLEET[:4], FLEET[:4], "all 4"),
+        (FLEET, FLEET, "all 8 clusters, including clusters/prod/*"),
+        (FLEET[:4], FLEET[:4], "all 4 clusters"),
         (FLEET, FLEET[4:6], "clusters/prod/*"),
         (FLEET, FLEET[:5], "clusters/prod/00, clusters/dev/* and clusters/ithc/*"),
         ([*FLEET, "lab"], FLEET[2:6], "clusters/prod/* and clusters/ithc/*"),
@@ -53,7 +53,9 @@ def rows(report):
             ["non-prod", "product", "x-prd"],
             "x-prd, non-prod and product",
         ),
-        ([*"abcdefghi", "prod"], [*"abcdefgh", "prod"], "prod, a, b, c, d and 4 more"),
+        ([*"abcdefghxyz", "prod"], [*"abcdefgh", "prod"], "prod, a, b, c, d and 4 more"),
+        ([*"abcdefg", "prod"], [*"abcdef", "prod"], "7 of 8 clusters, including prod but not g"),
+        ([*"abcdefg", "prod"], [*"abcdef"], "6 of 8 clusters, but not prod or g"),
     ],
 )
 def test_clusters_are_named_briefly_with_production_first(known, chosen, phrase):
@@ -63,11 +65,13 @@ def test_clusters_are_named_briefly_with_production_first(known, chosen, phrase)
 def test_one_row_and_one_tree_for_an_app_that_leaves_every_cluster():
     report = report_of(*(shop(name, CLAIM, f"Secret/shop/{name.split('/')[1]}") for name in FLEET))
     row = [
-        *("Kustomization flux-system/shop", "all 8, including clusters/prod/*"),
-        *("15 deleted in each", "Lost: PersistentVolumeClaim shop/data"),
+        *("Kustomization flux-system/shop", "all 8 clusters, including clusters/prod/*"),
+        *("15 deleted in each", "Deleted: PersistentVolumeClaim shop/data"),
     ]
     assert rows(report) == [row]
-    assert shown(report).splitlines()[3] == "  ".join(row)
+    assert [line.split("  ") for line in shown(report).splitlines()[3:4]] == [
+        [row[0], "all 8 clusters, including", *row[2:]]
+    ]
     for output in (shown(report), markdown.render(report)):
         assert output.count("ConfigMap shop/map11") == 1
         assert "─ Secret shop/prod (in clusters/prod/*)" in output
@@ -76,7 +80,7 @@ def test_one_row_and_one_tree_for_an_app_that_leaves_every_cluster():
 def test_a_cluster_with_another_fate_gets_its_own_row_and_tree():
     report = report_of(shop(FLEET[0], CLAIM, fate="orphaned"), shop(FLEET[4], CLAIM))
     assert [row[1:] for row in rows(report)] == [
-        ["clusters/prod/00", "14 deleted", "Lost: PersistentVolumeClaim shop/data"],
+        ["clusters/prod/00", "14 deleted", "Deleted: PersistentVolumeClaim shop/data"],
         ["clusters/dev/00", "1 deleted<br>13 orphaned", "Stays: PersistentVolumeClaim shop/data"],
     ]
     assert shown(report).count("ConfigMap shop/map11") == 2
@@ -86,18 +90,18 @@ def test_data_of_only_some_clusters_says_which():
     (row,) = rows(report_of(shop(FLEET[0], CLAIM), shop(FLEET[4], CLAIM, "Namespace/shop")))
     assert row[2:] == [
         "14 to 15 deleted in each",
-        "Lost: Namespace shop (in clusters/prod/00) and PersistentVolumeClaim shop/data",
+        "Deleted: Namespace shop (in clusters/prod/00) and PersistentVolumeClaim shop/data",
     ]
 
 
 @pytest.mark.parametrize(
     ("change", "lead"),
     [
-        ({"fate": "recreated"}, "Lost"),
-        ({"fate": "deleted", "certain": False, "other_fate": "recreated"}, "Lost"),
-        ({"fate": "deleted", "certain": False, "other_fate": "orphaned"}, "May be lost"),
-        ({"fate": "unknown"}, "May be lost"),
-        ({"fate": "blocked"}, "Lost once unblocked"),
+        ({"fate": "recreated"}, "Deleted"),
+        ({"fate": "deleted", "certain": False, "other_fate": "recreated"}, "Deleted"),
+        ({"fate": "deleted", "certain": False, "other_fate": "orphaned"}, "May be deleted"),
+        ({"fate": "unknown"}, "May be deleted"),
+        ({"fate": "blocked"}, "Deleted once unblocked"),
         ({"fate": "moved"}, "Stays"),
     ],
 )
@@ -166,6 +170,27 @@ def test_an_excerpt_that_only_names_the_kind_is_left_out(line, is_shown):
 def test_a_long_list_of_clusters_is_not_repeated():
     apps = ([*shop(name), OBJECT._replace(cluster=name, fate="deleted")] for name in FLEET[2:])
     assert [row[1] for row in rows(report_of(*apps))] == [
-        "clusters/prod/*, clusters/ithc/*, clusters/stg/*",
+        "clusters/prod/*, clusters/ithc/* and clusters/stg/*",
         "as above",
     ]
+
+
+def test_what_was_not_analysed_is_not_said_to_hold_no_data():
+    finding = FINDING._replace(rule="not-analysed", cluster=FLEET[0], objects=(SHOP,))
+    (row,) = rows(report_of(shop(FLEET[0]))._replace(findings=(finding,)))
+    assert row[3] == "Unknown: a part was not analysed"
+
+
+@pytest.mark.parametrize(
+    ("context", "commands"),
+    [
+        ("CONTEXT_OF_THE_CLUSTER", ["get --context CONTEXT_OF_THE_CLUSTER"]),
+        ("aks-{}", ["get --context aks-prod", "get --context aks-dev"]),
+    ],
+)
+def test_findings_that_differ_only_in_their_context_are_one(context, commands):
+    fix = "See:\nget --context " + context
+    report = with_findings(*({"cluster": n, "fix": (fix.format(n),)} for n in ("dev", "prod")))
+    for output in (shown(report), markdown.render(report)):
+        assert [line.strip() for line in output.splitlines() if "--context" in line] == commands
+        assert "1 error." in output

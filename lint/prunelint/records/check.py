@@ -84,8 +84,12 @@ class FindingRecord(NamedTuple):
 
     @property
     def in_any_cluster(self) -> FindingRecord:
-        """The finding without its cluster. Those that are then equal are shown as one."""
-        return self._replace(cluster="", fingerprint="")
+        """The finding without its cluster, and without its commands, which name the cluster.
+
+        Findings that are then equal are shown as one.
+        """
+        prose = tuple(step.partition("\n")[0] for step in self.fix)
+        return self._replace(cluster="", fingerprint="", fix=prose)
 
 
 class Threshold(NamedTuple):

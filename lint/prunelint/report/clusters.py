@@ -32,27 +32,27 @@ class ClusterNames:
     def __len__(self) -> int:
         return len(self._names)
 
-    def parts(
-        self, names: Iterable[str], quote: Callable[[str], str] = str, most: int = _PATTERNS_SHOWN
-    ) -> list[str]:
-        """The clusters as a list of patterns, which ends in a count if there are over `most`."""
-        chosen = set(names)
-        if len(chosen) >= _ALL_FROM and chosen == self._names:
-            production = [name for name in chosen if is_production(name)]
-            if not 0 < len(production) < len(chosen):
-                return [f"all {len(chosen)}"]
-            return [f"all {len(chosen)}, including {self.phrase(production, quote, 2)}"]
-        patterns = self._patterns(chosen)
-        shown = list(patterns)[: most + (len(patterns) == most + 1)]
-        rest = len(chosen) - sum(patterns[pattern] for pattern in shown)
-        return [*map(quote, shown), *([f"{rest} more"] if rest else [])]
-
     def phrase(
         self, names: Iterable[str], quote: Callable[[str], str] = str, most: int = _PATTERNS_SHOWN
     ) -> str:
-        """The clusters as an English list."""
-        parts = self.parts(names, quote, most)
-        return listing(parts, len(parts))
+        """The clusters in English. A list of over `most` patterns ends in a count."""
+        chosen = set(names)
+        patterns = self._patterns(chosen)
+        production = [name for name in chosen if is_production(name)]
+        including = ""
+        if 0 < len(production) < len(chosen):
+            including = f", including {self.phrase(production, quote, 2)}"
+        if len(chosen) >= _ALL_FROM and chosen == self._names:
+            return f"all {len(chosen)} clusters{including}"
+        if len(patterns) > _PATTERNS_SHOWN and len(self) / 2 < len(chosen) < len(self):
+            others = self._patterns(self._names - chosen)
+            if len(others) <= 2:
+                excluding = " or ".join(map(quote, others))
+                share = f"{len(chosen)} of {len(self)} clusters"
+                return f"{share}{including or ','} but not {excluding}"
+        shown = list(patterns)[: most + (len(patterns) == most + 1)]
+        rest = len(chosen) - sum(patterns[pattern] for pattern in shown)
+        return listing([*map(quote, shown), *([f"{rest} more"] if rest else [])], most + 1)
 
     def _patterns(self, chosen: set[str]) -> Counter[str]:
         """The widest patterns that cover the clusters, each with the number that it matches."""

@@ -87,13 +87,13 @@ def _table(report: Report, clusters: ClusterNames, room: int) -> tuple[str, int]
     rows = [
         table_row(
             [
-                *row.what,
-                ", ".join(row.clusters),
+                row.what,
+                row.clusters,
                 "<br>".join(row.objects),
                 "<br>".join(map(_with_bold_lead, row.data)) or "None seen",
             ]
         )
-        for row in removals.rows(report.objects, clusters, code)
+        for row in removals.rows(report, clusters, code)
     ]
     shown = _first_that_fit(rows, room - _size([head]))
     return "".join([head, *shown, "\n"]) if shown else "", len(rows) - len(shown)

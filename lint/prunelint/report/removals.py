@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from prunelint.manifests.identity import ObjectId
-from prunelint.records.check import FATES, ObjectRecord
+from prunelint.records.check import FATES, ObjectRecord, Report
 from prunelint.report.clusters import ClusterNames, is_production
 from prunelint.report.objects import by_cluster, holds_data, label, parents, urgency
 from prunelint.words import listing
@@ -19,8 +18,10 @@ _ROWS_SHOWN = 10
 _DATA_NAMED = 3
 _NAMES_AN_APP = ("HelmRelease", "StatefulSet", "Deployment", "DaemonSet", "CronJob", "Job")
 _OWNERS = ("Kustomization", "ResourceSet")
-# From the worst to the best. A fate that is not known here counts as "may be lost".
-_LOST, _MAY_BE_LOST, _LOST_LATER, _STAYS = "Lost", "May be lost", "Lost once unblocked", "Stays"
+_LONG_PHRASE = 40
+_LOST, _MAY_BE_LOST = "Deleted", "May be deleted"
+_LOST_LATER, _STAYS = "Deleted once unblocked", "Stays"
+_NOT_ANALYSED = "Unknown: a part was not analysed"
 _DATA_FATES = {
     "deleted": _LOST,
     "recreated": _LOST,
@@ -31,8 +32,10 @@ _DATA_FATES = {
 
 
 class App(NamedTuple):
-    """Objects of one cluster that go together: an owner with all below it, or else the objects
-    that one owner drops from one namespace."""
+    """Objects of one cluster that go together.
+
+    They are an owner with all below it, or else what one owner drops from one namespace.
+    """
 
     name: str
     is_loose: bool
@@ -46,10 +49,10 @@ class App(NamedTuple):
 
 
 class Row(NamedTuple):
-    """A row of the table. Each cell is a list of lines."""
+    """A row of the table. The last two cells have a line for each fate."""
 
-    what: list[str]
-    clusters: list[str]
+    what: str
+    clusters: str
     objects: list[str]
     data: list[str]
 
@@ -74,34 +77,36 @@ def apps(objects: Sequence[ObjectRecord]) -> list[App]:
     return [App(_name(tops[key]), len(tops[key]) > 1, items) for key, items in members.items()]
 
 
-def rows(
-    objects: Iterable[ObjectRecord], names: ClusterNames, quote: Callable[[str], str]
-) -> list[Row]:
+def rows(report: Report, names: ClusterNames, quote: Callable[[str], str]) -> list[Row]:
     """The table, with what loses data first and then production. The last row may sum up the rest.
 
     `quote` makes text from the repository safe.
     """
     alike: dict[object, list[tuple[str, App]]] = {}
-    for cluster, items in by_cluster(objects).items():
+    for cluster, items in by_cluster(report.objects).items():
         for app in apps(items):
             # Clusters share a row only if their data has the same fate.
             data = frozenset(_data_fate(item) for item in app.objects if holds_data(item))
             alike.setdefault((app.outline, data), []).append((cluster, app))
     groups = sorted(alike.values(), key=_rank)
     shown = groups if len(groups) <= _ROWS_SHOWN + 1 else groups[:_ROWS_SHOWN]
-    table = [_row(_title(group, quote), group, names, quote) for group in shown]
+    titled = [(_title(group, quote), group) for group in shown]
     if rest := [each for group in groups[len(shown) :] for each in group]:
-        table.append(_row(f"{len(groups) - len(shown)} more", rest, names, quote))
-    return table[:1] + [
-        row._replace(clusters=["as above"]) if _repeats(above, row) else row
-        for above, row in pairwise(table)
-    ]
-
-
-def _repeats(above: Row, row: Row) -> bool:
-    """Whether a row has the same long list of clusters as the one above. A count may differ."""
-    is_whole = not row.clusters[-1].endswith(" more")
-    return len(row.clusters) > 2 and is_whole and row.clusters == above.clusters
+        titled.append((f"{len(groups) - len(shown)} more", rest))
+    not_analysed = {
+        (finding.cluster, object_id)
+        for finding in report.findings
+        if finding.rule == "not-analysed"
+        for object_id in finding.objects
+    }
+    table, above = [], None
+    for title, group in titled:
+        row = _row(title, group, not_analysed, names, quote)
+        clusters = {cluster for cluster, _ in group}
+        repeats = clusters == above and len(row.clusters) > _LONG_PHRASE
+        table.append(row._replace(clusters="as above") if repeats else row)
+        above = clusters
+    return table
 
 
 def _name(tops: Sequence[ObjectRecord]) -> str:
@@ -130,7 +135,11 @@ def _rank(group: Sequence[tuple[str, App]]) -> tuple[object, ...]:
 
 
 def _row(
-    title: str, group: Sequence[tuple[str, App]], names: ClusterNames, quote: Callable[[str], str]
+    title: str,
+    group: Sequence[tuple[str, App]],
+    not_analysed: Collection[tuple[str, str]],
+    names: ClusterNames,
+    quote: Callable[[str], str],
 ) -> Row:
     tallies: dict[str, Counter[str]] = {}
     data: dict[str, dict[str, set[str]]] = {}
@@ -146,7 +155,9 @@ def _row(
         if fate in data
     ]
     counts = list(_counts(list(tallies.values())))
-    return Row([title], names.parts(tallies, quote), counts, lines)
+    if any((cluster, item.id) in not_analysed for cluster, app in group for item in app.objects):
+        lines.append(_NOT_ANALYSED)
+    return Row(title, names.phrase(tallies, quote), counts, lines)
 
 
 def _counts(tallies: Sequence[Counter[str]]) -> Iterator[str]:

@@ -31,7 +31,7 @@ def render(report: Report, width: int | None = None) -> str:
     blocks = [opening]
     # Short trees are read at a glance, and a table would only repeat them.
     if sum(map(len, trees)) >= _TABLE_FROM_LINES or len(report.objects) >= 2 * _TABLE_FROM_LINES:
-        blocks.append(list(table.lines(removals.rows(report.objects, names, printable), width)))
+        blocks.append(list(table.lines(removals.rows(report, names, printable), width)))
     blocks += [*trees, *_findings(report, names, width), *notes(report.notices, width)]
     blocks.append(list(map(bold, wrapped(report.summary, width))))
     return "\n\n".join("\n".join(block) for block in blocks) + "\n"
@@ -41,8 +41,8 @@ def heading(clusters: Sequence[ClusterRecord], names: ClusterNames | None = None
     """The clusters, as patterns if `names` has the others, and their Flux versions."""
     versions = sorted({each.flux_version for each in clusters if each.flux_version})
     known = f" (Flux {', '.join(versions)})" if versions else ""
-    parts = (names or ClusterNames(())).parts([c.name for c in clusters], most=_CLUSTERS_NAMED)
-    return bold(", ".join(parts)) + dim(known)
+    phrase = (names or ClusterNames(())).phrase([c.name for c in clusters], most=_CLUSTERS_NAMED)
+    return bold(phrase) + dim(known)
 
 
 def finding_lines(
