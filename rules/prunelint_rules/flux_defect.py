@@ -86,7 +86,7 @@ def _lost_sight(case: Case, plan: Plan) -> Finding:
     if reason.cause is Cause.NOT_IN_INVENTORY and plan.base.root.owner_kind is OwnerKind.FLUX1:
         detail = "Flux v1 collects only what has its `sync-gc-mark` label. The cluster shows none."
     cure = cure.format(note=reason.note, where=in_file(reason.at))
-    is_a_guess = not reason.certain and (flux.stated is None or "x" in flux.stated)
+    is_a_guess = not reason.certain and not flux.is_one_release
     if is_a_guess:
         detail += " Git does not show this cluster's release: give it with `--flux-version`."
     elif not reason.certain and reason.cause is Cause.PREFERRED_VERSION_ONLY:

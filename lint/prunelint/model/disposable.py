@@ -45,8 +45,10 @@ _NAMED_FOR_STORAGE = re.compile(
     r"|cassandra|clickhouse|influx|minio|ceph|longhorn|openebs|csi|vault|harbor|loki|prometheus"
     r"|database|db\b|storage|volume"
 )
+_TELLING_WORDS = re.compile(r"crd|operator|database|db\b|sql|postgres|storage|volume")
 _SETS_CRDS = re.compile(r"(?i:^crd)|CRD|Crd")
 _SETS_STORAGE = re.compile(r"(?i)persisten|storage|volumeclaim|^pvcs?$")
+_MOUNTS = ("configMap", "emptyDir", "hostPath", "nfs", "secret")
 _DEEPEST_VALUE = 12
 
 
@@ -58,7 +60,10 @@ def holds_nothing(key: Key) -> bool:
 def release_contents(release: Declared, chart: str = "") -> str:
     """`CRDs` or `storage` if a HelmRelease's chart, name or values show them, or else ""."""
     spec = spec_of(release)
-    names = f"{chart} {text(spec, 'chart', 'name')} {release.id.name} {text(spec, 'releaseName')}"
+    own = f"{release.id.name} {text(spec, 'releaseName')}"
+    chart = chart or text(spec, "chart", "name")
+    # A release is often named after the product that it serves, so only its chart names a product.
+    names = " ".join([chart, *_TELLING_WORDS.findall(own)]) if chart else own
     values = _keys_in_use(spec.get("values"))
     policies = {text(mapping(spec, action), "crds") for action in ("install", "upgrade")}
     if _NAMED_FOR_CRDS.search(names) or policies - {"", "Skip"}:
@@ -80,8 +85,20 @@ def _keys_in_use(values: Any) -> set[str]:
             if isinstance(value, list):
                 below.update({id(item): item for item in value})
             for key, item in value.items() if isinstance(value, dict) else ():
-                if item is not False and mapping(item).get("enabled") is not False:
+                if not (_is_off(item) or (key == "persistence" and _only_mounts(item))):
                     found.add(str(key))
                     below[id(item)] = item
         level = list(below.values())
     return found
+
+
+def _is_off(value: Any) -> bool:
+    return value is False or mapping(value).get("enabled") is False
+
+
+def _only_mounts(value: Any) -> bool:
+    """Whether this is a mapping of volumes, none of which the release itself creates."""
+    return bool(mapping(value)) and all(
+        _is_off(each) or text(each, "existingClaim") or text(each, "type") in _MOUNTS
+        for each in value.values()
+    )

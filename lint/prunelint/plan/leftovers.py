@@ -8,7 +8,14 @@ from typing import NamedTuple
 from prunelint.model.disposable import release_contents
 from prunelint.model.helm_operator import operator_release
 from prunelint.model.kinds import OwnerSpec, ReleaseId, is_suspended, read_definition
-from prunelint.model.objects import DEFINITION, PRUNE_MARKER, RECONCILE_MARKER, Declared, Key
+from prunelint.model.objects import (
+    DEFINITION,
+    OPERATOR_GROUP,
+    PRUNE_MARKER,
+    RECONCILE_MARKER,
+    Declared,
+    Key,
+)
 from prunelint.model.state import Owner, State
 from prunelint.model.versions import VersionRange
 from prunelint.plan import markers
@@ -24,7 +31,13 @@ _LEAVES_A_RELEASE = (
     Cause.ACCOUNT_REMOVED,
     Cause.KUBECONFIG_REMOVED,
 )
-_OTHER_GUARDS = (RECONCILE_MARKER, "helm.sh/resource-policy", "fluxcd.io/ignore")
+_GUARDS = (
+    PRUNE_MARKER,
+    RECONCILE_MARKER,
+    "helm.sh/resource-policy",
+    "fluxcd.io/ignore",
+    f"{OPERATOR_GROUP}/prune",
+)
 _STAYING = (Fate.ORPHANED, Fate.BLOCKED)
 _LEAVES_UNNAMED = (*_LEAVES_A_RELEASE, Cause.PRUNE_DISABLED, Cause.ORPHAN_POLICY)
 
@@ -56,9 +69,10 @@ class LeftBehind(NamedTuple):
 def described(left: LeftBehind, item: Declared, chart: str = "") -> LeftBehind:
     """The leftover, with what its manifest says of deleting it by hand."""
     asked = left.reason.cause in (Cause.PRUNE_MARKER, Cause.ORPHAN_POLICY)
-    marked = any(each.value.lower() != "enabled" for each in item.markers(PRUNE_MARKER))
+    values = (each.value.lower() for name in _GUARDS for each in item.markers(name))
+    marked = any(value != "enabled" for value in values)
     return left._replace(
-        is_guarded=left.is_guarded or asked or marked or any(map(item.markers, _OTHER_GUARDS)),
+        is_guarded=left.is_guarded or asked or marked,
         is_generated=item.generator is not None,
         is_suspended=is_suspended(item),
         release_contents=release_contents(item, chart) if left.release else "",
