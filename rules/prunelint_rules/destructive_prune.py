@@ -9,7 +9,7 @@ from prunelint.findings.advice.phrases import first, in_file, is_single, keys, s
 from prunelint.findings.advice.steps import Step, allow, show_contents
 from prunelint.findings.rule import Finding, rule
 from prunelint.model import versions
-from prunelint.model.holders import owned_by
+from prunelint.model.holders import holder_of, owned_by
 from prunelint.model.kinds import OwnerKind
 from prunelint.model.objects import (
     PRUNE_MARKER,
@@ -107,7 +107,7 @@ def _data(case: Case, plan: Plan, look: list[Step]) -> Finding:
     return Finding(
         f"{deleted}, with all that {'it holds' if is_single(case) else 'they hold'}",
         _at_stake(holders, plan),
-        [*_undo_move(holders, plan), _keep(plan, holders), *look],
+        [*_undo_move(holders, plan), _keep(plan, holders), *_keep_data(holders), *look],
     )
 
 
@@ -128,6 +128,14 @@ def _renaming(item: Declared) -> str:
         f"{item.place.path} declares Namespace {name}, but `{at.keys[-1]}` in {at.path} "
         f"renames it to {item.id.name}."
     )
+
+
+def _keep_data(holders: list[Declared]) -> list[Step]:
+    """A step that sets the kind's own switch, if one switch spares the data of all."""
+    switches = {row.to_keep if (row := holder_of(item)) else "" for item in holders}
+    if len(switches) > 1 or not all(switches):
+        return []
+    return [Step(first(f"To keep only the data: set `{switches.pop()}`"))]
 
 
 def _undo_move(holders: list[Declared], plan: Plan) -> Iterator[Step]:
