@@ -42,10 +42,23 @@ class Fates:
         for key, early in change.early.items():
             if key not in change.head.owners:
                 self._reconcile_early(change.base.owners[key], early, None)
+        for outcome in list(self.outcomes.values()):
+            self._follow_recreated_heir(outcome)
         while self._to_cascade:
             self._cascade(self.outcomes[self._to_cascade.popleft()])
         for owner in change.base.owners.values():
             self._follow_unadopted(owner)
+
+    def _follow_recreated_heir(self, outcome: Outcome) -> None:
+        """A new owner that is itself recreated may first adopt an object, and then delete it."""
+        held = self.outcomes.get(outcome.new_owner) if outcome.new_owner else None
+        if outcome.fate is not Fate.MOVED or held is None or held.fate is not Fate.RECREATED:
+            return
+        heir, verdict = self._change.head.owners.get(held.key), self.finalized.get(held.key)
+        item = heir.objects.get(outcome.key) if heir and heir.key != outcome.owner else None
+        if heir and item and verdict and self._applied(verdict, item, heir).fate is Fate.DELETED:
+            reason = held.reason.racing(Fate.MOVED)
+            self._record(outcome._replace(fate=Fate.RECREATED, reason=reason, via=held.key))
 
     def _follow_unadopted(self, owner: Owner) -> None:
         """If a Kustomization's new parent may never adopt it, its objects are in the same doubt."""
@@ -89,6 +102,10 @@ class Fates:
     def _obstacle(self, owner: Owner) -> Reason | None:
         return self._obstacles.get(owner.key) or inherited(owner, self._obstacles, self._change)
 
+    def _is_blocked(self, owner: Owner) -> bool:
+        obstacle = self._obstacle(owner)
+        return bool(obstacle and obstacle.certain)
+
     def _applied(self, verdict: Verdict, item: Declared, owner: Owner) -> Verdict:
         """The verdict on one object, given the verdict on all that its owner drops."""
         if verdict.fate is not Fate.DELETED:
@@ -127,7 +144,7 @@ class Fates:
             item, owner, heir, self._change
         )
         obstacle = self._obstacle(heir)
-        is_stopped = heir.key in self._change.deleted_keys or bool(obstacle and obstacle.certain)
+        is_stopped = heir.key in self._change.deleted_keys or self._is_blocked(heir)
         if verdict.fate is not Fate.DELETED or heir_applies_first:
             certain = verdict.reason.certain and verdict.fate is not Fate.UNKNOWN
             reason = Reason(Cause.HANDED_OVER, owner.key, certain=certain)
@@ -203,7 +220,10 @@ class Fates:
                 continue
             # What only this Kustomization declares cannot come back without it.
             holders = self._change.head.owners_of.get(item.key, [])
-            for_good = not returns and all(each.key in self.finalized for each in holders)
+            for_good = not returns and all(
+                each.key in self.finalized and self.outcomes[each.key].fate is not Fate.RECREATED
+                for each in holders
+            )
             applied = self._applied(verdict, item, owner)
             race = outcome.reason if returns else None
             self._leave(item, owner, applied, owner.key, race, for_good)
@@ -224,7 +244,8 @@ class Fates:
             earlier = self.outcomes.get(key)
             # Nothing keeps Flux from applying a Secret again, unlike an object without its CRD.
             is_reapplied = key.kind == ("Secret", "") and cause is Cause.OWNING_OBJECT_DELETED
-            returns = (holder.fate is Fate.RECREATED or is_reapplied) and key in head.objects
+            is_wanted = not all(map(self._is_blocked, head.owners_of.get(key, ())))
+            returns = (holder.fate is Fate.RECREATED or is_reapplied) and is_wanted
             fate = Fate.RECREATED if returns else Fate.DELETED
             if earlier is None or earlier.fate not in (fate, Fate.DELETED):
                 owner, new_owner = (
