@@ -81,7 +81,7 @@ def test_a_cluster_with_another_fate_gets_its_own_row_and_tree():
     report = report_of(shop(FLEET[0], CLAIM, fate="orphaned"), shop(FLEET[4], CLAIM))
     assert [row[1:] for row in rows(report)] == [
         ["clusters/prod/00", "14 deleted", "Deleted: PersistentVolumeClaim shop/data"],
-        ["clusters/dev/00", "1 deleted<br>13 orphaned", "Stays: PersistentVolumeClaim shop/data"],
+        ["clusters/dev/00", "1 deleted, 13 orphaned", "Stays: PersistentVolumeClaim shop/data"],
     ]
     assert shown(report).count("ConfigMap shop/map11") == 2
 
@@ -121,7 +121,7 @@ def test_objects_dropped_from_one_namespace_are_named_for_their_workload():
 
 def test_the_last_row_sums_up_many_apps():
     report = report_of([OBJECT._replace(id=f"Service/team{n}/web") for n in range(30)])
-    assert rows(report)[10:] == [["20 more", "clusters/prod", "20 orphaned", "None seen"]]
+    assert rows(report)[8:] == [["22 more", "clusters/prod", "22 orphaned", "None seen"]]
 
 
 def test_text_never_folds_away_what_holds_data():

@@ -13,7 +13,7 @@ def test_a_fleet_whose_clusters_all_differ_stays_short_and_leads_with_the_leftov
     report = EMPTY._replace(objects=(*objects, OBJECT._replace(cluster="site9")))
     lines = click.unstyle(text.render(report)).splitlines()
 
-    assert lines[3].split()[:6] == ["Service", "web/9-0", "and", "more", "site9", "20"]
+    assert lines[3].split("  ")[:2] == ["Service web/9-0 and more", "site9"]
     assert lines[lines.index("site9") + 1] == "  orphaned  Service web/web"
     assert lines.count("  deleted  20 in all: 20 Service") == 8
     assert len(lines) < 100

@@ -89,7 +89,7 @@ def _table(report: Report, clusters: ClusterNames, room: int) -> tuple[str, int]
             [
                 row.what,
                 row.clusters,
-                "<br>".join(row.objects),
+                row.objects,
                 "<br>".join(map(_with_bold_lead, row.data)) or "None seen",
             ]
         )

@@ -14,7 +14,7 @@ from prunelint.words import listing
 
 HEADINGS = ("What", "Clusters", "Objects", "Data")
 
-_ROWS_SHOWN = 10
+_ROWS_SHOWN = 8
 _DATA_NAMED = 3
 _NAMES_AN_APP = ("HelmRelease", "StatefulSet", "Deployment", "DaemonSet", "CronJob", "Job")
 _OWNERS = ("Kustomization", "ResourceSet")
@@ -49,11 +49,11 @@ class App(NamedTuple):
 
 
 class Row(NamedTuple):
-    """A row of the table. The last two cells have a line for each fate."""
+    """A row of the table. The last cell has a line for each fate."""
 
     what: str
     clusters: str
-    objects: list[str]
+    objects: str
     data: list[str]
 
 
@@ -154,7 +154,7 @@ def _row(
         for fate in (_LOST, _MAY_BE_LOST, _LOST_LATER, _STAYS)
         if fate in data
     ]
-    counts = list(_counts(list(tallies.values())))
+    counts = ", ".join(_counts(list(tallies.values()))) + " in each" * (len(tallies) > 1)
     if any((cluster, item.id) in not_analysed for cluster, app in group for item in app.objects):
         lines.append(_NOT_ANALYSED)
     return Row(title, names.phrase(tallies, quote), counts, lines)
@@ -165,7 +165,7 @@ def _counts(tallies: Sequence[Counter[str]]) -> Iterator[str]:
         least, most = (pick(tally[fate] for tally in tallies) for pick in (min, max))
         if most:
             number = str(most) if least == most else f"{least} to {most}"
-            yield f"{number} {fate}" + " in each" * (len(tallies) > 1)
+            yield f"{number} {fate}"
 
 
 def _holders(

@@ -10,14 +10,17 @@ from prunelint.report.removals import HEADINGS, Row
 from prunelint.report.style import bold, dim, wrapped
 
 _PIPE_WIDTH = 160
-_CLUSTERS_WIDTH = 34
+_CELL_WIDTH = 34
 _NARROWEST_DATA = 32
 _GAP = "  "
 
 
 def lines(rows: Sequence[Row], width: int | None) -> Iterator[str]:
     """The rows in columns, or one below the other if the terminal is too narrow for that."""
-    cells = [([row.what], wrapped(row.clusters, _CLUSTERS_WIDTH), row.objects) for row in rows]
+    cells = [
+        ([row.what], wrapped(row.clusters, _CELL_WIDTH), wrapped(row.objects, _CELL_WIDTH))
+        for row in rows
+    ]
     widths = [
         max(len(heading), *(len(line) for row in cells for line in row[column]))
         for column, heading in enumerate(HEADINGS[:-1])
@@ -41,6 +44,6 @@ def lines(rows: Sequence[Row], width: int | None) -> Iterator[str]:
 
 def _stacked(row: Row, width: int | None) -> Iterator[str]:
     yield bold(row.what)
-    fields = [("Clusters", row.clusters), ("Objects", ", ".join(row.objects))]
+    fields = [("Clusters", row.clusters), ("Objects", row.objects)]
     for name, text in [*fields, *(("Data", line) for line in row.data)]:
         yield from wrapped(text, width, f"  {name:10}", " " * 12)
