@@ -15,14 +15,14 @@ from prunelint.config.versions import parse_version
 from prunelint.manifests.fields import dig, mapping, sequence, text
 from prunelint.manifests.identity import ObjectId
 from prunelint.model.apis import is_built_in
-from prunelint.model.objects import KUSTOMIZE_GROUP, OWNER_NAME_LABEL
+from prunelint.model.objects import KUSTOMIZE_GROUP, OPERATOR_GROUP, OWNER_NAME_LABEL
 
 PAGE_SIZE = 500
 _LIST_SECONDS = 300  # for all its pages
 
 _SECRET = ("Secret", "")
 # No other annotation is kept: kubectl's last-applied-configuration holds a Secret's data.
-_FLUX_ANNOTATIONS = (f"{KUSTOMIZE_GROUP}/", "fluxcd.io/", "flux.weave.works/")
+_FLUX_ANNOTATIONS = (f"{KUSTOMIZE_GROUP}/", f"{OPERATOR_GROUP}/", "fluxcd.io/", "flux.weave.works/")
 
 
 class Client:

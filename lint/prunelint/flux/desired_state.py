@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from prunelint import limits
@@ -15,14 +15,20 @@ from prunelint.flux.builds.builders import BUILDERS
 from prunelint.flux.builds.inputs import BuildInputs, BuildSettings, OwnerBuild
 from prunelint.flux.builds.left_out import with_left_out
 from prunelint.flux.builds.removed_while_failing import withdrawn
-from prunelint.flux.flux_instance import built_instance, written_instance
+from prunelint.flux.copied_variables import through_copies
+from prunelint.flux.flux_instance import (
+    built_instance,
+    patched_sync,
+    root_spec_of,
+    written_instance,
+)
 from prunelint.flux.installation import read_installation
 from prunelint.flux.postbuild import variables
 from prunelint.flux.postbuild.substitute import Variables
 from prunelint.flux.postbuild.unfilled import unfilled_path
 from prunelint.flux.sources.generator import with_discovered
 from prunelint.flux.sources.resolve import Origin, Sources, UnbuiltSource
-from prunelint.flux.stale_builds import stale_builds
+from prunelint.flux.stale_builds import stale_builds, with_old_inputs
 from prunelint.kustomize.resource import Resource
 from prunelint.manifests.fields import dig
 from prunelint.manifests.identity import has_variable
@@ -31,7 +37,6 @@ from prunelint.model.installation import Installation, Instance
 from prunelint.model.inventory import SUPPLIERS, Inventory, declare
 from prunelint.model.kinds import OwnerKind, OwnerSpec, read_kustomization
 from prunelint.model.objects import Declared, Key
-from prunelint.model.operator import copied_from
 from prunelint.model.root import Root
 from prunelint.model.state import LastGoodBuild, Owner, StaleBuild, State
 from prunelint.model.unbuilt import Unbuilt
@@ -98,9 +103,9 @@ def desired_state(
         spec = OwnerSpec(root.key, root.path, root.source, prune, declared_by=root.place)
     instance = written = written_instance(snapshot, root)
     for _ in range(_MOST_PASSES):
-        made = _patched(instance, root)
+        made = patched_sync(instance, root)
         if root.kind == "flux-instance":
-            spec = _root_of_instance(root, made)
+            spec = root_spec_of(root, made)
         walk = _Walk(snapshot, cluster, build_settings, held or {}, known, before, made)
         spec = walk.run(spec)
         instance = walk.instance() or written
@@ -111,7 +116,7 @@ def desired_state(
             build_settings if before else BuildSettings.of(installation),
         )
         cluster = walk.cluster
-        is_same_root = _contents(made) == _contents(_patched(instance, root))
+        is_same_root = _contents(made) == _contents(patched_sync(instance, root))
         if used == build_settings and is_same_root and walk.has_settled():
             break
         known = walk.found
@@ -254,10 +259,13 @@ class _Walk:
 
         def old_variables(spec: OwnerSpec) -> Variables | None:
             return variables.gather(
-                spec, _through_copies(look_up), self.cluster.settings.variables, lambda _: False
+                spec, through_copies(look_up), self.cluster.settings.variables, lambda _: False
             )
 
-        return stale_builds(before, self.owners, self._inputs(), old_variables)
+        inputs = self._inputs()
+        return stale_builds(before, self.owners, inputs, old_variables) | with_old_inputs(
+            before, self.owners, inputs, self._sources.local
+        )
 
     def _inputs(self) -> BuildInputs:
         return BuildInputs(
@@ -291,7 +299,7 @@ class _Walk:
 
     def _variables(self, spec: OwnerSpec) -> Variables | None:
         configured = self.cluster.settings.variables
-        return variables.gather(spec, _through_copies(self._look_up), configured, self._has_left)
+        return variables.gather(spec, through_copies(self._look_up), configured, self._has_left)
 
     def _add(self, owner: Owner) -> None:
         self.found.update(owner.objects)
@@ -360,33 +368,6 @@ def _root_manifests(snapshot: Snapshot, root: Root) -> Mapping[Key, Declared]:
         document = dig(snapshot.derive(place.blob, parse).documents[place.document], *place.keys)
         found.append(declare(Resource.of(document, place), "", root.key.id.namespace))
     return {each.key: each for each in found}
-
-
-def _patched(instance: Instance | None, root: Root) -> dict[Key, Declared]:
-    """The root's Kustomization and source, each if a FluxInstance makes and patches it."""
-    keys = (root.key, root.source) if root.kind == "flux-instance" else ()
-    return {key: instance.objects[key] for key in keys if instance and key in instance.patched}
-
-
-def _root_of_instance(root: Root, patched: Mapping[Key, Declared]) -> OwnerSpec:
-    if root.key not in patched:
-        return OwnerSpec(root.key, root.path, root.source, True, declared_by=root.place)
-    spec = read_kustomization(patched[root.key])
-    return spec._replace(path=root.path) if has_variable(spec.path) else spec
-
-
-def _through_copies(look_up: Callable[[Key], Declared | None]) -> Callable[[Key], Declared | None]:
-    """A lookup that gives a ResourceSet's copy of a ConfigMap or Secret its original's data."""
-
-    def follow(key: Key) -> Declared | None:
-        item = look_up(key)
-        if item is None or (source := copied_from(item)) is None:
-            return item
-        original = look_up(source)
-        is_known = original and original.key == source and not copied_from(original)
-        return original._replace(key=key) if original and is_known else None
-
-    return follow
 
 
 def _owner_of_build(

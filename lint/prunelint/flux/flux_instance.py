@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -17,7 +17,7 @@ from prunelint.manifests.place import Place
 from prunelint.manifests.reader import parse
 from prunelint.model.installation import Instance
 from prunelint.model.inventory import declare
-from prunelint.model.kinds import spec_of
+from prunelint.model.kinds import OwnerSpec, read_kustomization, spec_of
 from prunelint.model.objects import (
     FLUX_INSTANCE,
     HELM_RELEASE,
@@ -79,9 +79,11 @@ def built_instance(snapshot: Snapshot, item: Declared, look_up: LookUp) -> Insta
         layers.append((values, holder.resource.place_of(*keys, "instance")))
     keys_of_own = "spec", "values", "instance"
     layers.append((dig(item.resource.data, *keys_of_own), item.resource.place_of(*keys_of_own)))
+    chart = text(spec_of(item), "chart", "spec", "chart") or text(spec_of(item), "chartRef", "name")
     layers = [(values, place) for values, place in layers if mapping(values)]
-    if not layers:
+    if not layers and chart != "flux-instance":
         return None
+    layers = layers or [({}, item.resource.place_of("spec"))]
     spec: dict[str, Any] = {}
     for values, _ in layers:
         for name, value in values.items():
@@ -97,6 +99,20 @@ def written_instance(snapshot: Snapshot, root: Root) -> Instance | None:
     place = root.place._replace(keys=root.place.keys[:-2])
     spec = _below(snapshot.derive(place.blob, parse).documents[place.document], place.keys)
     return _instance(snapshot, _manifest(spec, root.key.id.namespace, [(spec, place)]), None)
+
+
+def patched_sync(instance: Instance | None, root: Root) -> dict[Key, Declared]:
+    """The root's Kustomization and source, each if a FluxInstance makes and patches it."""
+    keys = (root.key, root.source) if root.kind == "flux-instance" else ()
+    return {key: instance.objects[key] for key in keys if instance and key in instance.patched}
+
+
+def root_spec_of(root: Root, made: Mapping[Key, Declared]) -> OwnerSpec:
+    """The spec of a FluxInstance's root, given what `patched_sync` returns."""
+    if root.key not in made:
+        return OwnerSpec(root.key, root.path, root.source, True, declared_by=root.place)
+    spec = read_kustomization(made[root.key])
+    return spec._replace(path=root.path) if has_variable(spec.path) else spec
 
 
 def _below(data: Any, keys: Keys) -> Any:

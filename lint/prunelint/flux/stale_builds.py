@@ -11,8 +11,9 @@ from functools import cached_property
 from prunelint.flux.builds.builders import BUILDERS
 from prunelint.flux.builds.inputs import BuildInputs
 from prunelint.flux.postbuild.substitute import Variables
+from prunelint.flux.sources.packing import LocalArtifact
 from prunelint.model.inventory import Inventory
-from prunelint.model.kinds import OwnerSpec, changed_fields, spec_of
+from prunelint.model.kinds import OwnerKind, OwnerSpec, changed_fields, spec_of
 from prunelint.model.objects import Declared, Key
 from prunelint.model.state import Owner, StaleBuild, State
 
@@ -33,6 +34,34 @@ def stale_builds(
         is_idle = former.spec.suspend or former.kind.is_of_the_operator  # it reads no files
         if not is_idle and (builds := tuple(builder.builds(former, of_parent))):
             found[key] = builds
+    return found
+
+
+def with_old_inputs(
+    before: State, owners: Mapping[Key, Owner], inputs: BuildInputs, local: LocalArtifact
+) -> dict[Key, tuple[StaleBuild, ...]]:
+    """What each edited ResourceSet makes before its providers have exported their new inputs.
+
+    Only a build that lacks an object of both ends is returned.
+    """
+    edited = [
+        (former, after)
+        for key, after in owners.items()
+        if after.kind is OwnerKind.RESOURCE_SET and after.inventory.inputs
+        if (former := before.owners.get(key)) and _differ(former.spec, after.spec)
+    ]
+    if not edited:
+        return {}
+    from prunelint.flux.resourcesets.catalogue import Catalogue
+
+    suppliers = (each for owner in before.owners.values() for each in owner.inventory.suppliers)
+    inputs = inputs._replace(suppliers=Catalogue(suppliers, local, True, None).find)
+    found: dict[Key, tuple[StaleBuild, ...]] = {}
+    for former, after in edited:
+        built, failure = BUILDERS[after.kind](after.spec, inputs)
+        staying = former.objects.keys() & after.objects.keys()
+        if built and not (failure or built.unbuilt) and staying - built.objects.keys():
+            found[after.key] = (StaleBuild(after.spec, False, (), built),)
     return found
 
 

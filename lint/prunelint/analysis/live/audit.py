@@ -16,7 +16,7 @@ from prunelint.model import versions
 from prunelint.model.kinds import OwnerKind
 from prunelint.model.objects import Key
 from prunelint.model.state import State
-from prunelint.plan.leftovers import LeftBehind, is_still_left
+from prunelint.plan.leftovers import is_still_left
 from prunelint.plan.tracking import Tracking
 from prunelint.plan.unknowns import may_be_the_same
 from prunelint.words import count, listing
@@ -71,7 +71,7 @@ def existing(own: list[Leftover], cache: CachedReader, ownership: Ownership) -> 
     cache.get_all(map(cache.located, named))
     abandoned = {left.key for left in lefts}
     for each in own:
-        is_there = _is_left(each.left, cache, ownership, abandoned)
+        is_there = _is_left(each, cache, ownership, abandoned)
         if is_there is None:
             yield each
         elif is_there:
@@ -81,12 +81,13 @@ def existing(own: list[Leftover], cache: CachedReader, ownership: Ownership) -> 
 
 
 def _is_left(
-    left: LeftBehind, cache: CachedReader, ownership: Ownership, abandoned: set[Key]
+    leftover: Leftover, cache: CachedReader, ownership: Ownership, abandoned: set[Key]
 ) -> bool | None:
     """Whether a leftover is still in the cluster, or None if the cluster cannot say.
 
     An entry in the inventory of an `abandoned` Kustomization does not count as adoption.
     """
+    left = leftover.left
     if left.part == "release" and left.release:
         target, name, _, storage = left.release
         if target or has_variable(name + storage):
@@ -102,7 +103,9 @@ def _is_left(
     if not isinstance(live_object, LiveObject):
         return None if live_object else False
     is_adopted = any(each.spec.key not in abandoned for each in ownership.holders(live_object))
-    return is_still_left(left, is_adopted or other_maker(live_object) is not None)
+    # What a ResourceSet leaves behind keeps its labels.
+    maker, former = other_maker(live_object), leftover.record and leftover.record.owner
+    return is_still_left(left, is_adopted or (maker is not None and str(maker.id) != former))
 
 
 def _can_be_read(key: Key) -> bool:

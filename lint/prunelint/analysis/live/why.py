@@ -100,6 +100,9 @@ class LiveWhy:
         ]
         if owners:
             return any(owner and any(p.holds_objects for p in owner.unbuilt) for owner in owners)
+        maker = other_maker(live_object)
+        if maker and (owner := self._states[cluster].owners.get(maker)):
+            return bool(owner.unbuilt)
         return ownership.tracking(live_object) in (Tracking.OTHER_MAKER, Tracking.INHERITED_LABELS)
 
     def plan_from_live_owners(self, live_match: LiveMatch) -> Plan | None:
