@@ -60,7 +60,7 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
     elif reason.cause is Cause.RESOURCE_SET_DELETED:
         yield Finding(
             f"{culprit} is deleted, and all that it made will be deleted with it",
-            "Not all of those objects, and any volumes among them, are listed here. A rename "
+            "Some of those objects, perhaps volumes, are not listed here. A rename "
             "deletes them too, before it makes them again." + why,
             [look],
         )
