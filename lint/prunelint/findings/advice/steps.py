@@ -5,11 +5,13 @@ from __future__ import annotations
 import shlex
 from collections.abc import Iterable, Sequence
 from itertools import groupby
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from prunelint.manifests.place import Place
+from prunelint.manifests.place import FieldKey, Place
 from prunelint.model.kinds import PAUSE_ANNOTATION, ReleaseId
 from prunelint.model.objects import DEFINITION, NAMESPACE, OPERATOR_GROUP, SOURCE_GROUP, Key
+
+Goal = Literal["keep", "delete"]
 
 _NAMES_PER_COMMAND = 8
 _BY_ANNOTATION = {
@@ -40,7 +42,8 @@ class Setting(NamedTuple):
     """An edit of one field of an object, however the files come to set it."""
 
     key: Key
-    field: tuple[str, ...]
+    field: tuple[FieldKey, ...]
+    """The keys from the top of the manifest. With none, it is about the whole object."""
     value: str | bool | None
     """None removes the field."""
     at: Place | None = None
@@ -49,18 +52,30 @@ class Setting(NamedTuple):
     """The value that a removal takes away, for the advice."""
 
     @property
+    def line(self) -> str:
+        """The field with the value that it gets or loses, such as `prune: true`."""
+        value = self.old if self.value is None else self.value
+        spelt = str(value).lower() if isinstance(value, bool) else value
+        return ": ".join(map(str, [*self.field[-1:], *filter(None, [spelt])]))
+
+    @property
+    def action(self) -> str:
+        """The edit in words, such as "set `prune: true`"."""
+        if not self.field:
+            return "remove the manifest"
+        if isinstance(self.field[-1], int):
+            return f"remove `{self.old}` from `{self.field[-2]}`"
+        if self.value is None:
+            return f"remove `{self.line}`"
+        if self.field == ("apiVersion",):
+            return f"change `apiVersion` to {self.value}"
+        is_annotation = self.field[:2] == ("metadata", "annotations")
+        return f"{'add the annotation' if is_annotation else 'set'} `{self.line}`"
+
+    @property
     def words(self) -> str:
-        """The edit as advice, such as "set `prune: true` in apps/web.yaml"."""
-        name, value = self.field[-1], self.value
-        if value is None:
-            action = f"remove `{name}: {self.old}`" if self.old else f"remove `{name}`"
-        elif name == "apiVersion":
-            action = f"change `apiVersion` to {value}"
-        elif self.field[:2] == ("metadata", "annotations"):
-            action = f"add the annotation `{name}: {value}`"
-        else:
-            action = f"set `{name}: {str(value).lower() if isinstance(value, bool) else value}`"
-        return action + in_file(self.at)
+        """The edit as advice, with its file."""
+        return self.action + in_file(self.at)
 
 
 class Step(NamedTuple):
@@ -69,6 +84,8 @@ class Step(NamedTuple):
     prose: str
     commands: Sequence[Command] = ()
     is_allowance: bool = False
+    goal: Goal | None = None
+    """What it is for, if it is an edit that a remedy replaces with those that planning proves."""
 
     def text(self, context: str | None = None) -> str:
         lines = [self.prose, *(command.text(context) for command in self.commands)]
