@@ -103,6 +103,17 @@ _FIELDS: Mapping[tuple[str, str], Mapping[str, Differs]] = {
 }
 
 
+def _is_invalid(data: Any) -> bool:
+    """Whether the API server would never have created the object, so that a change mends it."""
+    if text(data, "kind") == "ClusterRoleBinding":
+        return text(data, "roleRef", "kind") != "ClusterRole"
+    if text(data, "kind") == "RoleBinding":
+        return text(data, "roleRef", "kind") not in ("Role", "ClusterRole")
+    labels = mapping(data, "spec", "template", "metadata", "labels")
+    wanted = mapping(data, "spec", "selector", "matchLabels") if labels else {}
+    return any(labels.get(name) != value for name, value in wanted.items())
+
+
 def has_immutable_fields(item: Declared) -> bool:
     return item.key.kind in _FIELDS
 
@@ -111,6 +122,8 @@ def refused_change(old: Declared, new: Declared) -> str:
     """The first immutable field that differs between two manifests, such as `spec.selector`."""
     # The beta versions of workloads let a selector change.
     if not (old.resource and new.resource and new.resource.version == "v1"):
+        return ""
+    if _is_invalid(old.resource.data):
         return ""
     for field, differs in _FIELDS.get(new.key.kind, {}).items():
         was, now = (dig(each.data, *field.split(".")) for each in (old.resource, new.resource))
