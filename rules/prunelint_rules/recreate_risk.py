@@ -95,6 +95,12 @@ def _move(case: Case, plan: Plan) -> Finding:
             "It reads its spec and variables from the cluster, and may start before they are "
             "updated. It then prunes what that build lacks."
         )
+        if owner.kind.is_of_the_operator:
+            message = f"{recreated}, because {name} may render its new spec with its old inputs"
+            race = (
+                "The operator may start before its providers are updated, and prunes what that "
+                "build lacks."
+            )
         fix = first(f"Set `prune: false` on {name}{in_file(owner.at('prune'))}", "this change")
         fix += " Then turn prune on again."
     elif reason.cause is Cause.API_GROUP_CHANGED:
