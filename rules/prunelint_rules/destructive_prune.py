@@ -218,14 +218,14 @@ def _keep(plan: Plan, holders: list[Declared]) -> Step:
         return Step(f"To keep {what}: leave the component in `components` in {files}.")
     if len(guards := {controller_of(each).guard(plan.base.flux) for each in owners}) > 1:
         both = " and ".join(sorted(f"`{each}`" for each in guards))
-        return Step(first(f"To keep {what}: add the annotations {both} in {files}"))
+        return Step(first(f"To keep {what}: add the annotations {both} in {files}"), goal="keep")
     if guard is None:
         return Step(f"To keep {what}: leave {files} in the build.")
     action = f"To keep {what}: add the annotation `{guard}` in {files or 'the manifest'}"
     # Flux would never apply the guard to an object that it skips.
     skips = {marker.name for item in holders if (marker := markers.skip(item, plan.base.flux))}
     in_place_of = f", in place of {listing([f'`{name}`' for name in sorted(skips)])}"
-    return Step(first(action + in_place_of * bool(skips)))
+    return Step(first(action + in_place_of * bool(skips)), goal="keep")
 
 
 def _too_late(case: Case, look: list[Step]) -> Finding:
@@ -233,7 +233,12 @@ def _too_late(case: Case, look: list[Step]) -> Finding:
     return Finding(
         _in_spite(case),
         "It is set in the same range as the removal, and Flux fetches only the last commit.",
-        [Step(first(f"To keep {them(case)}: set `{reason.note}`{in_file(reason.at)}")), *look],
+        [
+            Step(
+                first(f"To keep {them(case)}: set `{reason.note}`{in_file(reason.at)}"), goal="keep"
+            ),
+            *look,
+        ],
     )
 
 
@@ -256,7 +261,7 @@ def _ineffective(case: Case, plan: Plan, look: list[Step]) -> Finding:
         action = f"replace it with `{PRUNE_MARKER}: disabled`{where}"
     else:
         detail, action = "Flux reads that marker from 0.8.0.", "upgrade Flux"
-    fix = [Step(first(f"To keep {them(case)}: {action}")), *look]
+    fix = [Step(first(f"To keep {them(case)}: {action}"), goal="keep"), *look]
     return Finding(_in_spite(case), detail, fix, severity=None if look else "note")
 
 

@@ -121,7 +121,7 @@ def _move(case: Case, plan: Plan) -> Finding:
         race += f" All that is in {listing([each.label for each in at_stake])} would be lost."
     elif any(item.key.kind == HELM_RELEASE for item in case.objects):
         race += " A HelmRelease is uninstalled meanwhile, with its chart's volumes."
-    return Finding(message, race, [Step(fix), allow()], "error" if at_stake else None)
+    return Finding(message, race, [Step(fix, goal="keep"), allow()], "error" if at_stake else None)
 
 
 def _for_the_operator(case: Case, plan: Plan) -> str:
@@ -157,6 +157,8 @@ def _release(case: Case, plan: Plan) -> Finding:
         fix = first(suspend, f"the new HelmRelease, not suspended and with {same}")
         if _leaves_its_namespace(before, plan.head.helm_releases[reason.other], plan):
             fix = f"{_NO_MOVE} {keep}"
+        else:
+            return Finding(message, _UNINSTALL, [Step(fix, goal="keep"), allow()])
     elif reason.cause is Cause.RELEASE_CHANGED:
         message = f"{is_uninstalled} and installed anew, because its `{reason.note}` changes"
         fix = f"To avoid it, leave `{reason.note}` as it was{in_file(reason.at)}. {keep}"
