@@ -99,6 +99,28 @@ class Threshold(NamedTuple):
     fail_on: FailOn
 
 
+class StageRecord(NamedTuple):
+    """One merge of a remedy."""
+
+    name: str
+    """`prepare`, `withdraw`, `change` or `finish`."""
+    edits: tuple[str, ...]
+    """What it does beyond the change as it was written, in words."""
+    patch: str
+    """For `git apply`, from the stage before. `check` gives it only for those before the change."""
+    withheld: tuple[str, ...]
+    """Changed files that the patch leaves out, such as one with a Secret's values."""
+    verify: tuple[str, ...]
+    """How to see that Flux has applied it. Each is a line of prose, then commands."""
+
+
+class RemedyRecord(NamedTuple):
+    """The stages that take a change through with no error, and the command that prepares them."""
+
+    command: str
+    stages: tuple[StageRecord, ...]
+
+
 class Report(NamedTuple):
     """The result of `check`: the fates and findings of one change, in all clusters."""
 
@@ -116,6 +138,7 @@ class Report(NamedTuple):
     """The changed files with Kubernetes objects that no build used."""
     thresholds: tuple[Threshold, ...] = ()
     """The clusters in which another severity than `fail_on` holds."""
+    remedy: RemedyRecord | None = None
 
     def total(self, severity: Severity) -> int:
         """The number of findings of this severity that no allowance covers."""

@@ -17,7 +17,7 @@ from prunelint.report.grouping import across_clusters
 from prunelint.report.markup import block, code, prose, table_row
 from prunelint.report.plain import FROM_THE_CLUSTER, commit_of, excerpt, place
 from prunelint.report.plans import cluster_names, shared_plans
-from prunelint.report.text import heading
+from prunelint.report.text import heading, remedy_step
 from prunelint.words import count, listing
 
 _NAMED = 10  # objects, in one finding
@@ -54,12 +54,15 @@ def render(
     all_bodies = bodies[: len(headlines)]
     bodies = _each_that_fits(all_bodies, room)
     room -= _size(bodies)
+    remedy = _each_that_fits(_remedy(report), room)
+    room -= _size(remedy)
     plan, unlisted = _plan(report, clusters, room)
 
     missing = [
         (rows_left_out, "{} of the table", "row"),
         (len(groups) - len(headlines), "{}", "finding"),
         (bodies.count("") - all_bodies.count(""), "the details of {}", "finding"),
+        (remedy.count(""), "{} of the remedy", "part"),
         (notices.count(""), "{}", "notice"),
         (unlisted, "{} of the plan", "line"),
     ]
@@ -67,8 +70,25 @@ def render(
     left_out = _LEFT_OUT.format(listing(names)) if names else ""
     findings = map("".join, zip(headlines, bodies, strict=True))
     rule = "---\n\n" if headlines else ""
-    parts = [opening, table, *findings, rule, *notices, compared, left_out, plan]
+    parts = [opening, table, *findings, rule, *remedy, *notices, compared, left_out, plan]
     return "".join(parts).rstrip() + "\n"
+
+
+def _remedy(report: Report) -> list[str]:
+    """The `fix` command, and the patch of each stage before the change, folded."""
+    if report.remedy is None:
+        return []
+    patches = [stage.patch for stage in report.remedy.stages if stage.patch]
+    fenced = (_fenced(each.replace("\r\n", "\n").split("\n")[:-1], "diff") for each in patches)
+    title = "The patch to merge first"
+    titles = [title, *["The patch to merge next"] * len(patches)]
+    return [
+        _step(remedy_step(report.remedy), ""),
+        *(
+            f"<details><summary>{name}</summary>\n\n{text}\n\n</details>\n\n"
+            for name, text in zip(titles, fenced, strict=False)
+        ),
+    ]
 
 
 def _verdict(report: Report) -> str:

@@ -64,6 +64,8 @@ def merge(reports: Sequence[Report]) -> Report:
         clusters=_union(report.clusters for report in reports),
         objects=_union(report.objects for report in reports),
         findings=_union(report.findings for report in reports),
+        # Each was planned for its own clusters alone.
+        remedy=first.remedy if len({report.remedy for report in reports}) == 1 else None,
         unseen=_union(report.unseen for report in reports),
     )
 

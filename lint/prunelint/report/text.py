@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from prunelint.records.check import ClusterRecord, FindingRecord, Report
+from prunelint.records.check import ClusterRecord, FindingRecord, RemedyRecord, Report
 from prunelint.report import fate_tree, removals, table
 from prunelint.report.clusters import ClusterNames
 from prunelint.report.grouping import across_clusters
 from prunelint.report.plain import FROM_THE_CLUSTER, commit_of, excerpt, place, printable
 from prunelint.report.plans import cluster_names, shared_plans
 from prunelint.report.style import bold, coloured, dim, notes, step, wrapped
+from prunelint.words import count
 
 _TABLE_FROM_LINES = 12
 _TREE_LINES = 30
@@ -27,14 +28,23 @@ def render(report: Report, width: int | None = None) -> str:
         second = wrapped(" ".join([report.summary, *report.notices]), width)
         return "\n".join([*opening, *second]) + "\n"
     names = cluster_names(report)
-    trees = list(_trees(report, names))
+    drawn = list(trees(report))
     blocks = [opening]
     # Short trees are read at a glance, and a table would only repeat them.
-    if sum(map(len, trees)) >= _TABLE_FROM_LINES or len(report.objects) >= 2 * _TABLE_FROM_LINES:
+    if sum(map(len, drawn)) >= _TABLE_FROM_LINES or len(report.objects) >= 2 * _TABLE_FROM_LINES:
         blocks.append(list(table.lines(removals.rows(report, names, printable), width)))
-    blocks += [*trees, *_findings(report, names, width), *notes(report.notices, width)]
+    blocks += [*drawn, *_findings(report, names, width)]
+    if report.remedy:
+        blocks.append(list(step(remedy_step(report.remedy), width, indent="")))
+    blocks += notes(report.notices, width)
     blocks.append(list(map(bold, wrapped(report.summary, width))))
     return "\n\n".join("\n".join(block) for block in blocks) + "\n"
+
+
+def remedy_step(remedy: RemedyRecord) -> str:
+    """The step that names the `fix` command: a line of prose, then the command."""
+    stages = count(len(remedy.stages), "merge")
+    return f"There is a way through in {stages}, with no error. For its patches:\n{remedy.command}"
 
 
 def heading(clusters: Sequence[ClusterRecord], names: ClusterNames | None = None) -> str:
@@ -72,8 +82,9 @@ def headline(finding: FindingRecord, width: int | None) -> list[str]:
     return [f"{coloured(level, tag)}: {bold(first[len(tag) + 2 :])}", *map(bold, rest)]
 
 
-def _trees(report: Report, names: ClusterNames) -> Iterator[list[str]]:
+def trees(report: Report) -> Iterator[list[str]]:
     """A tree for each distinct plan. After a screenful, only what holds data is named."""
+    names = cluster_names(report)
     drawn = 0
     for plan in shared_plans(report):
         extent: fate_tree.Extent = "data" if drawn > _TREE_LINES else "folded"
