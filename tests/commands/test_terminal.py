@@ -88,7 +88,8 @@ def test_300_objects_stay_readable(make_fleet, apps, prune):
     fleet.commit({"clusters/prod/apps": None})
     lines = fleet.call("HEAD").stdout.splitlines()
     assert len(lines) <= 120
-    assert max(map(len, lines)) <= 200
+    # An allowance names its objects, and must stay on one line.
+    assert max(len(line) for line in lines if "Prunelint-Allow" not in line) <= 200
     assert any(line.endswith("─ PersistentVolumeClaim web/data") for line in lines)
     assert lines[-1].startswith(f"{301 + apps} deleted" if prune else f"{apps} deleted, 301 orph")
 
