@@ -36,7 +36,8 @@ class Ends(NamedTuple):
         for revision, snapshot in ends if prefer == "base" else reversed(ends):
             if snapshot.files.get(place.path) == place.blob:
                 try:
-                    number, text = locate(snapshot.read(place.blob), place)
+                    # Read once: one file may hold thousands of the objects that are reported.
+                    number, text = locate(snapshot.derive(place.blob, bytes), place)
                 except FileTooLarge:
                     return Location(place.path, None, revision)
                 return Location(place.path, number, revision, excerpt(text, place))
