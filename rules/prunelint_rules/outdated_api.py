@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from prunelint.findings.advice import repairs
-from prunelint.findings.advice.other_blockers import newer_kustomization_api
 from prunelint.findings.advice.phrases import deletions, first, in_file, leftover_fix, subject, them
 from prunelint.findings.advice.steps import Step, allow
+from prunelint.findings.advice.switches import newer_kustomization_api
 from prunelint.findings.rule import Finding, rule
 from prunelint.model import versions
 from prunelint.plan.records import Case, Cause, Plan

@@ -133,6 +133,11 @@ def _own(owner: Owner, change: Change) -> Iterator[Reason]:
         yield Reason(cause, owner.key, failure.place or spec.at("path"), failure=failure)
     yield from controller_of(owner).obstacles(owner, change)
     for needed in spec.depends_on:
+        are_new = owner.key not in change.base.owners and needed not in change.base.owners
+        awaited = change.head.owners.get(needed) if are_new else None
+        if awaited and any(each.key == owner.key for each in change.head.lineage(awaited)):
+            # It waits for what only it would create.
+            yield _depending(Cause.DEPENDENCY_CYCLE, owner, needed)
         if is_missing(needed, change.head) and is_missing(needed, change.base):
             # It may have been made by hand, or left behind by an owner that does not prune.
             yield _depending(Cause.DEPENDENCY_MISSING, owner, needed)._replace(certain=False)
