@@ -62,9 +62,9 @@ class ControlPlane:
         paths = [self._path(item) for item in items if item["kind"] == "CustomResourceDefinition"]
         until(lambda: all(map(self._is_established, paths)), "CRDs")
 
-    def patch(self, item: Object, change: Object) -> None:
+    def patch(self, item: Object, change: Object, manager: str = "lab") -> None:
         """Merges a change into an object, unless it has gone meanwhile."""
-        path = f"{self._path(item)}?fieldManager=lab"
+        path = f"{self._path(item)}?fieldManager={manager}"
         answer = self._request("PATCH", path, change, "merge-patch+json")
         if answer.status not in (200, 404):
             raise NotPlayed(f"{identity(item)}: {answer.json()['message']}")

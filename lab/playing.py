@@ -7,7 +7,7 @@ import yaml
 
 from lab import outside_git, served_repository, settling, stand_ins
 from lab.flux_cluster import FluxCluster
-from lab.objects import Files, Object, dig, documents
+from lab.objects import Files, Object, dig, documents, is_suspended, owner
 from lab.outcomes import failures, outcomes
 from lab.processes import NotPlayed
 from lab.scenarios import Scenario
@@ -65,7 +65,7 @@ def _pushes(
         )
         fleet.git("switch", "--quiet", "main")
     # What is suspended at the start was applied before it was suspended.
-    if (running := {path: _resumed(text) for path, text in history[0].items()}) != history[0]:
+    if (running := _resumed(history[0])) != history[0]:
         history.insert(0, running)
     return history, change if staging.get("each-commit") else change[-1:]
 
@@ -100,7 +100,25 @@ def _stage(
         raise NotPlayed("{}: {}".format(*min(failing.items())))
     for files in history[1:]:
         objects = _follow(files, cluster)
+        if first == _resumed(files):
+            objects = _finish_suspending(files, cluster)
     return objects
+
+
+def _finish_suspending(files: Files, cluster: FluxCluster) -> dict[str, Object]:
+    """Suspends each child whose parent was suspended by the same push, before it could do so."""
+    wanted = {
+        (item.get("kind"), dig(item, "metadata", "name"))
+        for item in documents(files)
+        if dig(item, "spec", "suspend") == "true"
+    }
+    live = cluster.plane.storage.objects().values()
+    stopped = {item["metadata"]["name"] for item in live if is_suspended(item)}
+    for item in live:
+        is_late = (item["kind"], item["metadata"]["name"]) in wanted and not is_suspended(item)
+        if is_late and (parent := owner(item)) and parent[2] in stopped:
+            cluster.plane.patch(item, {"spec": {"suspend": True}}, manager="kustomize-controller")
+    return cluster.settle()
 
 
 def _follow(files: Files, cluster: FluxCluster) -> dict[str, Object]:
@@ -108,7 +126,7 @@ def _follow(files: Files, cluster: FluxCluster) -> dict[str, Object]:
     return cluster.reconcile("GitRepository")
 
 
-def _resumed(text: bytes) -> bytes:
+def _resumed(files: Files) -> Files:
     for pattern, replacement in _PAUSES.items():
-        text = re.sub(pattern, replacement, text)
-    return text
+        files = {path: re.sub(pattern, replacement, text) for path, text in files.items()}
+    return files
