@@ -1,19 +1,14 @@
-"""Read-only file trees for builds, and a cache of build results keyed by the files they read.
-
-Paths are relative and normalised, with forward slashes. The top of a tree is the empty string.
-"""
+"""The files of one revision, and the reuse of results while what they read is unchanged."""
 
 from __future__ import annotations
 
 import copy
-import posixpath
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from fnmatch import fnmatchcase
-from typing import Any, NamedTuple, Protocol, TypeVar
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from typing import Any, Protocol
 
+from prunelint.files.memory import Memory
+from prunelint.files.tree import Caveat, File, T
 from prunelint.reads import Reads, Recorder, Selection
-
-T = TypeVar("T")
 
 # What stands at a path, where it is not the id of a regular file's blob.
 DIRECTORY = "<directory>"
@@ -24,73 +19,6 @@ _NOT_A_BLOB = frozenset({DIRECTORY, SYMLINK, SUBMODULE})
 _RESULTS_PER_KEY = 3
 
 
-class FileTooLarge(Exception):
-    """A blob is over `limits.FILE_BYTES`, and was not read."""
-
-
-class File(NamedTuple):
-    """A regular file, by its path in the repository that it comes from."""
-
-    path: str
-    blob: str
-    pin: str = ""
-    """Where it is from, such as a tag. Empty for a file of the revision being built."""
-
-
-class Caveat(NamedTuple):
-    """A reason why a tree may differ from the artifact that Flux really makes."""
-
-    subject: str
-    """Its name, which is the same at any revision."""
-    message: str
-    signatures: frozenset[str] = frozenset()
-    """Strings that stand in for what is unknown. If one disappears, a file may have too."""
-
-
-class Tree(Protocol):
-    """A read-only tree of files, such as a revision or an artifact. A build reads nothing else."""
-
-    @property
-    def identity(self) -> Hashable:
-        """A cache key that tells this tree from other views of the same revision."""
-
-    @property
-    def snapshots(self) -> tuple[Snapshot, ...]:
-        """The snapshots that its files come from."""
-
-    @property
-    def caveats(self) -> tuple[Caveat, ...]: ...
-
-    def use(self, path: str) -> File | None:
-        """The regular file at a path, if any, which is recorded as an input of the build."""
-
-    def blob(self, path: str) -> str | None:
-        """The id of a regular file's content. A symlink has none: Flux leaves those out."""
-
-    def is_directory(self, path: str) -> bool: ...
-
-    def entries(self, directory: str) -> tuple[str, ...]:
-        """The sorted names in a directory."""
-
-    def unreadable(self, path: str) -> str | None:
-        """Why the path's content is not available, such as "a submodule", or None."""
-
-    def read(self, blob: str) -> bytes:
-        """A blob's bytes. Raises FileTooLarge."""
-
-    def origin(self, path: str) -> str:
-        """The repository path that a path in this tree comes from."""
-
-    def derive(self, blob: str, function: Callable[[bytes], T]) -> T:
-        """`function(content)`, computed once for each blob."""
-
-    def remember(self, key: Hashable, build: Callable[[], T]) -> T:
-        """The result of `build()`, reused while every path that it read is unchanged.
-
-        `key` must hold every other input of the build.
-        """
-
-
 class Blobs(Protocol):
     """A store of file contents, by blob id."""
 
@@ -99,28 +27,6 @@ class Blobs(Protocol):
 
     def prefetch(self, blobs: Iterable[str]) -> None:
         """Fetch in one batch blobs that are about to be read."""
-
-
-class Memory:
-    """A cache of results, shared by the snapshots of one run."""
-
-    def __init__(self) -> None:
-        self._recent: dict[Hashable, Any] = {}
-        self._older: dict[Hashable, Any] = {}
-
-    def get(self, key: Hashable, make: Callable[[], T]) -> T:
-        try:
-            value: T = self._recent[key]
-        except KeyError:
-            value = self._recent[key] = self._older.pop(key) if key in self._older else make()
-        return value
-
-    def __contains__(self, key: Hashable) -> bool:
-        return key in self._recent or key in self._older
-
-    def forget_unused(self) -> None:
-        """Drop entries unused since the last call, to bound memory over a long history."""
-        self._older, self._recent = self._recent, {}
 
 
 class Snapshot:
@@ -304,58 +210,3 @@ class Snapshot:
 
     def _answers(self, reads: Reads) -> list[Any]:
         return [*map(self._facts.get, reads.paths), *map(self._selection, reads.selections)]
-
-
-def join(directory: str, relative: str) -> str | None:
-    """The normalised path, or None if it leaves the tree."""
-    path = posixpath.normpath(f"{directory or '.'}/{relative}")
-    if path == ".." or path.startswith("../"):
-        return None
-    return "" if path == "." else path
-
-
-def clean(path: str) -> str:
-    """The normalised path: `./a/` and `/a` become `a`. As in Flux, `..` stops at the top."""
-    return posixpath.normpath("/" + path.lstrip("/")).lstrip("/")
-
-
-def is_under(path: str, directory: str) -> bool:
-    """Whether `path` is `directory` or lies within it."""
-    return not directory or path == directory or path.startswith(directory + "/")
-
-
-def is_hidden(path: str) -> bool:
-    """Whether any name in the path starts with a dot."""
-    return "/." in f"/{path}"
-
-
-def files_under(tree: Tree, directory: str) -> Iterator[tuple[str, str]]:
-    """The path and blob of every file, at any depth."""
-    pending = [directory]
-    while pending:
-        parent = pending.pop()
-        for name in tree.entries(parent):
-            path = f"{parent}/{name}" if parent else name
-            if blob := tree.blob(path):
-                yield path, blob
-            elif tree.is_directory(path):
-                pending.append(path)
-
-
-def name_matches(name: str, pattern: str) -> bool:
-    """Whether a name matches a shell pattern. A hidden name needs a pattern with the dot."""
-    visible = pattern.startswith(".") or not name.startswith(".")
-    return name == pattern or (visible and fnmatchcase(name, pattern))
-
-
-def matching_directories(tree: Tree, pattern: str) -> list[str]:
-    """The directories that match a shell pattern such as `clusters/*`."""
-    found = [""]
-    for part in filter(None, pattern.split("/")):
-        found = [
-            path
-            for parent in found
-            for name in tree.entries(parent)
-            if name_matches(name, part) and tree.is_directory(path := clean(f"{parent}/{name}"))
-        ]
-    return found
