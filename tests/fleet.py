@@ -10,10 +10,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import click
 import pytest
 import yaml
 
-from prunelint.cli.check import check
+from prunelint.cli.check import check as check_command
 from prunelint.errors import InputError
 
 PROJECT = Path(__file__).resolve().parent.parent
@@ -124,8 +125,8 @@ class Fleet:
     def check(self, *args, **options):
         return self.report("check", *args, **options)
 
-    def call(self, *args):
-        """`check` in this process, which is several times quicker. A bug raises."""
+    def call(self, *args, command=check_command):
+        """A command in this process, which is several times quicker. A bug raises."""
         output, complaint = _Utf8Output(), ""
         with pytest.MonkeyPatch.context() as patch, contextlib.redirect_stdout(output):
             patch.chdir(self.path)
@@ -134,9 +135,11 @@ class Fleet:
             for name in ENV.keys() - os.environ.keys():
                 patch.setenv(name, ENV[name])
             try:
-                status = check.main(list(args), standalone_mode=False)
+                status = command.main(list(args), standalone_mode=False) or 0
             except InputError as error:
                 status, complaint = 2, f"{error.cause}\n{error.next_step}"
+            except click.UsageError as error:
+                status, complaint = 2, error.format_message()
         return subprocess.CompletedProcess(args, status, output.getvalue(), complaint)
 
     def verdict(self, *args):

@@ -56,4 +56,5 @@ def allowances_of(
 
     once = [each for c in comparison.commits for each in trailers.from_message(c.text, c.id)]
     names = [rule.name for rule in rules]
-    return gather(project.settings, [*once, *also], names, date.today(), was_raised)
+    head = comparison.head.commit
+    return gather(project.settings, [*once, *also], names, date.today(), was_raised, head)

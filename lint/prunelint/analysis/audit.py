@@ -2,32 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import date
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
+from prunelint.analysis.doubts import Doubts
 from prunelint.analysis.history.ledger import Ledger
-from prunelint.analysis.history.replay import CommitPlans, Progress, walk
+from prunelint.analysis.history.replay import Progress, walk
 from prunelint.analysis.history.steps import steps_of
 from prunelint.analysis.project import Project, Selection, site_of
 from prunelint.config.load import load_settings
 from prunelint.findings.describing import cluster_record
-from prunelint.findings.leftovers import by_commit
+from prunelint.findings.leftovers import Leftover, by_commit
 from prunelint.findings.rule import Rule
 from prunelint.flux.desired_state import desired_state
-from prunelint.git.arrivals import as_commits
+from prunelint.git.arrivals import Arrival, as_commits
 from prunelint.git.comparison import Side, short
 from prunelint.git.ranges import history_range
 from prunelint.git.repository import DEEPEN, Repository
+from prunelint.model.state import State
 from prunelint.plan.leftovers import is_declared
-from prunelint.plan.records import Cause
-from prunelint.records.audit import AuditReport, UnjudgedRecord
+from prunelint.records.audit import AuditReport
 from prunelint.records.check import FailOn
 from prunelint.words import count, listing
 
 if TYPE_CHECKING:
     from prunelint.cluster.reader import Connect
-
-_NOT_JUDGED = (Cause.BUILD_FAILED, Cause.NOT_BUILT, Cause.NO_GOOD_BUILD)
 
 
 def audit(
@@ -38,8 +39,12 @@ def audit(
     rules: Sequence[Rule],
     progress: Progress,
     connect: Connect | None = None,
+    first_day: date | None = None,
 ) -> AuditReport:
-    """Replays a range of history, and reports the objects that it left in each cluster."""
+    """Replays a range of history, and reports the objects that it left in each cluster.
+
+    Commits from before `first_day` are left out. After Ctrl-C, the report is `partial`.
+    """
     since, tip = history_range(repository, revisions)
     settings = load_settings(repository.working_tree(), [rule.name for rule in rules])
     project, snapshot = Project(repository, settings, selection), repository.snapshot(tip)
@@ -55,22 +60,35 @@ def audit(
     others = {root.name for root in project.roots(snapshot)} - states.keys()
 
     steps = steps_of(project, tip, since)
+    if first_day:
+        older = len(list(takewhile(lambda step: step.commits[-1].date < str(first_day), steps)))
+        since, steps = steps[older - 1].id if older else since, steps[older:]
     total = sum(len(step.commits) for step in steps)
-    commits = progress(as_commits(repository, steps), len(steps))
-    ledger, unjudged = Ledger(project, rules), []
-    for step in walk(project, commits, lambda root: root.name not in others):
-        ledger.enter(step)
-        if cause := step.problem or next(_unjudged_causes(step), None):
-            unjudged.append(UnjudgedRecord(step.commit.id, cause))
+    boundary = repository.shallow_boundary(tip, since)
+    ledger, doubts, done = Ledger(project, rules), Doubts(project, rules), 0
 
-    entries = [
-        (name, leftover)
-        for name, leftover in ledger.entries()
-        if name in states or not selection.paths
-        # The objects of a root that is gone may have found a new one later.
-        if name in states or not any(is_declared(leftover.left, each) for each in states.values())
-    ]
-    entries, live_notices = confirmed(live, states, entries, rules) if live else (entries, [])
+    def remaining() -> list[tuple[str, Leftover]]:
+        return [
+            (name, leftover)
+            for name, leftover in ledger.entries()
+            if name in states or not selection.paths
+            # The objects of a root that is gone may have found a new one later.
+            if name in states or not any(is_declared(leftover.left, s) for s in states.values())
+        ]
+
+    try:
+        commits = progress(as_commits(repository, steps), len(steps))
+        for step in walk(project, commits, lambda root: root.name not in others):
+            ledger.enter(step)
+            doubts.enter(step)
+            done += 1
+        entries, remarks, is_partial = remaining(), list[str](), False
+        if live:
+            entries, remarks = confirmed(live, states, entries, rules)
+    except KeyboardInterrupt:  # which also ends Git's processes, so nothing more can be read
+        entries, is_partial = list(_so_far(remaining(), states)), True
+        remarks = [_interruption(steps, done, bool(live))]
+    read = live.read.keys() if live and not is_partial else ()
     sites = {name: site_of(project, name, states.get(name)) for name in dict(entries)}
     found = [(sites[name], leftover) for name, leftover in entries]
     retired = sorted({site.name for site, _ in found} - states.keys())
@@ -81,28 +99,49 @@ def audit(
         head=tip,
         fail_on=fail_on or settings.audit_fail_on or "warning",
         notices=(
-            *_notices(repository, since, tip, retired),
+            *_notices(boundary, retired),
+            *doubts.notices(states, read),
             *ledger.notices(),
             *project.notices(),
             *ledger.standing_allowances.notices,
-            *live_notices,
+            *remarks,
         ),
         clusters=tuple(cluster_record(name, state) for name, state in states.items()),
         commit_count=total,
-        unjudged=tuple(unjudged),
+        unjudged=tuple(doubts.unjudged),
         leftovers=by_commit(found),
+        unseen=tuple(doubts.unseen),
+        partial=is_partial,
     )
 
 
-def _unjudged_causes(step: CommitPlans) -> Iterator[str]:
-    causes = (case.reason.cause for plan in step.plans.values() for case in plan.cases)
-    return (cause.value for cause in causes if cause in _NOT_JUDGED)
+def _so_far(
+    entries: Iterable[tuple[str, Leftover]], states: Mapping[str, State]
+) -> Iterator[tuple[str, Leftover]]:
+    """The leftovers of an unfinished walk, without those that Git declares today."""
+    for name, leftover in entries:
+        homes = [states[name]] if name in states else states.values()
+        if not any(is_declared(leftover.left, state) for state in homes):
+            yield name, leftover.unsure()
 
 
-def _notices(
-    repository: Repository, since: str | None, tip: str, retired: Sequence[str]
-) -> Iterator[str]:
-    if boundary := repository.shallow_boundary(tip, since):
+def _interruption(steps: Sequence[Arrival], done: int, is_live: bool) -> str:
+    unread = sum(len(step.commits) for step in steps[done:])
+    return " ".join(
+        [
+            "The audit was interrupted.",
+            *(
+                f"It did not read {count(unread, 'commit')}, from {short(step.id)} on, which may "
+                "have left more, or cleared some of these."
+                for step in steps[done : done + 1]
+            ),
+            *["Nothing was looked up in the cluster."] * is_live,
+        ]
+    )
+
+
+def _notices(boundary: str | None, retired: Sequence[str]) -> Iterator[str]:
+    if boundary:
         yield f"This clone is shallow, so history up to {short(boundary)} was not read. {DEEPEN}"
     if retired:
         yield f"No longer a root, so perhaps no longer a cluster: {listing(retired, 8)}."

@@ -8,10 +8,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from prunelint.analysis import notices, unseen
 from prunelint.analysis.allowed import allowances_of
-from prunelint.analysis.changed_files import drops_an_object, may_reach_a_build
+from prunelint.analysis.changed_files import may_reach_a_build
 from prunelint.analysis.followed import followed_refs, gets_the_change, push_it_first
 from prunelint.analysis.project import NO_ROOT, Project, Selection, name_the_root
-from prunelint.analysis.root_changes import as_retired, with_root_changes
+from prunelint.analysis.root_changes import (
+    as_retired,
+    gets_a_plan,
+    removes_without_a_root,
+    with_root_changes,
+)
 from prunelint.analysis.states import both_ends, following, interim_states
 from prunelint.config import trailers
 from prunelint.config.load import FILE_NAMES, load_settings
@@ -165,8 +170,7 @@ def check(repository: Repository, request: Request, rules: Sequence[Rule]) -> Re
 def _pairs(project: Project, ends: Ends) -> list[Pair]:
     old, new = project.roots(ends.base), project.roots(ends.head)
     project.check_selection([*old, *new], ends)
-    # A root that is only assumed at the head says nothing of what the cluster ran before.
-    if not old and all(root.kind == "assumed" for root in new) and drops_an_object(*ends):
+    if removes_without_a_root(old, new, *ends):
         cause = f"{NO_ROOT}, and this change removes a Kubernetes object."
         raise InputError(cause, name_the_root(ends.base))
     return [pair for pair in pair_roots(ends.base, old, ends.head, new) if project.selects(*pair)]
@@ -200,7 +204,7 @@ def _build(
     assert root
     base, head = comparison.base.snapshot, comparison.head.snapshot
     old, new = project.at_both_ends(before or root, base, root, head)
-    if before and (after or before.owner_kind is OwnerKind.KUSTOMIZATION):
+    if gets_a_plan(pair):
         plan_for = partial(_plan, project.repository, before=old, after=new)
         plan = plan_for(comparison, overlay=overlays.get(root.name))
         built.plans[root.name] = plan = plan if after else as_retired(plan)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from prunelint.analysis.unseen import finds_no_path
 from prunelint.findings.advice.steps import Command, Step, flux
@@ -11,6 +11,7 @@ from prunelint.flux.roots.pairing import Pair
 from prunelint.flux.sources.resolve import assumed_in
 from prunelint.model.kinds import OwnerKind
 from prunelint.model.objects import RESOURCE_SET
+from prunelint.model.state import State
 from prunelint.plan.records import Plan
 from prunelint.words import count, listing
 
@@ -49,19 +50,13 @@ def about_plans(
 
     `read` names the clusters whose root was read live.
     """
-    assumed = [
-        name
-        for name, plan in plans.items()
-        if (plan.outcomes or plan.cases)
-        and not (plan.base.root.is_declared or plan.base.root_owner.spec.declared)
-        and plan.base.root_owner.spec.prune
-        and name not in read
-    ]
-    if assumed:
-        yield (
-            f"Git does not declare the root of {listing(assumed)}. It is assumed to be "
-            "flux-system/flux-system, with prune on."
-        )
+    yield from assumed_roots(
+        [
+            name
+            for name, plan in plans.items()
+            if (plan.outcomes or plan.cases) and assumes_prune(plan.base) and name not in read
+        ]
+    )
     for plan in plans.values():
         for key in dict.fromkeys(outcome.owner for outcome in plan.outcomes.values()):
             if commit := plan.base.owners[key].built_at:
@@ -83,18 +78,42 @@ def about_guesses(
     `sources` has the sources that the settings name, by cluster. `read` names the clusters that
     were read live, and so showed their sources.
     """
-    if wrong := [name for name, plan in plans.items() if finds_no_path(plan.base)]:
+    yield from wrong_roots({name: plan.base for name, plan in plans.items()})
+    yield from assumed_sources((plans[name], sources[name]) for name in plans if name not in read)
+
+
+def assumes_prune(state: State) -> bool:
+    """Whether the root is taken to prune, although Git does not declare it."""
+    spec = state.root_owner.spec
+    return bool(spec.prune) and not (state.root.is_declared or spec.declared)
+
+
+def assumed_roots(names: Sequence[str]) -> Iterator[str]:
+    """A notice for the clusters of which `assumes_prune` holds, if there are any."""
+    if names:
+        yield (
+            f"Git does not declare the root of {listing(names)}. It is assumed to be "
+            "flux-system/flux-system, with prune on."
+        )
+
+
+def wrong_roots(states: Mapping[str, State]) -> Iterator[str]:
+    """A notice of the clusters whose root looks like a wrong guess."""
+    if wrong := [name for name, state in states.items() if finds_no_path(state)]:
         yield (
             f"No path that the Kustomizations of {listing(wrong)} build exists here, so that root "
             "or its source is probably a wrong guess. Name them with `--cluster PATH` and "
             "`--source KIND/NAMESPACE/NAME=DIR`, or in .prunelint."
         )
+
+
+def assumed_sources(plans: Iterable[tuple[Plan, Collection[str]]]) -> Iterator[str]:
+    """Notices of the sources assumed for plans' objects. Each comes with the sources named."""
     assumed = {
         key.id.label
-        for name, plan in plans.items()
-        if name not in read
+        for plan, named in plans
         for owners in [{each.owner for each in plan.outcomes.values()}]
-        for key in assumed_in(plan.base, sources[name])
+        for key in assumed_in(plan.base, named)
         if any(plan.base.owners[owner].spec.source == key for owner in owners)
     }
     for label in sorted(assumed):

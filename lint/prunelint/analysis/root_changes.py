@@ -2,20 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from prunelint.analysis.changed_files import drops_an_object
 from prunelint.files import Snapshot
+from prunelint.flux.roots.pairing import Pair
 from prunelint.flux.sources.resolve import branch_of
 from prunelint.manifests.fields import text
 from prunelint.manifests.identity import has_variable
 from prunelint.manifests.place import Place
 from prunelint.model.kinds import OwnerKind, spec_of
 from prunelint.model.objects import FLUX_INSTANCE
+from prunelint.model.root import Root
 from prunelint.model.state import State
 from prunelint.plan.records import Case, Cause, Fate, Plan, Reason
 from prunelint.urls import repository_of, without_credentials
 
 _DESTROYED = (Fate.DELETED, Fate.RECREATED, Fate.UNKNOWN)
+
+
+def removes_without_a_root(
+    old: Sequence[Root], new: Sequence[Root], base: Snapshot, head: Snapshot
+) -> bool:
+    """Whether a change drops an object while it is not known what the cluster ran."""
+    # A root that is only assumed at the head says nothing of what the cluster ran before.
+    return not old and all(root.kind == "assumed" for root in new) and drops_an_object(base, head)
+
+
+def gets_a_plan(pair: Pair) -> bool:
+    """Whether a change to this cluster is planned: it is, unless new, or Flux v1 and retired."""
+    before, after = pair
+    return bool(before and (after or before.owner_kind is OwnerKind.KUSTOMIZATION))
 
 
 def as_retired(plan: Plan) -> Plan:

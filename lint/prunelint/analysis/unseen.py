@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from posixpath import basename
+from typing import TypeVar
 
 from prunelint.analysis.changed_files import files_that_lose_objects
 from prunelint.files import FileTooLarge, Snapshot, is_hidden
@@ -16,14 +17,22 @@ from prunelint.model.state import State
 from prunelint.plan.records import Case, Cause, Plan, Reason
 from prunelint.words import listing
 
+Name = TypeVar("Name")
+
 _FILES_NAMED = 10
 # By text, since a chart's template or a broken file does not parse.
 _OBJECT_KEYS = (rb"""\bapiVersion["']?\s*:""", rb"""\bkind["']?\s*:""")
 
 
-def unseen_files(base: Snapshot, head: Snapshot, states: Iterable[State]) -> tuple[str, ...]:
-    """The changed manifests and kustomization files that none of the states was built from."""
-    paths = {path for path in base.differences(head) if path.endswith(FOUND_BY_ENDING)}
+def unseen_files(
+    base: Snapshot, head: Snapshot, states: Iterable[State], changed: Iterable[str] | None = None
+) -> tuple[str, ...]:
+    """The changed manifests and kustomization files that none of the states was built from.
+
+    `changed` are the paths that differ, where the caller knows them.
+    """
+    changed = base.differences(head) if changed is None else changed
+    paths = {path for path in changed if path.endswith(FOUND_BY_ENDING)}
     for state in states if paths else ():
         for used in _files_used(state):
             paths -= paths & used
@@ -43,16 +52,22 @@ def notice(unseen: tuple[str, ...], is_partial: bool) -> Iterator[str]:
         )
 
 
+def losing_objects(unseen: Collection[str], base: Snapshot, head: Snapshot) -> tuple[str, ...]:
+    """Those of the unseen files that lose objects, unless they are hidden."""
+    old = {path for path in unseen if base.blob(path) and not is_hidden(path)}
+    return tuple(p for p in files_that_lose_objects(base, head) if p in old) if old else ()
+
+
 def with_unseen_removals(
-    plans: Mapping[str, Plan], unseen: Collection[str], base: Snapshot, head: Snapshot
-) -> dict[str, Plan]:
+    plans: Mapping[Name, Plan], unseen: Collection[str], base: Snapshot, head: Snapshot
+) -> dict[Name, Plan]:
     """The plans, with a case if unseen files lose objects while no root can be relied on.
 
     Beside a root that Git declares or the user names, such files are most likely not deployed.
     """
     if not unseen or not plans or any(_is_reliable(plan.base) for plan in plans.values()):
         return dict(plans)
-    losing = [p for p in files_that_lose_objects(base, head) if p in unseen and not is_hidden(p)]
+    losing = losing_objects(unseen, base, head)
     name, plan = next(iter(plans.items()))
     if not losing or not (blob := base.blob(losing[0])):
         return dict(plans)

@@ -16,7 +16,7 @@ from prunelint.errors import InputError
 
 USAGE_OR_INPUT = 2
 BUG = 3
-_INTERRUPTED = 130
+INTERRUPTED = 130
 _PIPE_CLOSED = 141
 _CANNOT_WRITE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EIO, errno.EBADF)
 
@@ -38,7 +38,7 @@ def exit_status(command: Callable[[], object]) -> int:
         _say(f"prunelint: {error.cause}", error.next_step)
         return USAGE_OR_INPUT
     except (KeyboardInterrupt, click.Abort):
-        return _INTERRUPTED
+        return INTERRUPTED
     except BrokenPipeError:
         return _PIPE_CLOSED
     except Exception as error:

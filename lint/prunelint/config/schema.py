@@ -21,7 +21,7 @@ _FACT_KEYS = ("flux-version", "kubernetes-version", "sources", "variables", "pru
 _SHARED_KEYS = (*_FACT_KEYS, "context", "holds-data", "rules", "fail-on")
 CLUSTER_KEYS = ("path", *_SHARED_KEYS)
 TOP_KEYS = ("clusters", "allow", "audit-fail-on", *_SHARED_KEYS)
-ALLOWANCE_KEYS = ("rule", "reason", "object", "cluster", "expires")
+ALLOWANCE_KEYS = ("rule", "reason", "object", "cluster", "commit", "expires")
 
 
 def read_settings(document: Value, rule_names: Collection[str]) -> Settings:
@@ -88,6 +88,7 @@ def _allowance(entry: Value, rule_names: Collection[str]) -> Allowance:
         cluster=_optional(fields, "cluster", lambda value: _folder(value) or "."),
         expires=_optional(fields, "expires", _date),
         line=entry.line,
+        left_by=_optional(fields, "commit", _commit),
     )
 
 
@@ -121,6 +122,13 @@ def _version(value: Value) -> str:
     if not is_version(text):
         raise value.error(f"{text!r} is not a version.", "Write it as 1.33 or v2.8.8.")
     return text
+
+
+def _commit(value: Value) -> str:
+    text = value.filled()
+    if not re.fullmatch(r"[0-9a-fA-F]{7,64}", text):
+        raise value.error(f"{text!r} is not a commit's id.", "Give at least its first 7 digits.")
+    return text.lower()
 
 
 def _date(value: Value) -> date:

@@ -65,6 +65,8 @@ class Allowance(NamedTuple):
     """Its line in the configuration file, if that is where it is from."""
     commit: str | None = None
     """If it names no object, the commit whose message holds it. It does not reach later ones."""
+    left_by: str | None = None
+    """The id, or its start, of the one commit whose leftovers it is limited to."""
 
     def covers(self, cluster: str, object_id: str | None) -> bool:
         """Whether its patterns match. The rule and the date are not looked at."""

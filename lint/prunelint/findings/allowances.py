@@ -104,8 +104,12 @@ def gather(
     rule_names: Collection[str],
     today: date,
     was_raised: WasRaised | None = None,
+    commit: str | None = None,
 ) -> Allowances:
-    """The valid allowances from the settings and from `once`, those given for this run only."""
+    """The valid allowances from the settings and from `once`, those given for this run only.
+
+    `commit` is the one that is judged. An entry that names another allows nothing.
+    """
     in_force, notices = [], []
     for each in settings.allow:
         if each.expires and each.expires < today:
@@ -113,7 +117,7 @@ def gather(
                 f"The allowance for {each.rule} at {settings.file}:{each.line} expired on "
                 f"{each.expires}, and allows nothing."
             )
-        else:
+        elif not each.left_by or (commit or "").startswith(each.left_by):
             in_force.append(each)
     for each in once:
         if "[" in each.rule:

@@ -35,6 +35,14 @@ class Leftover(NamedTuple):
     at: Location
     record: ObjectRecord | None
 
+    def unsure(self) -> Leftover:
+        """The leftover as one that may not exist, and so is at most a warning."""
+        return self._replace(
+            left=self.left._replace(reason=self.left.reason._replace(certain=False)),
+            severity="warning" if self.severity == "error" else self.severity,
+            record=self.record and self.record._replace(certain=False),
+        )
+
 
 class Site(NamedTuple):
     """The cluster as it is today: its name, kubeconfig context and what Git declares for it."""

@@ -78,6 +78,15 @@ class Repository:
         self._objects.close()
         self.git.close()
 
+    def checkout(self, needed_by: str) -> Path:
+        """The top of the working tree. Raises InputError if there is none."""
+        if not self.has_checkout:
+            raise InputError(
+                f"`{needed_by}` writes to the working tree, and this clone has none.",
+                "Run it in a clone that has the files checked out.",
+            )
+        return self._top
+
     def find(self, revision: str) -> str | None:
         """The id of the commit that a revision names, if this clone has it."""
         is_search = revision.startswith(":/")  # which would take the suffix for more text

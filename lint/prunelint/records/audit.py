@@ -49,6 +49,10 @@ class AuditReport(NamedTuple):
     unjudged: tuple[UnjudgedRecord, ...]
     leftovers: tuple[LeftoversRecord, ...]
     """Oldest first."""
+    unseen: tuple[str, ...] = ()
+    """The files that lost objects while no cluster built them."""
+    partial: bool = False
+    """Whether the audit was interrupted. It then holds only what was found so far."""
     version: str = __version__
 
     @property

@@ -49,8 +49,11 @@ def _commit(group: LeftoversRecord, names: ClusterNames, width: int | None) -> I
 def _total(report: AuditReport) -> str:
     allowed = sum(len(each.objects) for each in report.findings if each.allowed is not None)
     total = sum(len(each.objects) for each in report.findings)
+    if report.partial:
+        return f"Interrupted, so this is partial: {count(total, 'leftover')} so far."
     if not total:
-        return "Nothing was left behind."
+        is_whole = not (report.unjudged or report.unseen)
+        return "Nothing was left behind." if is_whole else "No leftover in what was seen."
     commits = sum(group.commit is not None for group in report.leftovers)
     origin = f" from {count(commits, 'commit')}" if commits else ""
     return f"{count(total, 'leftover')}{origin}" + (f", {allowed} allowed." if allowed else ".")

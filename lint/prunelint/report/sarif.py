@@ -43,6 +43,7 @@ def _log(
     notifications = [
         {"level": "note", "message": _message(step_lines(notice))} for notice in report.notices
     ]
+    is_whole = not (isinstance(report, AuditReport) and report.partial)
     run = {
         "tool": {
             "driver": {
@@ -51,7 +52,9 @@ def _log(
                 "rules": [_rule(name, summaries.get(name, name)) for name in rules],
             }
         },
-        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notifications}],
+        "invocations": [
+            {"executionSuccessful": is_whole, "toolExecutionNotifications": notifications}
+        ],
         "results": results,
         "properties": {"compared": printable(report.compared), "summary": summary},
     }

@@ -34,8 +34,8 @@ class Ledger:
     def enter(self, step: CommitPlans) -> None:
         """Adds what a commit leaves behind, and drops the leftovers that it clears."""
         self._commits += 1
-        for (before, after), plan in step.plans.items():
-            assert before and after
+        for plan in step.plans.values():
+            before, after = plan.base.root, plan.head.root
             known = self._clusters[after.name] = self._clusters.pop(before.name, {})
             if known and plan.base.owners != plan.head.owners:
                 is_cleared = cleared_by(plan)
@@ -51,7 +51,7 @@ class Ledger:
                 for each in self._left_by(doubt, name, plan):
                     self._clusters[name][each.left.key, each.left.part] = (
                         self._commits,
-                        _unsure(each),
+                        each.unsure(),
                     )
                     self._doubted[each.left.key] = doubt.commit.id
 
@@ -97,13 +97,3 @@ class Ledger:
         judgements = judge(plan, cluster, self._rules, project.settings.levels(cluster), allowed)
         ends = Ends(commit.before, commit.after)
         yield from leftovers_of(judgements, plan, commit_record(commit), ends)
-
-
-def _unsure(leftover: Leftover) -> Leftover:
-    """The leftover as one that may not exist, and so is at most a warning."""
-    reason = leftover.left.reason._replace(certain=False)
-    return leftover._replace(
-        left=leftover.left._replace(reason=reason),
-        severity="warning" if leftover.severity == "error" else leftover.severity,
-        record=leftover.record and leftover.record._replace(certain=False),
-    )

@@ -6,8 +6,14 @@ import gc
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from prunelint.analysis.changed_files import drops_an_object
+from prunelint.analysis import unseen
 from prunelint.analysis.project import Project
+from prunelint.analysis.root_changes import (
+    as_retired,
+    gets_a_plan,
+    removes_without_a_root,
+    with_root_changes,
+)
 from prunelint.analysis.states import following, with_last_good_builds
 from prunelint.errors import InputError
 from prunelint.files import Memory, Snapshot
@@ -39,6 +45,8 @@ class CommitPlans(NamedTuple):
     """Why a plan is missing: `no-root` or `over-a-limit`."""
     doubts: tuple[CommitPlans, ...] = ()
     """What the plans delete, but would orphan if the commits just before came in the same push."""
+    unseen: tuple[str, ...] = ()
+    """The files that lose objects, and that no planned cluster builds."""
 
 
 class _Planned(NamedTuple):
@@ -72,18 +80,21 @@ def walk(
         old = project.roots(commit.before) if old is None else old
         new = project.roots(commit.after)
         step, planned = CommitPlans(commit, {}), {}
-        if not old and not new and drops_an_object(commit.before, commit.after):
+        if removes_without_a_root(old, new, commit.before, commit.after):
             step = step._replace(problem="no-root")
         for pair in pair_roots(commit.before, old, commit.after, new):
-            before, after = pair
-            if before and after and is_wanted(after):
+            before, after = pair.before, pair.after or pair.before
+            if before and after and gets_a_plan(pair) and is_wanted(after):
                 try:
                     made = _plan(project, commit, before, after, earlier.get(before.directory))
-                    step.plans[pair], planned[after.directory] = made.plan, made
+                    plan = with_root_changes(made.plan, commit.after)
+                    step.plans[pair] = plan if pair.after else as_retired(plan)
+                    planned[after.directory] = made
                 except InputError as error:
                     if type(error) is not InputError:  # Git itself failed
                         raise
                     step = step._replace(problem="over-a-limit")
+        step = _with_unseen(step, is_whole=all(map(is_wanted, (*old, *new))))
         earlier, old = planned, new
         recent = recent[-commit.may_join :] if commit.may_join else []
         yield step._replace(doubts=tuple(_doubts(step, planned, recent)))
@@ -115,6 +126,18 @@ def _plan(
             # At that commit the cluster ran the version of a later file, or an older one.
             state.kubernetes = ANY_KUBERNETES._replace(until=later.until)
     return _Planned(make_plan(base, head), new)
+
+
+def _with_unseen(step: CommitPlans, is_whole: bool) -> CommitPlans:
+    """The step with its unseen files. `is_whole` says that every cluster was planned."""
+    commit, plans = step.commit, step.plans
+    states = [state for plan in plans.values() for state in (plan.base, plan.head)]
+    files = unseen.unseen_files(commit.before, commit.after, states, commit.changed)
+    if not plans or not (losing := unseen.losing_objects(files, commit.before, commit.after)):
+        return step
+    if is_whole:
+        plans = unseen.with_unseen_removals(plans, losing, commit.before, commit.after)
+    return step._replace(plans=plans, unseen=losing)
 
 
 def _doubts(
