@@ -25,6 +25,11 @@ _SETTINGS = (
 # Flux sees neither replacement refs nor grafts.
 _VARIABLES = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_REPLACE_OBJECTS": "1", "GIT_GRAFT_FILE": ""}
 _NO_USER_SETTINGS = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+# A hook or a CI step sets these for its own repository.
+_OF_ONE_REPOSITORY = (
+    *("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_SHALLOW_FILE"),
+    *("GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_NAMESPACE", "GIT_PREFIX"),
+)
 
 # Stops a partial clone from fetching. The second is for releases of Git that lack the first.
 OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
@@ -89,7 +94,9 @@ class Stream:
 class Git:
     """Runs Git commands in one directory. `isolated` ignores GIT_* variables and user settings."""
 
-    def __init__(self, directory: Path, isolated: bool = False) -> None:
+    def __init__(self, directory: Path, isolated: bool = False, is_other: bool = False) -> None:
+        """`is_other` says that this is not the repository that prunelint was started in."""
+        self.is_other = is_other
         try:
             self.directory = directory.absolute()
         except FileNotFoundError:
@@ -178,7 +185,8 @@ class Git:
         return process.returncode, output, complaint
 
     def _spawn(self, args: tuple[str, ...], env: Mapping[str, str]) -> Any:
-        with _variables_hidden(self._isolated):
+        hidden = ("GIT_",) if self._isolated else _OF_ONE_REPOSITORY * self.is_other
+        with _variables_hidden(hidden):
             return self._runner.execute(
                 [*self._prefix, *args],
                 as_process=True,
@@ -188,9 +196,9 @@ class Git:
 
 
 @contextmanager
-def _variables_hidden(hide: bool) -> Iterator[None]:
+def _variables_hidden(prefixes: tuple[str, ...]) -> Iterator[None]:
     # GitPython can add to a process's environment, but not take from it.
-    names = [name for name in os.environ if name.startswith("GIT_")] if hide else []
+    names = [name for name in os.environ if name.startswith(prefixes)] if prefixes else []
     hidden = {name: os.environ.pop(name) for name in names}
     try:
         yield

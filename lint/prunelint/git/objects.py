@@ -35,6 +35,8 @@ class Objects:
         self._bytes_ahead = 0
         self.on_disk: dict[str, Callable[[], bytes]] = {}
         """How to read the blobs that only the working tree or a merge in memory has."""
+        self.borrowed: dict[str, Objects] = {}
+        """The blobs of other clones, each with its store. An id is the same content in any."""
 
     @cached_property
     def promisor(self) -> Promisor:
@@ -57,6 +59,8 @@ class Objects:
             return self._take(blob)
         if blob in self.on_disk:
             return self.on_disk[blob]()
+        if blob in self.borrowed:
+            return self.borrowed[blob].read(blob)
         self.promisor.ensure([blob])
         found = self._request([blob])[0]
         if found is None:
@@ -74,6 +78,9 @@ class Objects:
             for blob in dict.fromkeys(blobs)
             if not (blob in self._ahead or blob in self.on_disk or blob in (SYMLINK, SUBMODULE))
         ]
+        for lender in {self.borrowed[blob] for blob in wanted if blob in self.borrowed}:
+            lender.prefetch([blob for blob in wanted if self.borrowed.get(blob) is lender])
+        wanted = [blob for blob in wanted if blob not in self.borrowed]
         self.promisor.ensure(wanted)
         room = _BYTES_AHEAD
         for start in range(0, len(wanted), _REQUESTS_AT_ONCE):

@@ -56,6 +56,12 @@ class Promisor:
         self._absent.update(blobs.difference(found))
 
     def _fetch(self) -> None:
+        if self._git.is_other:
+            raise InputError(
+                f"{self._git.directory} is a partial clone that lacks files, and prunelint "
+                "fetches nothing for another repository.",
+                "Clone it without --filter, and without `sparse-checkout` in actions/checkout.",
+            )
         complaint = ""
         for remote in self.remotes:
             try:
