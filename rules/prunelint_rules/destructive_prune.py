@@ -16,6 +16,7 @@ from prunelint.model.objects import (
     VOLUMES,
     Declared,
 )
+from prunelint.model.releases import POLICY, STATEFUL_SET
 from prunelint.plan import markers, renames
 from prunelint.plan.controllers import controller_of
 from prunelint.plan.records import Case, Cause, Plan
@@ -216,6 +217,8 @@ def _keep(plan: Plan, holders: list[Declared]) -> Step:
     what = "it" if len(holders) == 1 else "them"
     if owners[0].kind is OwnerKind.FLUX_INSTANCE:
         return Step(f"To keep {what}: leave the component in `components` in {files}.")
+    if releases := {each.key for each in owners if each.kind is OwnerKind.HELM_RELEASE}:
+        return _keep_in_a_chart(plan, holders, files, len(releases) == len({e.key for e in owners}))
     if len(guards := {controller_of(each).guard(plan.base.flux) for each in owners}) > 1:
         both = " and ".join(sorted(f"`{each}`" for each in guards))
         return Step(first(f"To keep {what}: add the annotations {both} in {files}"), goal="keep")
@@ -226,6 +229,22 @@ def _keep(plan: Plan, holders: list[Declared]) -> Step:
     skips = {marker.name for item in holders if (marker := markers.skip(item, plan.base.flux))}
     in_place_of = f", in place of {listing([f'`{name}`' for name in sorted(skips)])}"
     return Step(first(action + in_place_of * bool(skips)), goal="keep")
+
+
+def _keep_in_a_chart(plan: Plan, holders: list[Declared], files: str, is_all: bool) -> Step:
+    """The step for objects of which some, or all, are a Helm release's."""
+    owners = [plan.base.owners_of[item.key][0] for item in holders]
+    guards = {
+        "persistentVolumeClaimRetentionPolicy: {whenDeleted: Retain, whenScaled: Retain}"
+        if item.key in owner.inventory.release.claims or item.key.kind == STATEFUL_SET
+        else controller_of(owner).guard(plan.base.flux)
+        for item, owner in zip(holders, owners, strict=True)
+    }
+    what, named = "it" if len(holders) == 1 else "them", sorted(f"`{e}`" for e in guards if e)
+    how = "through the chart's values or a post-renderer"
+    how = how if is_all else f"(for a chart's objects, {how})"
+    where = f" in {files}" if files else ""
+    return Step(first(f"To keep {what}: set {' and '.join(named)} {how}{where}"))
 
 
 def _too_late(case: Case, look: list[Step]) -> Finding:
@@ -253,6 +272,9 @@ def _ineffective(case: Case, plan: Plan, look: list[Step]) -> Finding:
         guard = controller_of(owner).guard(plan.base.flux)
         detail = f"The Flux Operator deletes it, and honours only `{guard}`."
         action = f"add `{guard}`{where}"
+    elif owner.kind is OwnerKind.HELM_RELEASE:
+        detail = f"Helm deletes it, and honours only the annotation `{POLICY}: keep`, spelt so."
+        action = f"give it that annotation through the chart's values or a post-renderer{where}"
     elif plan.base.flux.may_have(versions.PRUNE_MARKER):
         detail = (
             f"Only `{PRUNE_MARKER}: disabled`, spelt so, guards an object. A marker that makes "

@@ -22,7 +22,15 @@ _WOULD_HELP = {
     "unfetched-ref": "Fetch that ref, for instance with `git fetch --tags`.",
     "unknown-variable": "Give its value under `variables` in .prunelint, or use `--live`.",
     "resource-set": "Check what it stops making: a ResourceSet always prunes.",
-    "helm-chart": "Compare `helm template` of both ends: Helm deletes what an upgrade drops.",
+    "helm-chart": "To see what Helm deletes, check again with `--charts`.",
+    "chart-values": "Give variables under `variables` in .prunelint. For other values, compare "
+    "`helm template` of both ends.",
+    "chart-source": "If that source is this repository, say so with `--source`. Otherwise compare "
+    "`helm template` of both ends.",
+    "chart-download": "Put the archive, as `helm pull` names it, in the folder of `--chart-cache`.",
+    "chart-rendering": "Compare `helm template` of both ends, which also shows Helm's own errors.",
+    "chart-version": "Raise `version` in this change, so that what it deletes is checked now.",
+    "chart-owners": "Look at their `status.inventory` before you merge.",
     "unreadable": "Compare `flux build kustomization` of both ends, in a full checkout.",
     "unsupported": "Compare `flux build kustomization` of both ends.",
     "limit": "Bring it under the limit, or compare `flux build kustomization` of both ends.",
@@ -108,7 +116,7 @@ def _not_built(case: Case, plan: Plan, part: Unbuilt) -> Finding:
         message = (
             f"{subject(case, 'may or may not leave', 'may or may not leave')} {culprit.id.label}"
         )
-    elif owner and culprit not in plan.head.owners:
+    elif culprit not in (plan.head.owners if owner else plan.head.objects):
         message = f"{culprit.id.label} is deleted with objects that are not listed here"
     else:
         message = f"The change may remove objects of {culprit.id.label} that are not listed here"

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from prunelint.findings.advice.phrases import first, in_file, subject
+from prunelint.findings.advice.phrases import first, in_file, is_single, subject, them
 from prunelint.findings.advice.steps import Step, allow
 from prunelint.findings.rule import Finding, rule
-from prunelint.manifests.identity import ObjectId
 from prunelint.model import versions
 from prunelint.model.kinds import HelmRelease
-from prunelint.model.objects import HELM_RELEASE, NAMESPACE, PRUNE_MARKER, Key
+from prunelint.model.objects import HELM_RELEASE, PRUNE_MARKER
 from prunelint.plan.controllers import controller_of
 from prunelint.plan.immutable import FORCE_MARKER
 from prunelint.plan.kustomize_controller import orphaning_switch
 from prunelint.plan.records import MOVES, Case, Cause, Fate, Plan
-from prunelint.words import listing
+from prunelint.words import count, listing
 
 _RELEASES = (Cause.RELEASE_RENAMED, Cause.RELEASE_CHANGED, Cause.CHART_CHANGED)
 _FORCE = (Cause.RECREATED_BY_FORCE, Cause.FORCE_TURNED_ON)
@@ -27,10 +26,44 @@ _UNINSTALL = "The chart's volumes, and CRDs among its templates, go with the uni
 def check(case: Case, plan: Plan) -> Iterator[Finding]:
     if case.reason.cause in _FORCE:
         yield _forced(case, plan)
+    elif case.reason.cause is Cause.MOVED_WITH_HELM:
+        yield _with_helm(case, plan)
     elif case.reason.cause is Cause.OWNING_OBJECT_DELETED:
         yield _owned(case)
+    elif case.reason.cause in MOVES:
+        yield _move(case, plan)
     else:
-        yield _move(case, plan) if case.reason.cause in MOVES else _release(case, plan)
+        yield _with_data(_release(case, plan), case, plan)
+
+
+def _with_data(finding: Finding, case: Case, plan: Plan) -> Finding:
+    """The finding, as an error if objects that hold data are among those deleted."""
+    if at_stake := [item.id.label for item in case.objects if plan.holds_data(item)]:
+        detail = f"{finding.detail} All that is in {listing(at_stake)} would be lost."
+        return finding._replace(detail=detail, severity="error")
+    return finding
+
+
+def _with_helm(case: Case, plan: Plan) -> Finding:
+    reason, owner = case.reason, plan.base.owners[case.reason.culprit]
+    assert reason.other
+    guard = controller_of(owner).guard(plan.base.flux)
+    if owner.key.kind == HELM_RELEASE:
+        detail = "Helm deletes what leaves a release, whoever has applied it since."
+        how = f" through the chart's values or a post-renderer{in_file(reason.at)}"
+    else:
+        detail = "Helm adopts an object without taking off its old owner's labels."
+        how = in_file(case.objects[0].place)
+    if reason.other.kind == HELM_RELEASE:
+        detail += " If the new release comes first, only its next upgrade creates it again."
+    verb = "is" if is_single(case) else "are"
+    what = case.objects[0].id.label if is_single(case) else count(len(case.objects), "object")
+    finding = Finding(
+        f"{what} {verb} deleted by {owner.key.id.label}, on moving to {reason.other.id.label}",
+        detail,
+        [Step(first(f"Give {them(case)} the annotation `{guard}`{how}", "the move")), allow()],
+    )
+    return _with_data(finding, case, plan)
 
 
 def _forced(case: Case, plan: Plan) -> Finding:
@@ -137,10 +170,8 @@ def _for_the_operator(case: Case, plan: Plan) -> str:
 
 def _leaves_its_namespace(before: HelmRelease, after: HelmRelease, plan: Plan) -> bool:
     """Whether handing the release over would undo a move, or keep it in a deleted Namespace."""
-    old = before.release
-    storage = Key(old.cluster, ObjectId(*NAMESPACE, "", old.storage_namespace))
-    is_deleted = any(each.fate is Fate.DELETED for each in plan.possible(storage))
-    return is_deleted or old.target_namespace != after.release.target_namespace
+    is_deleted = any(each.fate is Fate.DELETED for each in plan.possible(before.storage))
+    return is_deleted or before.release.target_namespace != after.release.target_namespace
 
 
 def _release(case: Case, plan: Plan) -> Finding:

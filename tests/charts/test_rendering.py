@@ -3,7 +3,7 @@
 import json
 
 from programs import program
-from prunelint.charts.objects import Role
+from prunelint.model.releases import Role
 from prunelint.charts.renderer import Cluster, Renderer
 from releases import archive_of, chart_files, from_repository, inputs_of, manifest, names
 
@@ -22,7 +22,7 @@ HOOK = "helm.sh/hook: 'pre-install, pre-upgrade', helm.sh/hook-delete-policy: ho
 NAMED_BY_VALUES = manifest('{{ .Values.a | default "no-a" }}-{{ .Values.b | default "no-b" }}')
 
 
-def test_objects_come_with_their_roles_switches_and_namespaces(render):
+def test_objects_come_with_their_roles_claims_and_namespaces(render):
     template = (
         manifest("{{ .Release.Name }}", "StatefulSet", rest=STATEFUL_SET, api_version="apps/v1")
         + manifest("kept", "Secret", "helm.sh/resource-policy: keep", "stringData: {a: hunter2}")
@@ -42,10 +42,6 @@ def test_objects_come_with_their_roles_switches_and_namespaces(render):
     }
     stateful_set, hook = objects["db/db-shop"], objects["db/migrate"]
     assert [key.id.name for key in stateful_set.claims] == ["data-db-shop-1", "data-db-shop-2"]
-    assert (stateful_set.deletes_claims, stateful_set.deletes_scaled_claims) == (True, False)
-    assert hook.hook_events == ("pre-install", "pre-upgrade")
-    assert hook.hook_delete_policies == ("hook-succeeded",)
-    assert (objects["db/kept"].policy, hook.policy) == ("keep", None)
     assert hook.declared.at("metadata", "name").path == "release.yaml"
     assert (found.version, found.doubts) == ("1.0.0", ())
     assert "hunter2" not in repr(found)
@@ -129,7 +125,8 @@ def test_random_names_show_in_a_second_rendering(cache):
     inputs = inputs_of(files=files)
     with Renderer(cache, program=program("helm")) as renderer:
         first = renderer.render(inputs, Cluster(), ())
-        (random,) = renderer.random_names(inputs, Cluster(), (), first)
+        assert renderer.render(inputs, Cluster(), ()).keys == first.keys
+        (random,) = first.keys - renderer.render(inputs, Cluster(), (), attempt=2).keys
     assert random.id.name.startswith("job-")
 
 

@@ -18,10 +18,10 @@ from prunelint.kustomize.file import KustomizationFile, Ref
 from prunelint.manifests.fields import mapping, sequence, text
 from prunelint.manifests.place import Place
 from prunelint.manifests.reader import parse
+from prunelint.model.releases import HOOK
 
 Manifest = dict[str, Any]
 
-HOOK = "helm.sh/hook"
 _CRD_HEADER = re.compile(rb"\s*---\n# Source: [^/\n]+(?:/charts/[^/\n]+)*/crds/.*\n?")
 _BETA_FIELDS = ("patchesStrategicMerge", "patchesJson6902")
 _INPUT = "helm-output.yaml"

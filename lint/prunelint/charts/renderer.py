@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
 import tempfile
 import threading
 from collections.abc import Callable, Collection, Hashable, Sequence
@@ -34,6 +35,7 @@ from prunelint.model.objects import Key
 T = TypeVar("T")
 
 _AT_ONCE = min(8, os.cpu_count() or 1)
+_MOST_KEPT = 200  # charts and renderings, so that a long history does not fill the disk
 _LABEL = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?"
 _API_VERSION = r"[A-Za-z0-9][A-Za-z0-9./-]{0,320}"
 _REASONS = (
@@ -64,6 +66,11 @@ class Rendering(NamedTuple):
     doubts: tuple[str, ...]
     """Clauses that say why the cluster may have other objects. Empty if there is no such reason."""
 
+    @property
+    def keys(self) -> frozenset[Key]:
+        """The objects, and their claims."""
+        return frozenset(key for each in self.objects for key in (each.key, *each.claims))
+
 
 class Renderer:
     """A context manager that renders releases. Without `helm`, making one raises InputError."""
@@ -79,6 +86,7 @@ class Renderer:
         """`progress` is told of each download and rendering, from any thread."""
         self._directory = tempfile.TemporaryDirectory(prefix="prunelint-")
         self._scratch = Path(self._directory.name)
+        self._charts = self._scratch / "charts"
         try:
             self._helm = Helm(program, self._scratch)
         except BaseException:
@@ -97,47 +105,53 @@ class Renderer:
         self._directory.cleanup()
 
     def render(
-        self, inputs: ReleaseInputs, cluster: Cluster, origins: Collection[str]
+        self, inputs: ReleaseInputs, cluster: Cluster, origins: Collection[str], attempt: int = 1
     ) -> Rendering | Unknown:
-        """A release's objects, or why they are not known. Only `origins` are contacted."""
+        """A release's objects, or why they are not known. Only `origins` are contacted.
+
+        Helm runs once for the same chart, values and `attempt`.
+        """
         if inputs.obstacle:
             return inputs.obstacle
         try:
-            return self._render(inputs, cluster, frozenset(origins))
+            return self._render(inputs, cluster, frozenset(origins), attempt)
         except Unavailable as problem:
             return problem.unknown
 
     def render_all(
-        self, releases: Sequence[ReleaseInputs], cluster: Cluster, origins: Collection[str]
+        self,
+        releases: Sequence[ReleaseInputs],
+        cluster: Cluster,
+        origins: Collection[str],
+        attempt: int = 1,
     ) -> list[Rendering | Unknown]:
         """`render` for each release, several at a time."""
+        if len(self._results) > _MOST_KEPT:
+            self._results.clear()
+            shutil.rmtree(self._charts, ignore_errors=True)
         with ThreadPoolExecutor(_AT_ONCE) as pool:
-            return list(pool.map(lambda each: self.render(each, cluster, origins), releases))
+            return list(pool.map(lambda e: self.render(e, cluster, origins, attempt), releases))
 
-    def random_names(
-        self, inputs: ReleaseInputs, cluster: Cluster, origins: Collection[str], first: Rendering
-    ) -> frozenset[Key]:
-        """The objects of `first`, and their claims, that a second rendering names otherwise."""
-        second = self.render(inputs, cluster, origins)
-        return _keys(first) - _keys(second) if isinstance(second, Rendering) else frozenset()
-
-    def _render(self, inputs: ReleaseInputs, cluster: Cluster, named: frozenset[str]) -> Rendering:
+    def _render(
+        self, inputs: ReleaseInputs, cluster: Cluster, named: frozenset[str], attempt: int
+    ) -> Rendering:
         arguments = _arguments(inputs, cluster)
         chart = inputs.chart
         assert not isinstance(chart, Unknown)
         folder = self._once((_identity(chart), named), lambda: self._write(chart, named))
-        self._progress(f"Rendering {inputs.release.key.id.label}")
         values = as_yaml(inputs.values.data)
-        result = self._helm.run(
-            [*arguments, str(folder.path)],
-            self._helm.bare_environment,
-            bounds.RENDER_SECONDS,
-            values,
-        )
-        if not result.succeeded:
-            reasons = (said for sign, said in _REASONS if sign in result.errors)
-            raise Unavailable("render-failed", next(reasons, "Helm cannot render its chart"))
-        output = _post_rendered(split(result.output, folder.crds), inputs, cluster)
+
+        def run() -> Output:
+            self._progress(f"Rendering {inputs.release.key.id.label}")
+            command, environment = [*arguments, str(folder.path)], self._helm.bare_environment
+            result = self._helm.run(command, environment, bounds.RENDER_SECONDS, values)
+            if not result.succeeded:
+                reasons = (said for sign, said in _REASONS if sign in result.errors)
+                raise Unavailable("render-failed", next(reasons, "Helm cannot render its chart"))
+            return split(result.output, folder.crds)
+
+        printed = self._once((*arguments, folder.path, inputs.values.digest, attempt), run)
+        output = _post_rendered(printed, inputs, cluster)
         doubts = inputs.doubts
         if folder.has_lookup or calls_lookup(values):
             doubts += ("its chart can read the cluster with `lookup`",)
@@ -153,7 +167,8 @@ class Renderer:
             for number, dependency in enumerate(chart.contents.downloads):
                 archive = files[f"charts/remote-{number}.tgz"] = self._archive(dependency, named)
                 budget.spend(len(archive), 1)
-        return write(files, Path(tempfile.mkdtemp(dir=self._scratch)), budget)
+        self._charts.mkdir(exist_ok=True)
+        return write(files, Path(tempfile.mkdtemp(dir=self._charts)), budget)
 
     def _archive(self, chart: RemoteChart, named: frozenset[str]) -> bytes:
         def fetch(chart: RemoteChart) -> bytes:
@@ -210,7 +225,3 @@ def _post_rendered(output: Output, inputs: ReleaseInputs, cluster: Cluster) -> O
     every = post_rendered(output.hooks + output.templates, inputs)
     hooks = [each for each in every if is_hook(each)]
     return Output(output.crds, hooks, [each for each in every if not is_hook(each)])
-
-
-def _keys(rendering: Rendering) -> frozenset[Key]:
-    return frozenset(key for each in rendering.objects for key in (each.key, *each.claims))

@@ -14,12 +14,21 @@ from prunelint.model.objects import (
     Declared,
 )
 from prunelint.model.operator import KEEP_MARKER, SET_NAME_LABEL
+from prunelint.model.releases import HOOK, POLICY
 from prunelint.model.state import Owner, State
 from prunelint.quoting import shown
 from prunelint.records.check import ClusterRecord
 from prunelint.records.tree import DeclaredRecord, OwnerRecord
 
-_MARKERS = (PRUNE_MARKER, RECONCILE_MARKER, APPLY_POLICY_MARKER, KEEP_MARKER, "fluxcd.io/ignore")
+_MARKERS = (
+    *(PRUNE_MARKER, RECONCILE_MARKER, APPLY_POLICY_MARKER),
+    *(KEEP_MARKER, POLICY, HOOK, "fluxcd.io/ignore"),
+)
+_BUILDS_WITHOUT_A_PATH = {
+    OwnerKind.RESOURCE_SET: "templates",
+    OwnerKind.FLUX_INSTANCE: "templates",
+    OwnerKind.HELM_RELEASE: "chart",
+}
 
 
 def owner_record(owner: Owner, ends: Ends, with_objects: bool = False) -> OwnerRecord:
@@ -32,7 +41,7 @@ def owner_record(owner: Owner, ends: Ends, with_objects: bool = False) -> OwnerR
         path=location.path,
         line=location.line,
         builds=(shown(spec.path) if owner.failure or owner.unbuilt else spec.path)
-        or ("templates" if owner.kind.is_of_the_operator else "."),
+        or _BUILDS_WITHOUT_A_PATH.get(owner.kind, "."),
         source=str(spec.source.id),
         prune=spec.prune,
         suspend=spec.suspend,
@@ -62,6 +71,11 @@ def tracking(owner: Owner, state: State) -> str:
         )
     if owner.kind is OwnerKind.FLUX_INSTANCE:
         return f"The Flux Operator lists it in the inventory of {name.label}."
+    if owner.kind is OwnerKind.HELM_RELEASE:
+        return (
+            f"It comes from the chart of {name.label}. Helm deletes only what the release's "
+            "stored manifest lists, which leaves out hooks, `crds/` and a StatefulSet's claims."
+        )
     if owner.kind is OwnerKind.RESOURCE_SET:
         return (
             f"The Flux Operator lists it in the inventory of {name.label}, and labels it "

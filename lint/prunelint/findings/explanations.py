@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from prunelint.model.objects import OPERATOR_GROUP
+from prunelint.model.objects import HELM_RELEASE, OPERATOR_GROUP
 from prunelint.plan.records import Cause, Outcome, Reason
 
 _CLAUSES = {
@@ -28,6 +28,10 @@ _CLAUSES = {
     Cause.TARGET_CHANGED: "{culprit} is pointed at another cluster",
     Cause.PATHS_CHANGED: "Flux v1 is pointed at other paths",
     Cause.RELEASE_ABANDONED: "{culprit} is pointed at another release",
+    Cause.CLAIM_RETAINED: "a StatefulSet of {culprit} made it, and retains its claims",
+    Cause.RESOURCE_POLICY: "{culprit} gives it a `helm.sh/resource-policy`",
+    Cause.CRD_FOLDER: "the chart of {culprit} has it under `crds/`",
+    Cause.HOOK_LEFT: "{culprit} ran it as a hook",
     Cause.OWNER_SUSPENDED: "{culprit} is suspended",
     Cause.BUILD_FAILED: "{culprit} does not build",
     Cause.APPLY_FAILED: "{culprit} cannot be applied",
@@ -56,6 +60,8 @@ def because(reason: Reason) -> str:
         return f"because {reason.culprit.id.label} {reason.note}"
     if reason.cause is Cause.PRUNED and reason.culprit.id.group == OPERATOR_GROUP:
         return f"because {reason.culprit.id.label} always prunes"
+    if reason.cause is Cause.PRUNED and reason.culprit.kind == HELM_RELEASE:
+        return f"because an upgrade of {reason.culprit.id.label} deletes what it drops"
     clause = _CLAUSES.get(reason.cause, "of {culprit} ({code})").format(
         culprit=reason.culprit.id.label,
         other=reason.other.id.label if reason.other else "",

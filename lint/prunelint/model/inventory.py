@@ -18,6 +18,7 @@ from prunelint.model.objects import (
     Declared,
     Key,
 )
+from prunelint.model.releases import ReleaseContents
 from prunelint.model.scopes import is_cluster_scoped
 from prunelint.model.unbuilt import Unbuilt
 
@@ -49,6 +50,8 @@ class Inventory(NamedTuple):
     """The objects that a ResourceSet's inputs may come from."""
     inputs: tuple[Key, ...] = ()
     """The input providers that this build read."""
+    release: ReleaseContents = ReleaseContents()
+    """For a Helm release, which objects are not in its manifest."""
 
     @property
     def is_unreliable(self) -> bool:

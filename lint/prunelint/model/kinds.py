@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 
 from prunelint.files import clean
 from prunelint.manifests.fields import dig, mapping, sequence, text
-from prunelint.manifests.identity import has_variable
+from prunelint.manifests.identity import ObjectId, has_variable
 from prunelint.manifests.place import Place
 from prunelint.model.objects import (
     KUSTOMIZATION,
+    NAMESPACE,
     OPERATOR_GROUP,
     OWNER_NAME_LABEL,
     OWNER_NAMESPACE_LABEL,
@@ -33,6 +34,8 @@ class OwnerKind(Enum):
     RESOURCE_SET = auto()
     FLUX_INSTANCE = auto()
     """It is an owner only in the plan of a change that makes it prune."""
+    HELM_RELEASE = auto()
+    """It is an owner only where its objects were asked for, by `--charts` or `--live`."""
 
     @property
     def is_of_the_operator(self) -> bool:
@@ -129,6 +132,23 @@ class HelmRelease(NamedTuple):
     @property
     def key(self) -> Key:
         return self.declared.key
+
+    @property
+    def storage(self) -> Key:
+        """The Namespace in which Helm keeps its record of the release."""
+        return Key(self.release.cluster, ObjectId(*NAMESPACE, "", self.release.storage_namespace))
+
+    @property
+    def inputs(self) -> list[Key]:
+        """Its chart's source, and the ConfigMaps and Secrets of `valuesFrom`."""
+        entries = sequence(spec_of(self.declared), "valuesFrom")
+        values = (self.key.beside((text(each, "kind"), ""), text(each, "name")) for each in entries)
+        return [self.chart_source, *values]
+
+    @property
+    def has_remote_chart(self) -> bool:
+        """Whether its source is one that cannot be this repository."""
+        return self.chart_source.id.kind in ("HelmRepository", "OCIRepository")
 
     @property
     def is_named(self) -> bool:

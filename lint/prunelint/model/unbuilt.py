@@ -15,6 +15,12 @@ UnbuiltKind = Literal[
     "unknown-variable",
     "resource-set",
     "helm-chart",
+    "chart-values",
+    "chart-source",
+    "chart-download",
+    "chart-rendering",
+    "chart-version",
+    "chart-owners",
     "unreadable",
     "unsupported",
     "limit",
@@ -41,8 +47,8 @@ class Unbuilt(NamedTuple):
 
     @property
     def holds_objects(self) -> bool:
-        """Whether its objects are in the owner's own inventory."""
-        return self.kind != "helm-chart"
+        """Whether its objects are in the owner's own inventory, and not in a Helm release."""
+        return "chart" not in self.kind
 
     def lost_in(self, parts: Iterable[Unbuilt]) -> bool:
         """Whether `parts` lacks this part, or one of its signatures."""

@@ -90,6 +90,7 @@ RELEASE_GIVES_UP_WITHOUT_KUBECONFIG = VersionRange((2, 2, 0))
 # Helm.
 CHANGED_RELEASE_IS_REINSTALLED = VersionRange((2, 2, 0))
 CHART_CHANGE_STRATEGY = VersionRange((2, 9, 0))
+HOOKS_ARE_POST_RENDERED = VersionRange((2, 9, 0))
 
 # Defects.
 CUSTOM_RESOURCES_NOT_LISTED = VersionRange((0, 5, 0), (0, 5, 6))

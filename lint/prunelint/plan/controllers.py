@@ -12,7 +12,7 @@ from prunelint.model.kinds import OwnerKind
 from prunelint.model.objects import Declared, Key, Marker
 from prunelint.model.state import Owner, State
 from prunelint.model.versions import VersionRange
-from prunelint.plan import flux1, flux_operator, kustomize_controller
+from prunelint.plan import flux1, flux_operator, helm_objects, kustomize_controller
 from prunelint.plan.records import Cause, Change, Reason, Verdict
 
 
@@ -66,6 +66,7 @@ _CONTROLLERS: Mapping[OwnerKind, Controller] = {
     OwnerKind.FLUX1: flux1,
     OwnerKind.RESOURCE_SET: flux_operator,
     OwnerKind.FLUX_INSTANCE: flux_operator,
+    OwnerKind.HELM_RELEASE: helm_objects,
 }
 
 

@@ -6,10 +6,10 @@ from collections import deque
 from collections.abc import Iterator, Mapping
 
 from prunelint.model.holders import owned_by
-from prunelint.model.kinds import changed_fields
+from prunelint.model.kinds import OwnerKind, changed_fields
 from prunelint.model.objects import DEFINITION, NAMESPACE, Declared, Key
 from prunelint.model.state import Owner
-from prunelint.plan import unknowns, unread_variables
+from prunelint.plan import helm_controller, helm_objects, unknowns, unread_variables
 from prunelint.plan.contents import Contents
 from prunelint.plan.controllers import controller_of
 from prunelint.plan.obstacles import inherited
@@ -36,12 +36,21 @@ class Fates:
         self._obstacles = obstacles
         self._contents = Contents(change.base)
         self._to_cascade: deque[Key] = deque()
+        releases = []
         for before, after in pairs(change):
-            if before.key not in self.finalized:
+            if before.kind is OwnerKind.HELM_RELEASE:
+                releases.append((before, after))
+            elif before.key not in self.finalized:
                 self._reconcile(before, after)
         for key, early in change.early.items():
             if key not in change.head.owners:
                 self._reconcile_early(change.base.owners[key], early, None)
+        # Whether a release is upgraded or uninstalled depends on the fate of its HelmRelease.
+        for outcome in list(helm_controller.reinstalled(change, self.outcomes)):
+            self._record(outcome)
+        for before, after in releases:
+            if before.key not in self.finalized:
+                self._reconcile(before, after)
         for outcome in list(self.outcomes.values()):
             self._follow_recreated_heir(outcome)
         while self._to_cascade:
@@ -153,6 +162,8 @@ class Fates:
             elif (is_stopped or obstacle) and verdict.fate is Fate.ORPHANED:
                 reason = reason.racing(Fate.ORPHANED)
             return Verdict(Fate.MOVED, reason)
+        if by_helm := helm_objects.on_move(owner, heir, race, self._change):
+            return by_helm._replace(fate=Fate.DELETED) if is_stopped else by_helm
         if race is None and any(each.key == heir.key for each in base.owners_of[item.key]):
             race = Reason(Cause.DECLARED_TWICE, owner.key, owner.spec.at("prune"), certain=False)
         if race is None and owner.key in self.finalized and owner.spec.declared:
@@ -200,7 +211,7 @@ class Fates:
         if outcome.fate in _DESTROYED:
             self._finalize(owner, outcome)
         elif owner.parent is not None:  # a root follows Git whether or not it holds its manifest
-            for item in owner.objects.values():
+            for item in helm_objects.following(owner, outcome.fate, self._change):
                 self._leave(item, owner, Verdict(outcome.fate, outcome.reason), via=key)
 
     def _finalize(self, owner: Owner, outcome: Outcome) -> None:

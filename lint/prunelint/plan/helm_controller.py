@@ -10,13 +10,30 @@ from prunelint.model import versions
 from prunelint.model.kinds import HelmRelease, chart_of_source, spec_of
 from prunelint.model.objects import PRUNE_MARKER, Key
 from prunelint.model.references import Keys, fields
+from prunelint.model.releases import POLICY
 from prunelint.model.state import State
 from prunelint.plan import credentials
-from prunelint.plan.records import Case, Cause, Change, Fate, Outcome, Reason
+from prunelint.plan.records import Case, Cause, Change, Fate, Outcome, Reason, Verdict
+
+REINSTALLS = (Cause.RELEASE_CHANGED, Cause.CHART_CHANGED)
+"""The causes for which an edit of a HelmRelease uninstalls its release, and installs another."""
+
+
+def reinstalled(change: Change, outcomes: Mapping[Key, Outcome]) -> Iterator[Outcome]:
+    """The outcome of each HelmRelease that stays, but is edited so that it reinstalls."""
+    base, head = change.base, change.head
+    for key, before in base.helm_releases.items():
+        after, outcome = head.helm_releases.get(key), outcomes.get(key)
+        if after is None or (outcome and outcome.fate is not Fate.MOVED):
+            continue
+        if (reason := _changed(before, after, change)) and reason.cause in REINSTALLS:
+            owner = outcome.owner if outcome else base.owners_of[key][0].key
+            new_owner = outcome.new_owner if outcome else None
+            yield Outcome(before.declared, owner, Fate.RECREATED, reason, new_owner=new_owner)
 
 
 def effects(change: Change, outcomes: Mapping[Key, Outcome]) -> Iterator[Outcome | Case]:
-    """What happens to the release of each HelmRelease that is deleted or changed.
+    """What happens to the release of each HelmRelease that is deleted, or abandons it.
 
     An Outcome replaces that of the HelmRelease. A Case is about its release alone.
     """
@@ -26,12 +43,35 @@ def effects(change: Change, outcomes: Mapping[Key, Outcome]) -> Iterator[Outcome
         outcome = outcomes.get(key)
         if outcome and outcome.fate is Fate.DELETED:
             yield from _deleted(before, outcome, added, change)
-        elif (after := head.helm_releases.get(key)) and (reason := _changed(before, after, change)):
-            if reason.cause is Cause.RELEASE_ABANDONED or reason.cause is Cause.TARGET_CHANGED:
-                yield Case(reason, (before.declared,))
-            elif outcome is None or outcome.fate is Fate.MOVED:
-                owner, new_owner = base.owners_of[key][0].key, outcome and outcome.new_owner
-                yield Outcome(before.declared, owner, Fate.RECREATED, reason, new_owner=new_owner)
+        elif reason := abandonment(key, change):
+            yield Case(reason, (before.declared,))
+
+
+def abandonment(key: Key, change: Change) -> Reason | None:
+    """The reason, if an edit of a HelmRelease leaves its release installed and unmanaged."""
+    before, after = change.base.helm_releases.get(key), change.head.helm_releases.get(key)
+    reason = _changed(before, after, change) if before and after else None
+    return reason if reason and reason.cause not in REINSTALLS else None
+
+
+def without_uninstall(release: HelmRelease, change: Change) -> Verdict | None:
+    """The verdict on a release whose HelmRelease is deleted, if it may not be uninstalled."""
+    if blocker := next(uninstall_blockers(release), None):
+        return Verdict(Fate.ORPHANED, blocker)
+    return credentials.at_deletion(release, change)
+
+
+def heir_of(release: HelmRelease, change: Change) -> HelmRelease | None:
+    """A HelmRelease that the change adds, and that manages the same release."""
+    known = change.base.helm_releases
+    added = (each for key, each in change.head.helm_releases.items() if key not in known)
+    return next((each for each in added if each.release == release.release), None)
+
+
+def renaming(before: HelmRelease, after: HelmRelease) -> Reason:
+    """The reason for a release whose HelmRelease is replaced by another."""
+    at, certain = after.declared.at("metadata", "name"), before.release != after.release
+    return Reason(Cause.RELEASE_RENAMED, before.key, at, certain, after.key)
 
 
 def uninstall_blockers(release: HelmRelease) -> Iterator[Reason]:
@@ -45,6 +85,8 @@ def ignored_guards(change: Change, outcomes: Mapping[Key, Outcome]) -> Iterator[
     """A case for each uninstalled release with a setting that only looks as if it kept objects."""
     for key, outcome in outcomes.items():
         release = change.base.helm_releases.get(key) if outcome.fate is Fate.DELETED else None
+        # Where its objects are known, each has a verdict of its own.
+        is_known = key in change.base.owners and not change.base.owners[key].unbuilt
         if release is None or release.suspend:
             continue
         values = dict(fields(release.values, ())) if isinstance(release.values, dict) else {}
@@ -52,7 +94,8 @@ def ignored_guards(change: Change, outcomes: Mapping[Key, Outcome]) -> Iterator[
             (("values", *keys), f"{PRUNE_MARKER}: disabled")
             for keys, value in values.items()
             if (keys[-1], value) == (PRUNE_MARKER, "disabled")
-            and (*keys[:-1], "helm.sh/resource-policy") not in values
+            and (*keys[:-1], POLICY) not in values
+            and not is_known
         ]
         propagation = ("uninstall", "deletionPropagation")
         if text(spec_of(release.declared), *propagation) == "orphan":
@@ -74,17 +117,14 @@ def _deleted(
     before: HelmRelease, outcome: Outcome, added: list[HelmRelease], change: Change
 ) -> Iterator[Outcome | Case]:
     key, release = before.key, (before.declared,)
-    heir = next((after for after in added if after.release == before.release), None)
+    heir = heir_of(before, change)
     if before.suspend and heir:
         reason = Reason(Cause.HANDED_OVER, key, other=heir.key)
         yield outcome._replace(fate=Fate.MOVED, reason=reason, cascade=None)
-    elif blocker := next(uninstall_blockers(before), None):
-        yield Case(blocker, release)
-    elif verdict := credentials.at_deletion(before, change):
+    elif verdict := without_uninstall(before, change):
         yield Case(verdict.reason, release)
     elif successor := heir or _successor(before, added, change):
-        at = successor.declared.at("metadata", "name")
-        reason = Reason(Cause.RELEASE_RENAMED, key, at, heir is None, successor.key)
+        reason = renaming(before, successor)
         if heir and not outcome.cascade:
             yield outcome._replace(fate=Fate.RECREATED, reason=reason)
         else:

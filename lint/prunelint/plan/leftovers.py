@@ -10,6 +10,7 @@ from prunelint.model.helm_operator import operator_release
 from prunelint.model.kinds import OwnerSpec, ReleaseId, is_suspended, read_definition
 from prunelint.model.objects import (
     DEFINITION,
+    HELM_RELEASE,
     OPERATOR_GROUP,
     PRUNE_MARKER,
     RECONCILE_MARKER,
@@ -22,7 +23,7 @@ from prunelint.plan import markers
 from prunelint.plan.adoption import Adopter, adopters
 from prunelint.plan.controllers import controller_of
 from prunelint.plan.helm_controller import chart_name
-from prunelint.plan.records import Case, Cause, Fate, Plan, Reason
+from prunelint.plan.records import Case, Cause, Fate, Outcome, Plan, Reason
 
 _LEAVES_A_RELEASE = (
     Cause.DELETED_WHILE_SUSPENDED,
@@ -38,6 +39,7 @@ _GUARDS = (
     "fluxcd.io/ignore",
     f"{OPERATOR_GROUP}/prune",
 )
+_LEFT_BY_HELM = (Cause.CLAIM_RETAINED, Cause.RESOURCE_POLICY, Cause.CRD_FOLDER, Cause.HOOK_LEFT)
 _STAYING = (Fate.ORPHANED, Fate.BLOCKED)
 _LEAVES_UNNAMED = (*_LEAVES_A_RELEASE, Cause.PRUNE_DISABLED, Cause.ORPHAN_POLICY)
 
@@ -90,7 +92,12 @@ def left_behind(item: Declared, fate: Fate, reason: Reason, plan: Plan) -> LeftB
     left = LeftBehind(
         item.key, fate, reason, release, is_guarded=is_guarded, holds_data=plan.holds_data(item)
     )
-    return described(left, item, chart_name(before, base) if before else "")
+    left = described(left, item, chart_name(before, base) if before else "")
+    if before and (owner := base.owners.get(item.key)) and not owner.unbuilt:
+        held = {each.key.kind for each in owner.objects.values() if plan.holds_data(each)}
+        contents = "CRDs" if DEFINITION in held else "storage" * bool(held)
+        left = left._replace(release_contents=contents or left.release_contents)
+    return left
 
 
 def abandoned_release(reason: Reason, plan: Plan) -> ReleaseId | None:
@@ -129,7 +136,7 @@ def left_by(case: Case, plan: Plan) -> list[LeftBehind]:
         staying = [each for each in plan.possible(item.key) if each.fate in _STAYING]
         if staying:
             mine = (each for each in staying if each.reason.identity in reasons)
-            if outcome := next(mine, None):
+            if (outcome := next(mine, None)) and not _is_still_in_a_release(outcome):
                 own = reasons[outcome.reason.identity]
                 found.append(left_behind(item, outcome.fate, own, plan))
         elif item.key == reason.culprit and abandoned_release(reason, plan):
@@ -138,6 +145,11 @@ def left_by(case: Case, plan: Plan) -> list[LeftBehind]:
         found.append(LeftBehind(reason.culprit, Fate.ORPHANED, reason, part="unnamed"))
     earlier = adopters(plan.base) if found else None
     return [left._replace(earlier_adopters=earlier) for left in found]
+
+
+def _is_still_in_a_release(outcome: Outcome) -> bool:
+    """Whether it stays because its whole Helm release does, which is then the leftover."""
+    return outcome.owner.kind == HELM_RELEASE and outcome.reason.cause not in _LEFT_BY_HELM
 
 
 def unguarded_children(case: Case, plan: Plan) -> list[Owner]:
@@ -158,7 +170,7 @@ def unguarded_children(case: Case, plan: Plan) -> list[Owner]:
         )
 
     left = {item.key for item in case.objects}
-    children = (base.owners[key] for key in sorted(left) if key in base.owners)
+    children = (base.owners[k] for k in sorted(left) if k in base.owners and k.kind != HELM_RELEASE)
     return [each for each in children if each.parent not in left and takes_something(each)]
 
 

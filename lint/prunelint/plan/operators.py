@@ -43,7 +43,13 @@ _OPERATOR_NAMES = {
 
 def cases(change: Change, deleted: Mapping[Key, Outcome]) -> Iterator[Case]:
     """A case for each custom resource that is deleted together with its likely operator."""
-    workloads = [each for each in deleted.values() if each.key.kind in _WORKLOADS]
+    # A HelmRelease that goes stands for the workloads of its chart.
+    workloads = [
+        each
+        for each in deleted.values()
+        if each.key.kind in _WORKLOADS
+        and not (each.owner.kind == HELM_RELEASE and each.owner in deleted)
+    ]
     reasons: dict[tuple[str, tuple[str, str]], Reason | None] = {}
     for key, outcome in deleted.items() if workloads else ():
         item, group = outcome.object, key.id.group

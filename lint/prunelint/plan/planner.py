@@ -24,6 +24,7 @@ from prunelint.plan import (
 )
 from prunelint.plan.fates import Fates, pairs
 from prunelint.plan.flux_instance import with_pruning_instance
+from prunelint.plan.helm_upgrades import as_upgraded
 from prunelint.plan.kustomize_controller import is_set_to_clean_up
 from prunelint.plan.records import MOVES, Case, Cause, Change, Fate, Outcome, Plan, Reason
 
@@ -46,6 +47,7 @@ def make_plan(base: State, head: State, interim: Interim = tuple) -> Plan:
     if base.owners == head.owners and is_on_same_versions and not any(hides):
         return Plan(base, head)
     base, head = with_pruning_instance(*with_common_scopes(base, head))
+    head = as_upgraded(base, head)
     change, in_the_way, fates = _settled(Change(base, head))
     interim = cache(interim)
     plans = [
@@ -131,8 +133,16 @@ def without(plan: Plan, earlier: Plan) -> Plan:
         if objects or known is None:
             cases.append(case._replace(objects=objects))
     assumed_not_suspended = tuple(key for key in plan.assumed_not_suspended if key in outcomes)
+    unrendered = {
+        key: inputs
+        for key, inputs in plan.unrendered.items()
+        if key not in earlier.unrendered or earlier.unrendered[key] != inputs
+    }
     return plan._replace(
-        outcomes=outcomes, cases=tuple(cases), assumed_not_suspended=assumed_not_suspended
+        outcomes=outcomes,
+        cases=tuple(cases),
+        assumed_not_suspended=assumed_not_suspended,
+        unrendered=unrendered,
     )
 
 

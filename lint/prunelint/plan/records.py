@@ -70,6 +70,10 @@ class Cause(Enum):
     TARGET_CHANGED = "target-changed"
     PATHS_CHANGED = "paths-changed"
     RELEASE_ABANDONED = "release-abandoned"
+    CLAIM_RETAINED = "claim-retained"
+    RESOURCE_POLICY = "resource-policy"
+    CRD_FOLDER = "crd-folder"
+    HOOK_LEFT = "hook-left"
 
     OWNER_SUSPENDED = "owner-suspended"
     BUILD_FAILED = "build-failed"
@@ -98,6 +102,7 @@ class Cause(Enum):
     FORMER_PATH_EMPTIED = "former-path-emptied"
     FORMER_INPUTS_APPLIED = "former-inputs-applied"
     API_GROUP_CHANGED = "api-group-changed"
+    MOVED_WITH_HELM = "moved-with-helm"
     RELEASE_RENAMED = "release-renamed"
     RELEASE_CHANGED = "release-changed"
     CHART_CHANGED = "chart-changed"
@@ -133,6 +138,7 @@ class Cause(Enum):
 MOVES = (
     *(Cause.OWNER_CHANGED, Cause.OWNER_REPLACED, Cause.DECLARED_TWICE),
     *(Cause.FORMER_PATH_EMPTIED, Cause.FORMER_INPUTS_APPLIED, Cause.API_GROUP_CHANGED),
+    Cause.MOVED_WITH_HELM,
 )
 """The causes for which Flux deletes an object that Git still declares."""
 
@@ -234,6 +240,8 @@ class Plan(NamedTuple):
     """
     alternatives: Mapping[Key, tuple[Outcome, ...]] = {}
     """The outcomes that objects have instead, if a race goes another way."""
+    unrendered: Mapping[Key, object] = {}
+    """The releases that are upgraded or uninstalled unseen, each with its inputs at the head."""
 
     def holds_data(self, item: Declared) -> bool:
         """Whether deleting an object destroys data, by its kind, its switch and `holds-data`."""

@@ -16,6 +16,7 @@ def without_object(state: State, key: Key) -> State:
         if key in owner.objects:
             rest = (item for item in owner.objects.values() if item.key != key)
             inventory = inventory_of(rest, owner.inventory.unbuilt)._replace(
+                release=owner.inventory.release,
                 children=tuple(each for each in owner.inventory.children if each.key != key),
                 helm_releases=tuple(
                     each for each in owner.inventory.helm_releases if each.key != key

@@ -92,6 +92,13 @@ class FindingRecord(NamedTuple):
         return self._replace(cluster="", fingerprint="", fix=prose)
 
 
+class UnrenderedRecord(NamedTuple):
+    """A HelmRelease whose chart was not rendered."""
+
+    cluster: str
+    id: str
+
+
 class Threshold(NamedTuple):
     """The least severity that fails in one cluster."""
 
@@ -139,6 +146,8 @@ class Report(NamedTuple):
     thresholds: tuple[Threshold, ...] = ()
     """The clusters in which another severity than `fail_on` holds."""
     remedy: RemedyRecord | None = None
+    unrendered: tuple[UnrenderedRecord, ...] = ()
+    """The Helm releases that are upgraded or uninstalled, and whose objects are not known."""
 
     def total(self, severity: Severity) -> int:
         """The number of findings of this severity that no allowance covers."""
@@ -169,6 +178,7 @@ class Report(NamedTuple):
             findings.append(f"{allowed} allowed")
         unseen = f" {count(len(self.unseen), 'changed file')} not seen." if self.unseen else ""
         if not fates and not findings:
-            return f"No built object is removed.{unseen}" if unseen else "Nothing is removed."
+            is_whole = not (unseen or self.unrendered)
+            return "Nothing is removed." if is_whole else f"No built object is removed.{unseen}"
         listed, found = ", ".join(fates) or "No object listed", ", ".join(findings) or "No findings"
         return f"{listed}. {found}.{unseen}"

@@ -22,6 +22,7 @@ _LONG_PHRASE = 40
 _LOST, _MAY_BE_LOST = "Deleted", "May be deleted"
 _LOST_LATER, _STAYS = "Deleted once unblocked", "Stays"
 _NOT_ANALYSED = "Unknown: a part was not analysed"
+_NOT_RENDERED = "Unknown: a chart was not rendered"
 _DATA_FATES = {
     "deleted": _LOST,
     "recreated": _LOST,
@@ -99,14 +100,32 @@ def rows(report: Report, names: ClusterNames, quote: Callable[[str], str]) -> li
         if finding.rule == "not-analysed"
         for object_id in finding.objects
     }
+    upgraded = {(each.cluster, ObjectId.parse(each.id).namespace) for each in report.unrendered}
     table, above = [], None
     for title, group in titled:
         row = _row(title, group, not_analysed, names, quote)
+        if _NOT_ANALYSED not in row.data and any(_hides_a_chart(*e, upgraded) for e in group):
+            row.data.append(_NOT_RENDERED)
         clusters = {cluster for cluster, _ in group}
         repeats = clusters == above and len(row.clusters) > _LONG_PHRASE
         table.append(row._replace(clusters="as above") if repeats else row)
         above = clusters
     return table
+
+
+def _hides_a_chart(cluster: str, app: App, upgraded: Collection[tuple[str, str]]) -> bool:
+    """Whether it has a HelmRelease without its objects, or what may be such a release's values.
+
+    `upgraded` has the cluster and namespace of each release that was not rendered.
+    """
+    owners = {item.owner for item in app.objects}
+    for item in app.objects:
+        kind, _, namespace, _ = ObjectId.parse(item.id)
+        if kind == "HelmRelease" and item.fate != "moved" and item.id not in owners:
+            return True
+        if kind in ("ConfigMap", "Secret") and (cluster, namespace) in upgraded:
+            return True
+    return False
 
 
 def _name(tops: Sequence[ObjectRecord]) -> str:

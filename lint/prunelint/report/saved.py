@@ -67,6 +67,7 @@ def merge(reports: Sequence[Report]) -> Report:
         # Each was planned for its own clusters alone.
         remedy=first.remedy if len({report.remedy for report in reports}) == 1 else None,
         unseen=_union(report.unseen for report in reports),
+        unrendered=_union(report.unrendered for report in reports),
     )
 
 

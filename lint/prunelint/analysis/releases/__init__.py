@@ -1,0 +1,1 @@
+"""Looks into the Helm releases that a change removes or upgrades."""

@@ -1,0 +1,72 @@
+"""Plans a change together with the Helm releases that it removes or upgrades.
+
+Releases are not part of the walk that builds a state. A first plan shows which of them matter,
+and only those are read, rendered and planned again.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from prunelint.files import Snapshot
+from prunelint.flux.desired_state import Cluster
+from prunelint.model.objects import Declared, Key
+from prunelint.model.state import State
+from prunelint.plan.records import Plan
+
+if TYPE_CHECKING:
+    from prunelint.analysis.releases.rendering import Charts
+
+Planner = Callable[[State, State], Plan]
+
+
+class End(NamedTuple):
+    """A cluster at one end of a change: its files, its settings and its desired state."""
+
+    snapshot: Snapshot
+    cluster: Cluster
+    state: State
+
+
+def plan_with_releases(planner: Planner, base: End, head: End, charts: Charts | None) -> Plan:
+    """The plan for a change. With `charts` it looks into releases; without, it names them."""
+    plan = planner(base.state, head.state)
+    edited = _edited(base.state, head.state)
+    suspects = {key for key in (*edited, *plan.outcomes) if key.id.kind == "HelmRelease"}
+    suspects.update(_with_other_inputs(base.state, edited))
+    has_new = charts and head.state.helm_releases.keys() - base.state.helm_releases.keys()
+    if not suspects and not (has_new and plan.outcomes):
+        return plan
+    from prunelint.analysis.releases.changes import ReleaseChanges
+    from prunelint.analysis.releases.unrendered import without_charts
+
+    changes = ReleaseChanges(base, head, plan, suspects)
+    return charts.plan(planner, changes) if charts else without_charts(changes)
+
+
+def _edited(base: State, head: State) -> set[Key]:
+    """The objects of the base that their owners drop, or build with another manifest."""
+    edited: set[Key] = set()
+    for key, before in base.owners.items():
+        after = head.owners.get(key)
+        if after is None or after.inventory is not before.inventory:
+            edited.update(
+                each
+                for each in {*before.objects, *(after.objects if after else ())}
+                if _manifest(before.objects.get(each)) != _manifest(head.objects.get(each))
+            )
+    for key in head.owners.keys() - base.owners.keys():
+        edited.update(head.owners[key].objects.keys() - base.objects.keys())
+    return edited
+
+
+def _manifest(item: Declared | None) -> object:
+    return item and item.resource and item.resource.data
+
+
+def _with_other_inputs(base: State, edited: set[Key]) -> Iterator[Key]:
+    """The releases whose source or values are edited, or whose chart may be in this repository."""
+    for key, release in base.helm_releases.items():
+        if not release.has_remote_chart or (edited and not edited.isdisjoint(release.inputs)):
+            yield key
