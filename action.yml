@@ -12,6 +12,9 @@ inputs:
   fail-on:
     description: "`error`, `warning` or `never`. By default, as configured, or else `error`."
     default: ""
+  charts:
+    description: "`true` renders the Helm releases that change. It needs `helm` 3.16 or later."
+    default: "false"
   comment:
     description: "`true` keeps a comment on the pull request. It needs `pull-requests: write`."
     default: "false"
@@ -67,6 +70,7 @@ runs:
         INPUT_RANGE: ${{ inputs.range }}
         INPUT_CLUSTER: ${{ inputs.cluster }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        INPUT_CHARTS: ${{ inputs.charts }}
         INPUT_COMMENT: ${{ inputs.comment }}
         INPUT_COMMENT_KEY: ${{ inputs.comment-key }}
         INPUT_WORKING_DIRECTORY: ${{ inputs.working-directory }}

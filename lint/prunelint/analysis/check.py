@@ -11,6 +11,8 @@ from prunelint.analysis.allowed import allowances_of
 from prunelint.analysis.changed_files import may_reach_a_build
 from prunelint.analysis.followed import followed_refs, gets_the_change, push_it_first
 from prunelint.analysis.project import NO_ROOT, Project, Selection, name_the_root
+from prunelint.analysis.releases.planning import End, plan_with_releases
+from prunelint.analysis.releases.remarks import about_releases, unrendered_records
 from prunelint.analysis.root_changes import (
     as_retired,
     gets_a_plan,
@@ -149,6 +151,7 @@ def check(repository: Repository, request: Request, rules: Sequence[Rule]) -> Re
         ),
         *unread,
         *live_notices,
+        *about_releases(plans.values(), bool(project.charts)),
         *notices.about_plans(plans, contexts, read),
     ]
     return Report(
@@ -163,6 +166,7 @@ def check(repository: Repository, request: Request, rules: Sequence[Rule]) -> Re
         ),
         findings=tuple(findings),
         unseen=not_seen,
+        unrendered=unrendered_records(plans),
         thresholds=tuple(Threshold(*each) for each in levels.items() if each[1] != fail_on),
     )
 
@@ -205,7 +209,7 @@ def _build(
     base, head = comparison.base.snapshot, comparison.head.snapshot
     old, new = project.at_both_ends(before or root, base, root, head)
     if gets_a_plan(pair):
-        plan_for = partial(_plan, project.repository, before=old, after=new)
+        plan_for = partial(_plan, project, before=old, after=new)
         plan = plan_for(comparison, overlay=overlays.get(root.name))
         built.plans[root.name] = plan = plan if after else as_retired(plan)
         built.notices.extend(push_it_first(comparison, plan, partial(plan_for, overlay=None)))
@@ -230,23 +234,29 @@ def _plans_of_a_part(
 
 
 def _plan(
-    repository: Repository,
+    project: Project,
     comparison: Comparison,
     before: Cluster,
     after: Cluster,
     overlay: ClusterOverlay | None,
 ) -> Plan:
-    files = comparison.head.snapshot
+    repository, files = project.repository, comparison.head.snapshot
     if overlay:
         before, after = overlay.with_live_inputs(comparison.base.snapshot, before, files, after)
-    planner = overlay.plan if overlay else make_plan
     base, head = both_ends(repository, comparison.base, before, files, after)
     interim = partial(interim_states, repository, comparison, before)
-    plan = with_root_changes(planner(base, head, interim), files)
-    if comparison.committed and (plan.outcomes or plan.cases):
+    planner = partial(overlay.plan if overlay else make_plan, interim=interim)
+    start = End(comparison.base.snapshot, before, base)
+
+    def plan_until(end: End) -> Plan:
+        plan = plan_with_releases(planner, start, end, project.charts)
+        return with_root_changes(plan, end.snapshot)
+
+    plan = plan_until(End(files, after, head))
+    if comparison.committed and (plan.outcomes or plan.cases or plan.unrendered):
         # What the earlier commits bring was judged when they were made.
         committed = comparison.committed.snapshot
         cluster = after if committed.is_directory(after.root.directory) else before
-        earlier = planner(base, following(base, committed, cluster), interim)
-        return without(plan, with_root_changes(earlier, committed))
+        earlier = End(committed, cluster, following(base, committed, cluster))
+        return without(plan, plan_until(earlier))
     return plan

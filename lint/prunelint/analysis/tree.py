@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from prunelint.analysis.project import Project, Selection
+from prunelint.analysis.releases.planning import End
 from prunelint.config.load import load_settings
 from prunelint.findings.describing import owner_record
 from prunelint.findings.locating import Ends
@@ -27,11 +28,13 @@ def tree(
     project = Project(repository, load_settings(snapshot, rule_names), selection)
     ends = Ends(snapshot, snapshot)
     clusters = project.clusters(snapshot)
-    return TreeReport(commit, tuple(_root_record(each, ends, with_objects) for each in clusters))
+    return TreeReport(commit, tuple(_root_record(project, each, ends, with_objects) for each in clusters))
 
 
-def _root_record(cluster: Cluster, ends: Ends, with_objects: bool) -> RootRecord:
+def _root_record(project: Project, cluster: Cluster, ends: Ends, with_objects: bool) -> RootRecord:
     state = desired_state(ends.head, cluster)
+    if project.charts:
+        state = project.charts.releases.with_all(End(ends.head, cluster, state))
     location = ends.locate(state.root.place)
     return RootRecord(
         name=state.root.name,

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import mmap
 import re
-import shutil
 import subprocess
 import time
 from collections.abc import Mapping, Sequence
@@ -14,11 +13,11 @@ from tempfile import TemporaryFile
 from typing import NamedTuple
 
 from prunelint.charts import bounds
+from prunelint.charts.installed import HOW_TO_GET_IT, find_helm
 from prunelint.errors import InputError
 from prunelint.flux.helm.unknown import Unavailable
 
 _OLDEST = (3, 16)
-_HOW_TO_GET_IT = "Install Helm 3.16 or later (https://helm.sh/docs/intro/install/), on PATH."
 _WATCH_SECONDS = 0.01
 
 
@@ -34,9 +33,7 @@ class Helm:
     """The `helm` program. Its version is asked only after a failure, which saves a process."""
 
     def __init__(self, name: str, scratch: Path) -> None:
-        if (found := shutil.which(name)) is None:
-            raise InputError("`--charts` needs `helm`, which is not on PATH.", _HOW_TO_GET_IT)
-        self._path = str(Path(found).absolute())
+        self._path = find_helm(name)
         self._scratch = scratch
         self._is_recent = False
         self.bare_environment = {"HOME": str(scratch), "KUBECONFIG": "/dev/null"}
@@ -59,10 +56,10 @@ class Helm:
         said = self._run(["version", "--short"], self.bare_environment, bounds.RENDER_SECONDS, b"")
         match = re.search(rb"v([0-9]+)\.([0-9]+)", said.output)
         if not match:
-            raise InputError(f"`{self._path} version` gives no version.", _HOW_TO_GET_IT)
+            raise InputError(f"`{self._path} version` gives no version.", HOW_TO_GET_IT)
         if (int(match[1]), int(match[2])) < _OLDEST:
             cause = f"{self._path} is Helm {match[0].decode()}, too old to render a chart safely."
-            raise InputError(cause, _HOW_TO_GET_IT)
+            raise InputError(cause, HOW_TO_GET_IT)
         self._is_recent = True
 
     def _run(

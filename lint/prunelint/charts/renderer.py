@@ -83,7 +83,7 @@ class Renderer:
         progress: Callable[[str], None] = lambda message: None,
         program: str = "helm",
     ) -> None:
-        """`progress` is told of each download and rendering, from any thread."""
+        """`progress` is told of each download and rendering, from any thread, and then ""."""
         self._directory = tempfile.TemporaryDirectory(prefix="prunelint-")
         self._scratch = Path(self._directory.name)
         self._charts = self._scratch / "charts"
@@ -129,8 +129,12 @@ class Renderer:
         if len(self._results) > _MOST_KEPT:
             self._results.clear()
             shutil.rmtree(self._charts, ignore_errors=True)
-        with ThreadPoolExecutor(_AT_ONCE) as pool:
-            return list(pool.map(lambda e: self.render(e, cluster, origins, attempt), releases))
+        try:
+            with ThreadPoolExecutor(_AT_ONCE) as pool:
+                return list(pool.map(lambda e: self.render(e, cluster, origins, attempt), releases))
+        finally:
+            if releases:
+                self._progress("")
 
     def _render(
         self, inputs: ReleaseInputs, cluster: Cluster, named: frozenset[str], attempt: int

@@ -17,6 +17,7 @@ from prunelint.records.check import FailOn, Report
 
 if TYPE_CHECKING:
     from prunelint.analysis.project import Selection
+    from prunelint.analysis.releases.charts import Charts
     from prunelint.cluster.reader import Connect
     from prunelint.git.repository import Repository
 
@@ -74,6 +75,14 @@ cluster_options = _all(
     click.option(
         "--kubernetes-version", metavar="VERSION", callback=_version, help="Git does not show it."
     ),
+    click.option("--charts", is_flag=True, help="Render Helm charts, with `helm`."),
+    click.option(
+        "--chart-cache",
+        metavar="DIR",
+        type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
+        help="The folder of chart archives for --charts.",
+    ),
+    click.option("--offline", is_flag=True, help="Download no chart."),
 )
 
 live_options = _all(
@@ -109,14 +118,25 @@ def selection(
     flux_version: str | None,
     kubernetes_version: str | None,
     kube_context: str | None = None,
+    charts: bool = False,
+    chart_cache: Path | None = None,
+    offline: bool = False,
 ) -> Selection:
     """The values of `cluster_options` and `--context`, as a Selection."""
     from prunelint.analysis.project import Selection
     from prunelint.config.settings import ClusterSettings
 
-    return Selection(
-        clusters, ClusterSettings("", flux_version, kubernetes_version, kube_context, sources)
-    )
+    overrides = ClusterSettings("", flux_version, kubernetes_version, kube_context, sources)
+    return Selection(clusters, overrides, _open_charts(chart_cache, offline) if charts else None)
+
+
+def _open_charts(cache: Path | None, offline: bool) -> Charts:
+    """A way to render charts, until the command ends."""
+    from prunelint.analysis.releases.charts import Charts
+    from prunelint.cli.progress import status_line
+
+    context = click.get_current_context()
+    return context.with_resource(Charts(cache, offline, status_line))
 
 
 def open_repository() -> Repository:

@@ -16,7 +16,7 @@ from prunelint.model.state import State
 from prunelint.plan.records import Plan
 
 if TYPE_CHECKING:
-    from prunelint.analysis.releases.rendering import Charts
+    from prunelint.analysis.releases.charts import Charts
 
 Planner = Callable[[State, State], Plan]
 
@@ -42,7 +42,7 @@ def plan_with_releases(planner: Planner, base: End, head: End, charts: Charts | 
     from prunelint.analysis.releases.unrendered import without_charts
 
     changes = ReleaseChanges(base, head, plan, suspects)
-    return charts.plan(planner, changes) if charts else without_charts(changes)
+    return charts.releases.plan(planner, changes) if charts else without_charts(changes)
 
 
 def _edited(base: State, head: State) -> set[Key]:

@@ -40,7 +40,7 @@ class Built(NamedTuple):
     inventory: Inventory
 
 
-class Charts:
+class Releases:
     """Renders the releases of desired states. Only the hosts that a base names are contacted."""
 
     def __init__(self, renderer: Renderer) -> None:

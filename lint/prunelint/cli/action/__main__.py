@@ -7,6 +7,8 @@ import re
 import sys
 import tempfile
 
+import click
+
 from prunelint.cli.action.history import fetch, scratch_repository
 from prunelint.cli.action.inputs import Inputs, read_inputs
 from prunelint.cli.errors import exit_status
@@ -53,7 +55,8 @@ def _analyse(inputs: Inputs) -> Report:
         # The checkout may have all that is needed. If it does not, the check says so.
         for complaint in fetch(git, commits):
             _annotate("warning", f"Could not fetch: {complaint}")
-        return run_check(**inputs.options)
+        with click.Context(click.Command("prunelint")):  # closes what the options open
+            return run_check(**inputs.options)
 
 
 def _outputs(report: Report) -> str:

@@ -37,6 +37,12 @@ def read_inputs(environment: Mapping[str, str]) -> Inputs:
     def value(name: str) -> str:
         return environment.get(f"INPUT_{name}", "").strip()
 
+    def is_on(name: str) -> bool:
+        said = value(name.upper()).lower()
+        if said not in ("true", "false", ""):
+            raise InputError(f"The input `{name}` is neither `true` nor `false`.", _ADVICE)
+        return said == "true"
+
     try:
         arguments = shlex.split(value("ARGS"))
     except ValueError as error:
@@ -44,19 +50,18 @@ def read_inputs(environment: Mapping[str, str]) -> Inputs:
     arguments += [f"--cluster={line.strip()}" for line in value("CLUSTER").split("\n") if line]
     if value("FAIL_ON"):
         arguments.append(f"--fail-on={value('FAIL_ON')}")
+    if is_on("charts"):
+        arguments.append("--charts")
     if value("RANGE"):
         arguments += ["--", value("RANGE")]
     try:
         options = _parser.make_context("prunelint", list(arguments)).params
     except click.ClickException as error:
         raise InputError(error.format_message(), _ADVICE) from None
-    comment = value("COMMENT").lower()
-    if comment not in ("true", "false", ""):
-        raise InputError("The input `comment` is neither `true` nor `false`.", _ADVICE)
     return Inputs(
         arguments,
         options,
-        comment == "true",
+        is_on("comment"),
         value("COMMENT_KEY") or default_key(options["clusters"]),
         environment.get("PRUNELINT_TOKEN", "").strip(),
         value("WORKING_DIRECTORY") or ".",
