@@ -3,8 +3,8 @@
 import json
 
 from programs import program
-from prunelint.model.releases import Role
 from prunelint.charts.renderer import Cluster, Renderer
+from prunelint.model.releases import POLICY, Role, annotation
 from releases import archive_of, chart_files, from_repository, inputs_of, manifest, names
 
 CRD = manifest(
@@ -101,8 +101,8 @@ def test_post_renderers_apply_in_order_and_then_common_metadata(render):
     spec["commonMetadata"] = {"annotations": {"helm.sh/resource-policy": "keep"}}
     files = chart_files(manifest("a") + manifest("gone") + manifest("hook", "Pod", HOOK))
     hook, renamed = render(inputs_of(spec, files=files)).objects
-    assert (hook.key.id.name, hook.policy) == ("hook", None)
-    assert (renamed.key.id.name, renamed.policy) == ("b", "keep")
+    assert (hook.key.id.name, annotation(hook.declared, POLICY)) == ("hook", "")
+    assert (renamed.key.id.name, annotation(renamed.declared, POLICY)) == ("b", "keep")
     assert renamed.declared.written_markers("own")
     newer = Cluster(post_renders_hooks=True)
     assert names(render(inputs_of(spec, files=files), cluster=newer)) == ["b", "b"]

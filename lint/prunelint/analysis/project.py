@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from prunelint.config.load import FILE_NAMES, load_facts
 from prunelint.config.settings import ClusterSettings, Settings
@@ -23,6 +23,9 @@ from prunelint.git.repository import Repository
 from prunelint.model.root import Root
 from prunelint.model.state import State
 from prunelint.words import listing
+
+if TYPE_CHECKING:
+    from prunelint.analysis.releases.charts import Charts
 
 NO_ROOT = "No Flux root found"
 
@@ -50,6 +53,8 @@ class Selection(NamedTuple):
 
     paths: tuple[str, ...] = ()
     overrides: ClusterSettings = ClusterSettings()
+    charts: Charts | None = None
+    """What renders Helm releases, with `--charts`."""
 
 
 class Project:
@@ -63,6 +68,7 @@ class Project:
         self.repository = repository
         self.settings = settings
         self.overrides = selection.overrides
+        self.charts = selection.charts
         self._selected = tuple(dict.fromkeys(map(clean, selection.paths)))
         self._origin = Origin(repository.origin_urls(), self._at_ref)
         self._facts: dict[tuple[str | None, ...], Settings] = {}

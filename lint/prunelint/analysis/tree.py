@@ -28,7 +28,9 @@ def tree(
     project = Project(repository, load_settings(snapshot, rule_names), selection)
     ends = Ends(snapshot, snapshot)
     clusters = project.clusters(snapshot)
-    return TreeReport(commit, tuple(_root_record(project, each, ends, with_objects) for each in clusters))
+    return TreeReport(
+        commit, tuple(_root_record(project, each, ends, with_objects) for each in clusters)
+    )
 
 
 def _root_record(project: Project, cluster: Cluster, ends: Ends, with_objects: bool) -> RootRecord:

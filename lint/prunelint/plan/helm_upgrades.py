@@ -52,7 +52,7 @@ def _leaves_the_manifest(item: Declared, before: Owner, after: Owner) -> bool:
 
 
 def _refusals(before: Owner, after: Owner) -> Iterator[str]:
-    """A clause for the first immutable field that changes. An upgrade that fails deletes nothing."""
+    """A clause for the first immutable field that changes. A failed upgrade deletes nothing."""
     if dig(spec_of(after.spec.declared), "upgrade", "force") is True:
         return
     for key, item in after.objects.items():

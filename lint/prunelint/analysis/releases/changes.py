@@ -6,9 +6,9 @@ from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
 from prunelint.analysis.releases.planning import End
-from prunelint.flux.desired_state import sources_of
 from prunelint.flux.helm.inputs import ReleaseInputs, read_inputs
 from prunelint.flux.helm.local_chart import LocalChart
+from prunelint.flux.sources.resolve import Sources
 from prunelint.model.kinds import HelmRelease
 from prunelint.model.objects import Declared, Key
 from prunelint.plan import helm_controller
@@ -46,7 +46,9 @@ class InputReader:
         """What `earlier` declares is still in the cluster, unless it is `deleted`."""
         self._states = [each.state for each in (end, earlier) if each]
         self._deleted = deleted
-        self._sources = sources_of(end.snapshot, end.cluster, self._states)
+        self._live = end.cluster.live_objects
+        root, origin, folders = end.state.root, end.cluster.origin, end.cluster.settings.sources
+        self._sources = Sources(end.snapshot, root, origin, folders, self._source, end.state.flux)
 
     def read(self, release: HelmRelease, previous: ReleaseInputs | None = None) -> ReleaseInputs:
         has_left: Callable[[Key], bool] = self._deleted.__contains__
@@ -54,6 +56,11 @@ class InputReader:
 
     def _look_up(self, key: Key) -> Declared | None:
         return next((each.objects[key] for each in self._states if key in each.objects), None)
+
+    def _source(self, key: Key) -> Declared | None:
+        """A source, or the ArtifactGenerator that makes it."""
+        found = (each.providers[key] for each in self._states if key in each.providers)
+        return next(found, None) or self._live.get(key)
 
 
 class ReleaseChanges:

@@ -120,13 +120,17 @@ class _Batch:
         """Whether an object of the first rendering is not in the second."""
         old = self._results[id(change.before)]
         new = self._results[id(change.after)] if change.after else Rendering((), "", ())
-        return isinstance(old, Rendering) and isinstance(new, Rendering) and not old.keys <= new.keys
+        return (
+            isinstance(old, Rendering) and isinstance(new, Rendering) and not old.keys <= new.keys
+        )
 
     def random(self, inputs: ReleaseInputs) -> list[Declared]:
         """The objects of a release's manifest that have random names."""
         result, keys = self._results[id(inputs)], self._random.get(id(inputs), frozenset())
         objects = result.objects if isinstance(result, Rendering) else ()
-        return [each.declared for each in objects if each.key in keys and each.role is Role.TEMPLATE]
+        return [
+            each.declared for each in objects if each.key in keys and each.role is Role.TEMPLATE
+        ]
 
     def ends(self, change: ReleaseChange) -> list[Built]:
         before = self.built(change.before, change.is_uninstalled)

@@ -52,7 +52,9 @@ def _risk(change: ReleaseChange, plan: Plan) -> Iterator[Case]:
     if after is None:
         if evidence := switches.installs_crds(before):
             message = f"{evidence}, and an uninstall deletes a CRD with every object of its kind"
-            yield not_analysed(change.key, "helm-chart", message, before.release.declared.at("kind"))
+            yield not_analysed(
+                change.key, "helm-chart", message, before.release.declared.at("kind")
+            )
     elif not change.is_uninstalled and not (before.values.missing or after.values.missing):
         for keys, what in switches.drops(before.values.data, after.values.data)[:1]:
             message = f"{what}, and Helm deletes what an upgrade drops"
