@@ -50,7 +50,7 @@ def test_explain_takes_a_cause():
     def said(name):
         return CliRunner().invoke(explain, [name]).output
 
-    assert said("owner-deleted") == "owner-deleted: Its Kustomization is deleted.\n"
+    assert said("owner-deleted") == "owner-deleted: Its owner is deleted or uninstalled.\n"
     assert said("inventory-lost").startswith("inventory-lost: A write through")
     assert said("inventory-lost").endswith(prunelint_rules.page("outdated-api"))
     assert said("prune-disabled") == prunelint_rules.page("prune-disabled")
