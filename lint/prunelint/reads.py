@@ -22,6 +22,26 @@ class Reads(NamedTuple):
     used: frozenset[str] = frozenset()
     """The files that a build took as a kustomization file, resource, patch or other input."""
 
+    def plus(self, other: Reads) -> Reads:
+        return Reads(
+            self.paths | other.paths, self.selections | other.selections, self.used | other.used
+        )
+
+
+class Changes(NamedTuple):
+    """The differences between two snapshots."""
+
+    files: frozenset[str]
+    """The files that are added, removed or edited."""
+    paths: frozenset[str]
+    """The lookups whose answers differ, written as in `Reads.paths`."""
+
+    def touch(self, reads: Reads) -> bool:
+        """Whether anything that was read is different."""
+        if not self.paths.isdisjoint(reads.paths):
+            return True
+        return any(wanted(path) for wanted in reads.selections for path in self.files)
+
 
 class Recorder:
     """Collects the reads of one result, with those of the results that it is made from."""

@@ -77,7 +77,7 @@ def test_a_search_of_the_whole_snapshot_is_a_read():
     for tree in (before, after):
         found, reads = tree.record(lambda t=tree: t.remember("notes", lambda: t.select(is_note)))
         assert len(found) == 1 + (tree is after)
-    assert before.differs_in(reads, after, ["far/away.md"])
+    assert after.changes_since(before).touch(reads)
 
 
 @pytest.mark.parametrize("path", ["app", "scanned", "missing/deep"])
@@ -90,7 +90,7 @@ def test_a_build_is_the_same_wherever_its_reads_are(path):
     for _ in range(80):
         edits = {name: choose.choice([None, config_map("z")]) for name in choose.sample(names, 2)}
         after = tree_of({name: text for name, text in (FILES | edits).items() if text is not None})
-        differs = before.differs_in(reads, after, before.differences(after))
+        differs = after.changes_since(before).touch(reads)
         answers.add(differs)
         assert differs or built(after, path)[1:] == result[1:]
         assert differs or [r.data for r in built(after, path)[0]] == [r.data for r in result[0]]

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 from prunelint.files.memory import Memory
 from prunelint.files.tree import Caveat, File, T
-from prunelint.reads import Reads, Recorder, Selection
+from prunelint.reads import Changes, Reads, Recorder, Selection
 
 # What stands at a path, where it is not the id of a regular file's blob.
 DIRECTORY = "<directory>"
@@ -17,6 +17,8 @@ SUBMODULE = "<submodule>"
 _NOT_A_BLOB = frozenset({DIRECTORY, SYMLINK, SUBMODULE})
 
 _RESULTS_PER_KEY = 3
+
+_Files = tuple[tuple[str, str], ...]
 
 
 class Blobs(Protocol):
@@ -50,7 +52,12 @@ class Snapshot:
         self.identity: Hashable = "snapshot"
         # `files`, plus DIRECTORY at each directory and its listing at its path and a slash.
         self._facts: dict[str, Any] = {"": DIRECTORY, "/": ()}
-        self._selected: dict[Selection, tuple[tuple[str, str], ...]] = {}
+        self._selected: dict[Selection, _Files] = {}
+        # Other snapshots are known by their version, so that none keeps another in memory.
+        self._version = object()
+        self._differences: dict[object, frozenset[str]] = {self._version: frozenset()}
+        self._compared: tuple[object, Changes] | None = None
+        self._inherited: tuple[Mapping[Selection, _Files], frozenset[str]] = {}, frozenset()
         self._pinned: dict[str, Snapshot] = {}
         self._blob_ids: frozenset[str] | None = None
         self._recorder: Recorder | None = None
@@ -72,6 +79,9 @@ class Snapshot:
         other = Snapshot(self.blobs, self.memory)
         files = other.files = self.files.copy()
         facts = other._facts = self._facts.copy()
+        if files:
+            paths = frozenset(path for path, blob in changes.items() if files.get(path) != blob)
+            other._differences[self._version], other._inherited = paths, (self._selected, paths)
         listings: dict[str, set[str]] = {}
 
         def listing(directory: str) -> set[str]:
@@ -103,11 +113,27 @@ class Snapshot:
                 facts.pop(directory + "/", None)
         return other
 
-    def differences(self, other: Snapshot) -> set[str]:
+    def differences(self, other: Snapshot) -> frozenset[str]:
         """The paths of the files that are added, removed or changed."""
-        return {path for path, _ in self.files.items() ^ other.files.items()}
+        known = self._differences.get(other._version, other._differences.get(self._version))
+        if known is None:
+            known = frozenset(path for path, _ in self.files.items() ^ other.files.items())
+        return known
 
-    def select(self, wanted: Selection) -> tuple[tuple[str, str], ...]:
+    def changes_since(self, other: Snapshot) -> Changes:
+        """What a build could find different here. The cost grows with the `differences`."""
+        if self._compared is None or self._compared[0] is not other._version:
+            files, asked = self.differences(other), set()
+            for path in files:
+                while path and path not in asked:
+                    asked.add(path)
+                    path = path.rpartition("/")[0]
+                    asked.add(path + "/")
+            answers = (path for path in asked if self._facts.get(path) != other._facts.get(path))
+            self._compared = other._version, Changes(files, frozenset(answers))
+        return self._compared[1]
+
+    def select(self, wanted: Selection) -> _Files:
         """The sorted items of `files` whose path passes a test."""
         if self._recorder:
             self._recorder.selections.add(wanted)
@@ -156,8 +182,11 @@ class Snapshot:
         """Fetch in one batch those of the blobs that `derive` has not yet given to `function`."""
         self.blobs.prefetch([blob for blob in blobs if (function, blob) not in self.memory])
 
-    def record(self, build: Callable[[], T]) -> tuple[T, Reads]:
-        """The result of `build()`, and what it read from this snapshot through any view."""
+    def record(self, build: Callable[[], T], apart: bool = False) -> tuple[T, Reads]:
+        """The result of `build()`, and what it read from this snapshot through any view.
+
+        A recording around this one gets those reads too, unless they are kept `apart`.
+        """
         outer = self._recorder
         recorder = self._recorder = Recorder()
         try:
@@ -165,7 +194,7 @@ class Snapshot:
         finally:
             self._recorder = outer
             reads = recorder.finish()
-            if outer:
+            if outer and not apart:
                 outer.include(reads)
         return result, reads
 
@@ -181,32 +210,25 @@ class Snapshot:
         del known[_RESULTS_PER_KEY:]
         return result
 
-    def differs_in(self, reads: Reads, other: Snapshot, changed: Iterable[str]) -> bool:
-        """Whether anything in `reads` is different in another snapshot.
-
-        `changed` is the `differences` between the two. The cost grows with it, not with `reads`.
-        """
-        for path in changed:
-            if any(wanted(path) for wanted in reads.selections):
-                return True
-            while path:
-                parent = path.rpartition("/")[0]
-                for asked in (path, parent + "/"):
-                    if asked in reads.paths and self._facts.get(asked) != other._facts.get(asked):
-                        return True
-                path = parent
-        return False
-
     def _ask(self, question: str) -> Any:
         if self._recorder:
             self._recorder.paths.add(question)
         return self._facts.get(question)
 
-    def _selection(self, wanted: Selection) -> tuple[tuple[str, str], ...]:
+    def _selection(self, wanted: Selection) -> _Files:
         if wanted not in self._selected:
-            found = [(path, self.files[path]) for path in filter(wanted, self.files)]
-            self._selected[wanted] = tuple(sorted(found))
+            self._selected[wanted] = self._search(wanted)
         return self._selected[wanted]
+
+    def _search(self, wanted: Selection) -> _Files:
+        earlier, changed = self._inherited
+        if wanted not in earlier:
+            return tuple(sorted((path, self.files[path]) for path in filter(wanted, self.files)))
+        if not (paths := set(filter(wanted, changed))):
+            return earlier[wanted]
+        found = [each for each in earlier[wanted] if each[0] not in paths]
+        found += [(path, self.files[path]) for path in paths if path in self.files]
+        return tuple(sorted(found))
 
     def _answers(self, reads: Reads) -> list[Any]:
         return [*map(self._facts.get, reads.paths), *map(self._selection, reads.selections)]

@@ -119,6 +119,12 @@ class State:
             self.settings,
         )
 
+    def at(self, files: Mapping[str, str], owners: Mapping[Key, Owner]) -> State:
+        """This cluster at another revision, where only what these owners apply is different."""
+        return State(
+            self.root, owners, self.installation, self.kubernetes, files, settings=self.settings
+        )
+
     def data_lost_with(self, item: Declared) -> str:
         """The evidence that deleting an object destroys data, or "" if nothing says so."""
         is_named = self.settings.holds_data and self.settings.says_holds_data(str(item.id))
