@@ -54,7 +54,8 @@ class Recorder:
         self._parts: dict[int, Reads] = {}
 
     def include(self, part: Reads) -> None:
-        self._parts[id(part)] = part
+        if any(part):
+            self._parts[id(part)] = part
 
     def finish(self) -> Reads:
         parts = self._parts.values()

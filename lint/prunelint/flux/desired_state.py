@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from prunelint import limits
 from prunelint.config.settings import ClusterSettings
 from prunelint.errors import InputError
-from prunelint.files import Snapshot
+from prunelint.files import Snapshot, Tree
 from prunelint.flux.builds import flux1, kustomization
 from prunelint.flux.builds.builders import BUILDERS
 from prunelint.flux.builds.inputs import BuildInputs, BuildSettings, OwnerBuild
@@ -26,6 +27,7 @@ from prunelint.flux.installation import read_installation
 from prunelint.flux.postbuild import variables
 from prunelint.flux.postbuild.substitute import Variables
 from prunelint.flux.postbuild.unfilled import unfilled_path
+from prunelint.flux.reuse import Basis, Inputs, RecentStates, updated
 from prunelint.flux.sources.generator import with_discovered
 from prunelint.flux.sources.resolve import Origin, Sources, UnbuiltSource
 from prunelint.flux.stale_builds import stale_builds, with_old_inputs
@@ -41,6 +43,7 @@ from prunelint.model.root import Root
 from prunelint.model.state import LastGoodBuild, Owner, StaleBuild, State
 from prunelint.model.unbuilt import Unbuilt
 from prunelint.model.versions import ANY_FLUX, ANY_KUBERNETES, FLUX1, parse_range
+from prunelint.reads import Reads, Recorder
 
 if TYPE_CHECKING:
     from prunelint.flux.resourcesets.catalogue import Catalogue
@@ -69,6 +72,53 @@ def desired_state(
     `held` has the last good builds, which replace builds that fail. `before` is the state before
     the change.
     """
+    recent = RecentStates(snapshot, cluster, cluster.root.directory)
+    if basis := recent.basis_for(before):
+        rebuild = partial(_rebuilt, basis, snapshot, cluster, held or {}, before)
+        if basis := updated(basis, snapshot, rebuild):
+            return recent.add(basis)
+    state, inputs = _walked(snapshot, cluster, held, before)
+    return recent.add(Basis(state, snapshot, inputs)) if inputs else state
+
+
+def _rebuilt(
+    basis: Basis,
+    snapshot: Snapshot,
+    cluster: Cluster,
+    held: Mapping[Key, LastGoodBuild],
+    before: State | None,
+    owners: list[Owner],
+) -> tuple[list[Owner], Inputs]:
+    """Some owners of an earlier state, built at this revision."""
+    state = basis.state
+    known = {key: each for key, each in basis.inputs.answers.items() if each}
+    cluster, settings = cluster._replace(root=state.root), BuildSettings.of(state.installation)
+    walk = _Walk(snapshot, cluster, settings, held, known, before)
+    walk.owners.update(state.owners)
+    rebuilt, reads = snapshot.record(
+        lambda: [walk.with_charts(walk.build(each.spec, each.parent)) for each in owners]
+    )
+    return rebuilt, walk.inputs(reads)
+
+
+def _walked(
+    snapshot: Snapshot,
+    cluster: Cluster,
+    held: Mapping[Key, LastGoodBuild] | None,
+    before: State | None,
+) -> tuple[State, Inputs | None]:
+    """The state, built from its root, and its inputs if it can be the basis of another."""
+    (state, walk), reads = snapshot.record(lambda: _settled(snapshot, cluster, held, before))
+    return state, walk.inputs(reads) if walk and not before and walk.is_reusable() else None
+
+
+def _settled(
+    snapshot: Snapshot,
+    cluster: Cluster,
+    held: Mapping[Key, LastGoodBuild] | None,
+    before: State | None,
+) -> tuple[State, _Walk | None]:
+    """The state, and the pass in which it settled, if it did."""
     root, settings = cluster.root, cluster.settings
     given = parse_range(settings.flux_version or "")
     kubernetes = parse_range(settings.kubernetes_version or "") or ANY_KUBERNETES
@@ -86,7 +136,7 @@ def desired_state(
         owner = walk.build(flux1.spec_of_daemon(root), None)
         return State(
             root, {owner.key: owner}, installation, kubernetes, snapshot.files, settings=settings
-        )
+        ), None
 
     # A build may need what a later one declares: variables, its source, the Flux version, or the
     # root's own manifest. So the walk is repeated, mostly from the cache, until those settle.
@@ -110,14 +160,14 @@ def desired_state(
         spec = walk.run(spec)
         instance = walk.instance() or written
         inventories = (owner.inventory for owner in walk.owners.values())
-        installation = read_installation(inventories, walk.found.get, snapshot, given, root.flux)
+        installation = read_installation(inventories, walk.declared, snapshot, given, root.flux)
         used, build_settings = (
             build_settings,
             build_settings if before else BuildSettings.of(installation),
         )
         cluster = walk.cluster
         is_same_root = _contents(made) == _contents(patched_sync(instance, root))
-        if used == build_settings and is_same_root and walk.has_settled():
+        if is_settled := used == build_settings and is_same_root and walk.has_settled():
             break
         known = walk.found
     stale, installation = walk.stale_builds(), installation._replace(instance=instance)
@@ -129,7 +179,7 @@ def desired_state(
         snapshot.files,
         stale=stale,
         settings=settings,
-    )
+    ), walk if is_settled else None
 
 
 class _Walk:
@@ -160,6 +210,9 @@ class _Walk:
         self._catalogue: Catalogue | None = None
         self._catalogued: dict[Key, Declared] = {}
         self._sources = self._sources_of_root()
+        self._asked: dict[tuple[Key, int], Declared | None] = {}
+        self._own_reads: dict[Key, Reads] = {}
+        self._shared_reads = Recorder()
 
     def run(self, root_spec: OwnerSpec) -> OwnerSpec:
         """Visits every owner, and returns the root's spec as the root itself builds it."""
@@ -186,9 +239,34 @@ class _Walk:
                 else:
                     visit(spec, parent, depth)
         for key, owner in self.owners.items():
-            if charts := self._charts(owner.inventory):
-                self.owners[key] = owner._replace(charts=charts)
+            self.owners[key] = self.with_charts(owner)
         return top.spec
+
+    def with_charts(self, owner: Owner) -> Owner:
+        charts = self._charts(owner.inventory)
+        return owner._replace(charts=charts) if charts else owner
+
+    def declared(self, key: Key) -> Declared | None:
+        """An object that the finished walk found."""
+        return self._noted(key, self.found.get(key))
+
+    def inputs(self, other_reads: Reads) -> Inputs:
+        """What this pass read and looked up, with the reads that were recorded around it."""
+        self._shared_reads.include(other_reads)
+        answers = {key: answer for (key, _), answer in self._asked.items()}
+        return Inputs(self._shared_reads.finish(), self._own_reads, answers)
+
+    def is_reusable(self) -> bool:
+        """Whether each key had one answer, and only owners that can be rebuilt alone fail."""
+        for owner in self.owners.values():
+            if owner.failure and owner.key not in self._own_reads:
+                return False
+            for source in owner.spec.variable_sources:
+                self._look_up(source.key)  # a change to one makes a stale build, even if not read
+        return all(
+            _content(answer) == _content(self.found.get(key) or self._elsewhere(key))
+            for (key, _), answer in self._asked.items()
+        )
 
     def has_settled(self) -> bool:
         """Whether every lookup made during this pass agrees with the finished state."""
@@ -202,7 +280,7 @@ class _Walk:
     def instance(self) -> Instance | None:
         """The FluxInstance that the cluster builds, if it does."""
         installers = (each for owner in self.owners.values() for each in owner.inventory.installers)
-        found = (built_instance(self._snapshot, each, self.found.get) for each in installers)
+        found = (built_instance(self._snapshot, each, self.declared) for each in installers)
         return next(filter(None, found), None)
 
     def _settle_root(self, spec: OwnerSpec) -> Owner:
@@ -215,6 +293,7 @@ class _Walk:
                 return owner._replace(spec=own or spec)
             spec, self._known = own, {**self._known, **owner.objects}
             del self._answers[answers:]
+            self._asked.clear()
             root = self.cluster.root._replace(key=own.key, source=own.source)
             self.cluster = self.cluster._replace(root=root)
             self._sources = self._sources_of_root()
@@ -232,12 +311,17 @@ class _Walk:
 
     def build(self, spec: OwnerSpec, parent: Key | None) -> Owner:
         above = self.owners.get(parent) if parent else None
+        # The root decides its own spec, and other kinds read through caches that owners share.
+        is_alone = above is not None and spec.kind is OwnerKind.KUSTOMIZATION
         built, reads = self._snapshot.record(
             lambda: (
                 unfilled_path(spec, above, self._snapshot)
                 or BUILDERS[spec.kind](spec, self._inputs())
-            )
+            ),
+            apart=is_alone,
         )
+        if is_alone:
+            self._own_reads[spec.key] = reads
         owner = _owner_of_build(spec, parent, built, self._held)._replace(used=reads.used)
         if spec.kind.is_of_the_operator:
             return owner  # the rest compares files, and it reads none
@@ -272,10 +356,16 @@ class _Walk:
             self._snapshot,
             self.cluster.root,
             self._build_settings,
-            self._sources.artifact,
+            self._artifact,
             self._variables,
             self._find_suppliers,
         )
+
+    def _artifact(self, key: Key) -> Tree | UnbuiltSource:
+        """A source's files. It is resolved once for all owners, so they share what that reads."""
+        found, reads = self._snapshot.record(lambda: self._sources.artifact(key))
+        self._shared_reads.include(reads)
+        return found
 
     def _find_suppliers(
         self, reader: Key, kind: tuple[str, str], namespace: str, name: str
@@ -325,6 +415,10 @@ class _Walk:
         answer = self.found.get(key) or self._known.get(key) or self._elsewhere(key)
         if key not in self.found:
             self._answers.append((key, answer))
+        return self._noted(key, answer)
+
+    def _noted(self, key: Key, answer: Declared | None) -> Declared | None:
+        self._asked[key, id(answer)] = answer
         return answer
 
     def _has_left(self, key: Key) -> bool:
