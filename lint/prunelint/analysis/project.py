@@ -70,7 +70,7 @@ class Project:
         self.overrides = selection.overrides
         self.charts = selection.charts
         self._selected = tuple(dict.fromkeys(map(clean, selection.paths)))
-        self._origin = Origin(repository.origin_urls(), self._at_ref)
+        self._origin = Origin(repository.origin_urls(), repository.at_ref)
         self._facts: dict[tuple[str | None, ...], Settings] = {}
         self._unreadable: list[str] = []
         self._has_several_clusters = False
@@ -178,10 +178,6 @@ class Project:
                 self._facts[blobs] = Settings()  # nobody can mend a file in history
                 self._unreadable.append(error.cause)
         return self._facts[blobs]
-
-    def _at_ref(self, ref: str) -> Snapshot | None:
-        commit = self.repository.find(ref)
-        return self.repository.snapshot(commit) if commit else None
 
 
 def site_of(project: Project, name: str, state: State | None) -> Site:

@@ -171,6 +171,11 @@ class Repository:
             del known[next(iter(known))]
         return known[commit]
 
+    def at_ref(self, ref: str) -> Snapshot | None:
+        """The files at a tag or commit, if this clone has it."""
+        commit = self.find(ref)
+        return self.snapshot(commit) if commit else None
+
     def keep(self, content: bytes) -> str:
         """The id of a new blob that snapshots can read. It is kept in memory only."""
         blob = object_id(self._algorithm, b"blob", content)
