@@ -1,0 +1,1 @@
+"""Walks a cluster from its root, building each owner that it finds."""
