@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from prunelint.findings.advice.steps import Step
 from prunelint.kustomize.failures import Failure
+from prunelint.model.elsewhere import Elsewhere
 from prunelint.model.kinds import OwnerKind
 from prunelint.model.objects import HELM_RELEASE, RESOURCE_SET, Declared
 from prunelint.plan.kustomize_controller import prunes_an_empty_path
@@ -35,7 +36,9 @@ def pinned(case: Case) -> list[Step]:
     """A step for each pinned revision that holds the fault."""
     pins = sorted({each.at.pin for each in case.reasons if each.at and each.at.pin})
     return [
-        Step(
+        Step(f"Flux reads the file from {pin}: that edit belongs in {pin.name}.")
+        if isinstance(pin, Elsewhere)
+        else Step(
             f"Flux reads the file from {pin}, so editing it here changes nothing: point the source "
             "at a revision that has the correction."
         )

@@ -8,8 +8,11 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 
 from prunelint.manifests.place import FieldKey, Place
+from prunelint.model.apis import is_built_in
+from prunelint.model.elsewhere import Elsewhere
 from prunelint.model.kinds import PAUSE_ANNOTATION, ReleaseId
 from prunelint.model.objects import DEFINITION, NAMESPACE, OPERATOR_GROUP, SOURCE_GROUP, Key
+from prunelint.model.scopes import is_cluster_scoped
 
 Goal = Literal["keep", "delete"]
 
@@ -99,6 +102,8 @@ def allow(purpose: str = "If this is meant") -> Step:
 
 def in_file(place: Place | None) -> str:
     """Where to make an edit. It is never in a file that Flux reads from a pinned revision."""
+    if place and isinstance(place.pin, Elsewhere):
+        return f" in {place.path} (that edit belongs in {place.pin.name})"
     if place and place.pin:
         return f" by a patch in the Kustomization that builds it ({file_of(place)})"
     return f" in {place.path}" if place else ""
@@ -128,8 +133,8 @@ def helm(verb: tuple[str, ...], release: ReleaseId) -> Command:
 def kubectl(verb: str, keys: Iterable[Key], *options: str) -> list[Command]:
     """The `kubectl` commands that apply a verb to the objects, batched by cluster and namespace."""
     commands = []
-    by_place = sorted(keys, key=lambda key: (key.target, key.id.namespace, key))
-    for (target, namespace), group in groupby(by_place, lambda k: (k.target, k.id.namespace)):
+    by_place = sorted(keys, key=lambda key: (key.target, _namespace(key), key))
+    for (target, namespace), group in groupby(by_place, lambda k: (k.target, _namespace(k))):
         names = [_positional(_resource(key)) for key in group]
         scope = ("-n", namespace) if namespace else ()
         for start in range(0, len(names), _NAMES_PER_COMMAND):
@@ -152,6 +157,13 @@ def show_contents(keys: Iterable[Key]) -> list[Step]:
     commands += kubectl("get", volumes, "-o", "wide")
     what = f"{holders[0].id.label} holds" if len(holders) == 1 else "these hold"
     return [Step(f"Git does not show what {what}. To see it:", commands)] if holders else []
+
+
+def _namespace(key: Key) -> str:
+    """An object's namespace, or a placeholder where only an unseen `targetNamespace` gives it."""
+    kind, group, namespace, _ = key.id
+    is_needed = not namespace and is_built_in(group) and not is_cluster_scoped(group, kind)
+    return "TARGET_NAMESPACE" if is_needed else namespace
 
 
 def _resource(key: Key) -> str:
