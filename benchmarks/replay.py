@@ -1,6 +1,7 @@
 """Checks each first-parent commit of a repository, with no flags, and tallies the results.
 
-A possible miss is a commit that drops a manifest or a list entry, and passes with nothing said.
+A miss is a commit that drops a manifest or a list entry while its report says that nothing is
+removed. The checks run in one process, and each starts from the states of the one before.
 """
 
 import argparse
@@ -17,10 +18,12 @@ from prunelint.analysis.check import Request, check
 from prunelint.analysis.history.replay import forgetting
 from prunelint.errors import InputError
 from prunelint.files import FileTooLarge
+from prunelint.git.history import Commit, first_parent_log, span
 from prunelint.git.ranges import history_range
 from prunelint.git.repository import Repository
 from prunelint.report import formats
 
+NOTHING = "Nothing is removed."
 BOT = re.compile(r"(?i)bot\b|bot\]|renovate|^flux|weave flux|github.actions")
 BOT_BRANCH = re.compile(r"^Merge .*[/'](renovate|dependabot)/")
 VERSION = re.compile(rb"[\w.+-]*\d[\w.+-]*")
@@ -42,15 +45,16 @@ def main():
     if args.save:
         args.save.write_text("".join(json.dumps(result) + "\n" for result in results))
     for name, number in tally(results).items():
-        print(f"{number:7}  {name}")
+        print(f"{number:7}  {100 * number / len(results):5.1f}%  {name}")
+    for result in filter(is_a_miss, results):
+        print(f"miss {result['commit'][:10]}: {', '.join(result['drops'][:3])}")
     return int(any(result["status"] == 3 for result in results))
 
 
 def replay(repository, revisions, last):
-    since, tip = history_range(repository, revisions)
     rules = prunelint_rules.load()
     gc.disable()
-    for commit in forgetting(repository.memory, repository.history(tip, since, last)):
+    for commit in forgetting(repository.memory, commits(repository, revisions, last)):
         yield {
             "commit": commit.id,
             "subject": commit.subject,
@@ -59,6 +63,18 @@ def replay(repository, revisions, last):
             "drops": files_that_lose_objects(commit.before, commit.after),
             **verdict(repository, commit, rules),
         }
+
+
+def commits(repository, revisions, last):
+    """The commits, oldest first, with the very snapshots that their checks will get."""
+    since, tip = history_range(repository, revisions)
+    limit = [] if last is None else [f"--max-count={last}"]
+    for entry in first_parent_log(repository.git, "--reverse", *limit, *span(tip, since)):
+        parent = entry.parents[0] if entry.parents else None
+        if parent or not repository.parents(entry.id):  # else a shallow clone starts here
+            before, after = repository.snapshot(parent), repository.snapshot(entry.id)
+            about = entry.id, parent, entry.date, entry.author, entry.subject
+            yield Commit(*about, before, after, after.differences(before))
 
 
 def verdict(repository, commit, rules):
@@ -74,9 +90,14 @@ def verdict(repository, commit, rules):
         "status": int(report.fails),
         "findings": [each._asdict() for each in report.findings],
         "objects": len(report.objects),
+        "summary": report.summary,
         "notices": report.notices,
         "unseen": report.unseen,
     }
+
+
+def is_a_miss(result):
+    return bool(result["drops"]) and result.get("summary") == NOTHING
 
 
 def told_by(result):
@@ -85,9 +106,10 @@ def told_by(result):
         return "refused"
     if result["objects"] or result["findings"]:
         return "objects or findings"
-    if set(result["drops"]) & set(result["unseen"]):
-        return "named as not seen"
-    return "only a notice" if result["notices"] else "nothing said"
+    if is_a_miss(result):
+        return "misses"
+    is_named = set(result["drops"]) & set(result["unseen"])
+    return "named as not seen" if is_named else "other files named as not seen"
 
 
 def only_bumps(commit, path):
@@ -118,12 +140,14 @@ def tally(results):
         totals["bumps"] += result["is_bump"]
         for severity in ("error", "warning"):
             totals[f"bumps, {severity}"] += result["is_bump"] and severity in severities
+        totals["not-analysed"] += any(each["rule"] == "not-analysed" for each in findings)
         totals["drops"] += bool(result["drops"])
-        totals["drops, nothing said"] += 0
+        totals["drops, misses"] += 0
         if result["drops"]:
             totals[f"drops, {told_by(result)}"] += 1
         details[f"exit {result['status']}"] += 1
         details.update({f"{each['severity']} {each['rule']}" for each in findings})
+        details.update({f"on a bump: {each['rule']}" for each in findings if result["is_bump"]})
         details.update(
             {
                 f"not-analysed: {each['cause']}"
