@@ -1,6 +1,6 @@
 """Read-only file trees for builds, and a cache of build results keyed by the files they read."""
 
-from prunelint.files.memory import Memory
+from prunelint.files.memory import Memory, by_identity
 from prunelint.files.paths import clean, is_hidden, is_under, join, name_matches
 from prunelint.files.snapshot import SUBMODULE, SYMLINK, Snapshot
 from prunelint.files.tree import (
@@ -23,6 +23,7 @@ __all__ = [
     "Snapshot",
     "T",
     "Tree",
+    "by_identity",
     "clean",
     "files_under",
     "is_hidden",

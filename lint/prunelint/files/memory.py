@@ -7,6 +7,8 @@ from typing import Any
 
 from prunelint.files.tree import T
 
+_NODES_KEPT = 4096
+
 
 class Memory:
     """A cache of results, shared by the snapshots of one run."""
@@ -28,3 +30,18 @@ class Memory:
     def forget_unused(self) -> None:
         """Drop entries unused since the last call, to bound memory over a long history."""
         self._older, self._recent = self._recent, {}
+
+
+def by_identity(function: Callable[[Any], T]) -> Callable[[Any], T]:
+    """Caches a function of parsed YAML, which cannot be hashed but is shared and never changed."""
+    known: dict[int, tuple[T, object]] = {}  # the argument is kept, so that its id is not reused
+
+    def cached(node: Any) -> T:
+        found = known.get(id(node))
+        if found is None:
+            if len(known) >= _NODES_KEPT:
+                known.clear()
+            found = known[id(node)] = function(node), node
+        return found[0]
+
+    return cached

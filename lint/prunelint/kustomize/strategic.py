@@ -39,7 +39,7 @@ def _merge(old: Any, patch: Any, schema: Any) -> Any:
     """The merged value, or None if the patch removes it."""
     if patch is None:
         return None
-    if old is not None and _form(old) != _form(patch):
+    if old is not None and type(old) is not type(patch) and _form(old) != _form(patch):
         raise _Refused(f"it has {_form(patch)} where the object has {_form(old)}")
     if isinstance(patch, dict):
         return _merge_mappings(old, patch, schema)

@@ -22,8 +22,9 @@ def dig(data: Any, *keys: FieldKey) -> Any:
 
 def text(data: Any, *keys: FieldKey) -> str:
     """The scalar at these keys as a string. A number or a boolean is spelt as in YAML."""
-    found = dig(data, *keys)
-    return found if isinstance(found, str) else spell(found)
+    # The commonest call of a run, which is why it avoids further ones.
+    found = data.get(keys[0]) if len(keys) == 1 and type(data) is dict else dig(data, *keys)
+    return found if isinstance(found, str) else "" if found is None else spell(found)
 
 
 def mapping(data: Any, *keys: FieldKey) -> dict[str, Any]:

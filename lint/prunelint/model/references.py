@@ -10,7 +10,7 @@ from prunelint.manifests.fields import dig, sequence, text
 from prunelint.manifests.place import FieldKey
 from prunelint.model.apis import is_built_in
 from prunelint.model.kinds import read_helm_release, spec_of
-from prunelint.model.objects import HELM_RELEASE, OPERATOR_GROUP, Declared, Key
+from prunelint.model.objects import DEFINITION, HELM_RELEASE, OPERATOR_GROUP, Declared, Key
 
 Keys = tuple[FieldKey, ...]
 
@@ -55,20 +55,21 @@ class Reference(NamedTuple):
 
 def references(item: Declared) -> Iterator[Reference]:
     """The references in a manifest, without those that it marks as optional."""
-    if item.resource is None or item.id.group == OPERATOR_GROUP:
+    if item.resource is None or item.id.group == OPERATOR_GROUP or item.key.kind == DEFINITION:
         return
     namespace, is_release = item.id.namespace, item.key.kind == HELM_RELEASE
     pods = read_helm_release(item).release.target_namespace if is_release else namespace
     if is_release:
         yield from _of_release(item)
+    has_refs = not (is_built_in(item.id.group) or is_release)
     for keys, value in fields(spec_of(item), ("spec",)):
-        field, is_in_values = keys[-1], keys[1] == "values"
+        field = keys[-1]
         if field in ("claimName", "existingClaim") and isinstance(value, str):
             yield Reference(Use.MOUNT, keys, value, pods, "PersistentVolumeClaim", "")
         elif field in ("storageClassName", "storageClass") and isinstance(value, str):
             if item.key.kind != ("PersistentVolume", ""):  # there it is only a label to bind by
                 yield Reference(Use.STORAGE_CLASS, keys, value, "", "StorageClass")
-        elif not (is_built_in(item.id.group) or is_release or is_in_values):
+        elif has_refs and isinstance(value, dict) and keys[1] != "values":
             stem = _stem(keys)
             if stem and text(value, "name") and not stem.startswith(_NOT_NEEDED):
                 yield from _reference(Use.OTHER, keys, value, namespace)
@@ -82,12 +83,12 @@ def fields(data: Any, start: Keys) -> Iterator[tuple[Keys, Any]]:
     pending, seen = [(start, data)], set()
     while pending:
         keys, node = pending.pop()
-        if id(node) in seen or dig(node, "enabled") is False:
+        if id(node) in seen or (isinstance(node, dict) and node.get("enabled") is False):
             continue
         seen.add(id(node))  # an alias may repeat it many times
         for key, value in node.items() if isinstance(node, dict) else enumerate(node):
             yield (*keys, key), value
-            if isinstance(value, dict | list) and key not in _OPAQUE:
+            if isinstance(value, (dict, list)) and key not in _OPAQUE:
                 pending.append(((*keys, key), value))
 
 

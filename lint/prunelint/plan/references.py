@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import marshal
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 
+from prunelint.manifests.scalars import resolve
 from prunelint.model.apis import is_built_in
 from prunelint.model.holders import owned_by
 from prunelint.model.kinds import spec_of
@@ -20,6 +22,7 @@ _CAUSES = {
 }
 # An owner that loses these is blocked, which the plan already says.
 _OF_AN_OWNER = ("sourceRef", "kubeConfig")
+_FEW = 50
 
 
 class Lost:
@@ -51,13 +54,26 @@ class Lost:
 
         `target` is the cluster that its pods run on, if that is not its own.
         """
-        for reference in references(user):
+        for reference in references(user) if self._may_be_named_by(user) else ():
             is_of_pods = reference.use in (Use.MOUNT, Use.STORAGE_CLASS)
             cluster = target if target and is_of_pods else user.key.target
             for namespace in dict.fromkeys((reference.namespace, "")):
                 for key, outcome in self._by_name.get((namespace, reference.name), ()):
                     if key.target == cluster and reference.names(key, user.key):
                         yield reference, key, outcome
+
+    def _may_be_named_by(self, user: Declared) -> bool:
+        """False if no lost name is in its spec. To search a dump is quicker than to walk it."""
+        if self._names is None:
+            return True
+        return any(map(marshal.dumps(spec_of(user)).__contains__, self._names))
+
+    @cached_property
+    def _names(self) -> list[bytes] | None:
+        """The lost names, or None if they are many, or if one may be written as a non-string."""
+        names = {name for _, name in self._by_name}
+        is_text = all(name.isascii() and resolve(name) == name for name in names)
+        return [name.encode() for name in names] if is_text and len(names) <= _FEW else None
 
 
 def cases(change: Change, outcomes: Mapping[Key, Outcome], lost: Lost) -> Iterator[Case]:

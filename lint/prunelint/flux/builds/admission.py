@@ -21,6 +21,7 @@ from prunelint.quoting import shown
 # A later release may add a value to an enum.
 _KNOWN_RELEASES = VersionRange(until=(2, 10, 0))
 _NOT_APPLIED = ("disabled", "ignore", "ifnotpresent")
+_EVERY_KUSTOMIZATION = Fields({"prune": bool, "suspend": bool}, ("prune", "sourceRef"))
 
 
 class Refusal(NamedTuple):
@@ -70,7 +71,7 @@ def _is_applied(declared: Declared) -> bool:
 def _of_kustomization(declared: Declared) -> Iterator[_Fault]:
     """The faults that are the same in every API version of a Kustomization."""
     spec = spec_of(declared)
-    yield from _faults(spec, Fields({"prune": bool, "suspend": bool}, ("prune", "sourceRef")), ())
+    yield from _faults(spec, _EVERY_KUSTOMIZATION, ())
     if spec.get("deletionPolicy"):
         if not declared.api_version.endswith("/v1"):
             yield _Fault(("deletionPolicy",), "exists only in API version v1")
@@ -89,7 +90,7 @@ def _faults(value: Any, shape: Any, keys: Keys) -> Iterator[_Fault]:
             yield _Fault(keys, "must be a list")
         for index, item in enumerate(value) if isinstance(value, list) else ():
             yield from _faults(item, shape[0], (*keys, index))
-    elif isinstance(shape, Fields | dict):
+    elif isinstance(shape, (Fields, dict)):
         if not isinstance(value, dict):
             is_item = keys and isinstance(keys[-1], int)
             yield _Fault(keys, "must be a list of mappings" if is_item else "must be a mapping")
@@ -97,7 +98,8 @@ def _faults(value: Any, shape: Any, keys: Keys) -> Iterator[_Fault]:
             yield from _of_fields(value, shape, keys)
         else:
             for name, item in value.items():
-                yield from _faults(item, shape[str], (*keys, name))
+                if shape[str] is not type(item):
+                    yield from _faults(item, shape[str], (*keys, name))
     elif isinstance(shape, Choice):
         yield from _of_choice(str(value), shape, keys)
     elif isinstance(shape, Pattern):
@@ -119,8 +121,9 @@ def _of_fields(value: dict[str, Any], shape: Fields, keys: Keys) -> Iterator[_Fa
         elif len(present) > 1:
             yield _Fault((*keys, first), f"cannot be set beside `{second}`")
     for name, item in value.items():
-        if name in shape.shapes:
-            yield from _faults(item, shape.shapes[name], (*keys, name))
+        wanted = shape.shapes.get(name)
+        if wanted is not None and wanted is not type(item):
+            yield from _faults(item, wanted, (*keys, name))
 
 
 def _of_choice(value: str, shape: Choice, keys: Keys) -> Iterator[_Fault]:

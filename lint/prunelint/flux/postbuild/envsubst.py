@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 from prunelint import limits
@@ -47,6 +48,7 @@ class Expression(NamedTuple):
 Part = str | Expression
 
 
+@lru_cache(maxsize=1024)
 def parse(text: str) -> tuple[Part, ...]:
     """Split text into literals and expressions. Raises Invalid, Unclosed and OverLimit."""
     parts: list[Part] = []

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import marshal
 import re
+from collections.abc import Callable
 from typing import Any
 
+from prunelint.files import by_identity
 from prunelint.flux.postbuild.envsubst import Invalid, OverLimit, Unclosed
 from prunelint.flux.postbuild.expand import PLACEHOLDER, Expander, Variables
 from prunelint.flux.postbuild.yaml_round_trip import Position
 from prunelint.kustomize.build import Build
 from prunelint.kustomize.failures import Failure, Gap
 from prunelint.kustomize.resource import Resource
-from prunelint.manifests.fields import dig
+from prunelint.manifests.fields import dig, mapping
 from prunelint.manifests.place import FieldKey, Place
 from prunelint.model.objects import APPLY_POLICY_MARKER, PRUNE_MARKER, RECONCILE_MARKER
 from prunelint.quoting import shown
@@ -38,19 +40,32 @@ def find_sites(built: Build) -> tuple[Sites | None, ...]:
 
 
 def _sites_of_object(data: dict[str, Any]) -> Sites | None:
-    if "disabled" in [dig(data, "metadata", part, _OPT_OUT) for part in ("labels", "annotations")]:
-        return None
-    # Searching a dump is many times faster than a walk, and most objects end here.
-    dump = marshal.dumps(data)
-    return _sites(data) if b"${" in dump or b"$$" in dump else {}
+    # Clusters give an object other metadata, but mostly share the rest of it.
+    found = _sites(data, _shared_sites)
+    metadata = mapping(data, "metadata")
+    for part in ("labels", "annotations"):
+        if part in metadata and dig(metadata, part, _OPT_OUT) == "disabled":
+            return None
+    return found
 
 
-def _sites(node: Any) -> Sites:
-    found = {}
+@by_identity
+def _shared_sites(node: Any) -> Sites:
+    # Searching a dump is many times faster than a walk, and most searches end here.
+    dump = marshal.dumps(node)
+    return _sites(node) if b"${" in dump or b"$$" in dump else {}
+
+
+def _sites(node: Any, of_child: Callable[[Any], Sites] | None = None) -> Sites:
+    found: Sites = {}
     for key, value in node.items() if isinstance(node, dict) else enumerate(node):
-        below = _sites(value) if isinstance(value, (dict, list)) else {}
-        if below or _needs_substitution(value) or _needs_substitution(key):
+        if isinstance(value, str):
+            if "$" in value and _needs_substitution(value):
+                found[key] = {}
+        elif isinstance(value, (dict, list)) and (below := (of_child or _sites)(value)):
             found[key] = below
+        if isinstance(key, str) and "$" in key and _needs_substitution(key):
+            found.setdefault(key, {})
     return found
 
 
@@ -123,14 +138,15 @@ class _Rewriter:
     def rewrite(self, node: Any, sites: Sites, keys: tuple[FieldKey, ...]) -> Any:
         copy = node.copy()
         position: Position = "value" if isinstance(node, dict) else "item"
+        renamed = {}
         for key, below in sites.items():
             if below:
                 copy[key] = self.rewrite(node[key], below, (*keys, key))
             elif _needs_substitution(node[key]):
                 copy[key] = self._scalar(node[key], position, (*keys, key))
-        renamed = {
-            key: self._scalar(key, "key", (*keys, key)) for key in sites if _needs_substitution(key)
-        }
+        for key in sites if position == "value" else ():
+            if "$" in key and _needs_substitution(key):
+                renamed[key] = self._scalar(key, "key", (*keys, key))
         return {renamed.get(key, key): value for key, value in copy.items()} if renamed else copy
 
     def _scalar(self, text: str, position: Position, keys: tuple[FieldKey, ...]) -> Any:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import re
+from functools import lru_cache
 from typing import Any, Literal
 
 from prunelint.flux.postbuild.envsubst import Invalid, OverLimit
@@ -22,11 +23,13 @@ _WORD = re.compile(r"[\w$./][\w$./@{}-]*", re.ASCII)
 _FRAMES = {"key": "{}: v\n", "value": "k: {}\n", "item": "- {}\n"}
 
 
+@lru_cache(maxsize=1024)
 def is_block(text: str) -> bool:
     """Whether Flux writes the string as a literal block, where no character is special."""
     return "\n" in text and not text.endswith(" ") and not _NEEDS_ESCAPES.search(text)
 
 
+@lru_cache(maxsize=1024)
 def write(text: str) -> str:
     """The string as Flux writes it in YAML, quoted where needed."""
     if "\n" in text or _NEEDS_ESCAPES.search(text):
@@ -36,6 +39,7 @@ def write(text: str) -> str:
     return text
 
 
+@lru_cache(maxsize=1024)
 def read(written: str, position: Position) -> Any:
     """The value of substituted text, parsed as YAML 1.1, where `no` and `on` are booleans."""
     value = resolve(written, OLD_WORDS) if _WORD.fullmatch(written) else _parsed(written, position)
