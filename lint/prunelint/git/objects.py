@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import OrderedDict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -26,12 +27,12 @@ class GitObject(NamedTuple):
 
 
 class Objects:
-    """Reads a repository's blobs. It keeps in memory only those prefetched and not yet read."""
+    """Reads a repository's blobs. It keeps the latest of those prefetched, up to a bound."""
 
     def __init__(self, git: Git) -> None:
         self._git = git
         self._stream: Stream | None = None
-        self._ahead: dict[str, bytes] = {}
+        self._ahead: OrderedDict[str, bytes] = OrderedDict()
         self._bytes_ahead = 0
         self.on_disk: dict[str, Callable[[], bytes]] = {}
         """How to read the blobs that only the working tree or a merge in memory has."""
@@ -56,7 +57,7 @@ class Objects:
 
     def read(self, blob: str) -> bytes:
         if blob in self._ahead:
-            return self._take(blob)
+            return self._ahead[blob]  # kept, since what is searched first is often parsed later
         if blob in self.on_disk:
             return self.on_disk[blob]()
         if blob in self.borrowed:
@@ -93,17 +94,12 @@ class Objects:
             if answers[-1] and answers[-1].content is None:
                 break  # the rest is read when it is asked for
         while self._bytes_ahead > _BYTES_AHEAD:
-            self._take(next(iter(self._ahead)))
+            self._bytes_ahead -= len(self._ahead.popitem(last=False)[1])
 
     def close(self) -> None:
         if self._stream:
             self._git.stop(self._stream)
         self._stream = None
-
-    def _take(self, blob: str) -> bytes:
-        content = self._ahead.pop(blob)
-        self._bytes_ahead -= len(content)
-        return content
 
     def _request(self, names: Sequence[str], room: int | None = None) -> list[GitObject | None]:
         """The answers, in order. They end with the first object that there is no room for."""
