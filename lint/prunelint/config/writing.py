@@ -1,9 +1,9 @@
-"""Adds entries to the YAML files of a working tree, and keeps every byte that they hold."""
+"""Adds entries to the files of a working tree, and keeps every byte that they hold."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -71,15 +71,19 @@ def extended(path: str, content: bytes, lists: Mapping[str, Sequence[Any]]) -> b
     return content
 
 
+def with_lines(content: bytes, lines: Iterable[str]) -> bytes:
+    """The file with more lines at its end, in its own encoding and line ending."""
+    codec = Encoding.of(content).codec
+    newline, crlf = "\n".encode(codec), "\r\n".encode(codec)
+    ending = crlf if crlf in content else newline
+    is_open = content != Encoding.of(content).mark and not content.endswith(newline)
+    return content + ending * is_open + b"".join(line.encode(codec) + ending for line in lines)
+
+
 def _extended(place: Place, content: bytes, items: Sequence[Any]) -> bytes:
     parsed = parse(content)
     if not parsed.documents and not parsed.error:  # at most comments
-        encoding = Encoding.of(content)
-        text = encoding.decode(content)
-        ending = "\r\n" if "\r\n" in text else "\n"
-        lines = _NEW_FILE.block({str(place.keys[0]): list(items)})
-        text += ending * (text[-1:] not in ("", "\n"))
-        return encoding.encode(text + "".join(line + ending for line in lines))
+        return with_lines(content, _NEW_FILE.block({str(place.keys[0]): list(items)}))
     first, *rest = items
     content = apply(content, Append(place, first))
     if not rest:

@@ -1,0 +1,1 @@
+"""Makes the files that `init` adds to a repository."""
