@@ -84,7 +84,7 @@ def audit(
             done += 1
         entries, remarks, is_partial = remaining(), list[str](), False
         if live:
-            entries, remarks = confirmed(live, states, entries, rules)
+            entries, remarks = confirmed(live, states, entries, rules, doubts.deletions)
     except KeyboardInterrupt:  # which also ends Git's processes, so nothing more can be read
         entries, is_partial = list(_so_far(remaining(), states)), True
         remarks = [_interruption(steps, done, bool(live))]

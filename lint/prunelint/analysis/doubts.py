@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from prunelint.analysis import notices
-from prunelint.analysis.history.replay import CommitPlans, commit_record
+from prunelint.analysis.history.deletions import Deletions
+from prunelint.analysis.history.replay import CommitPlans
 from prunelint.analysis.project import Project
 from prunelint.findings.rule import Rule
 from prunelint.model.objects import Key
 from prunelint.model.state import State
 from prunelint.plan.records import Cause
-from prunelint.records.audit import CommitRecord, UnjudgedRecord
+from prunelint.records.audit import UnjudgedRecord
 from prunelint.words import count, listing
 
 _FILES_NAMED = 5
@@ -29,8 +30,7 @@ class Doubts:
         self.unjudged: list[UnjudgedRecord] = []
         self.unseen: dict[str, None] = {}
         """The files that lost objects while no cluster built them."""
-        self.deletions: dict[tuple[str, Key], CommitRecord] = {}
-        """By cluster and owner, the last commit that deleted it, taking it as not suspended."""
+        self.deletions = Deletions()
 
     def enter(self, step: CommitPlans) -> None:
         plans = {plan.head.root.name: plan for plan in step.plans.values()}
@@ -38,9 +38,8 @@ class Doubts:
         if cause := step.problem or next((c.value for c in causes if c in self._not_judged), None):
             self.unjudged.append(UnjudgedRecord(step.commit.id, cause))
         self.unseen.update(dict.fromkeys(step.unseen))
+        self.deletions.enter(step)
         for name, plan in plans.items():
-            for key in plan.assumed_not_suspended:
-                self.deletions[name, key] = commit_record(step.commit)
             if plan.outcomes:
                 sources = self._project.cluster(plan.base.root, step.commit.before).settings.sources
                 self._guesses.update(dict.fromkeys(notices.assumed_sources([(plan, sources)])))
@@ -58,7 +57,8 @@ class Doubts:
         yield from notices.assumed_roots([name for name in self._assumed_roots if name not in read])
         if states.keys() - read:
             yield from self._guesses
-        if owners := {key for name, key in self.deletions if name not in read}:
+        deleted = self.deletions.clusters
+        if owners := {key for name in deleted if name not in read for key in deleted[name]}:
             yield (
                 f"This assumes that `flux suspend` had not stopped {_named(owners)} when Git "
                 "removed it. `prunelint audit --live` finds what that left."

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from itertools import islice
 from typing import TYPE_CHECKING
 
 from prunelint import limits
 from prunelint.analysis import notices
+from prunelint.analysis.history.deletions import takers
 from prunelint.analysis.history.last_removal import last_removal
 from prunelint.analysis.history.ledger import Ledger
 from prunelint.analysis.history.replay import CommitPlans, Progress, commit_record, walk
 from prunelint.analysis.history.steps import steps_of
+from prunelint.analysis.not_in_git import Origins
 from prunelint.analysis.project import Project, Selection, site_of
 from prunelint.analysis.query import Query
 from prunelint.analysis.states import with_last_good_builds
@@ -29,6 +31,7 @@ from prunelint.findings.rule import Rule
 from prunelint.flux.desired_state import desired_state
 from prunelint.git.arrivals import as_commits
 from prunelint.git.comparison import side
+from prunelint.git.history import Commit
 from prunelint.git.repository import DEEPEN, Repository
 from prunelint.manifests.identity import ObjectId
 from prunelint.model.objects import Key
@@ -92,27 +95,39 @@ def why(
         answers = [_in_git(project, *each, ends, rules) for each in plans]
         contexts = {name: project.context(name) for name in states}
         read = live_why.read if live_why else ()
-        remarks = notices.about_plans({name: plan for name, _, plan in plans}, contexts, read)
-        return report(answers, remarks)
+        by_name = {name: plan for name, _, plan in plans}
+        named = {name: state.settings.sources for name, state in states.items()}
+        guesses = notices.about_guesses(by_name, named, read)
+        return report(answers, (*guesses, *notices.about_plans(by_name, contexts, read)))
 
     live_matches = live_why.find(query) if live_why else []
     if live_why and live_matches and all(map(live_why.is_beyond_git, live_matches)):
         return report(_only_in_the_cluster(project, query, live_why, live_matches, ends, rules))
 
-    near = [str(each) for each in query.near(ids)]
-    guess = f"Did you mean {', '.join(near)}?" if near else ""
+    origins = Origins(query, head.snapshot, states)
     unwanted = {root.name for root in project.roots(head.snapshot)} - states.keys()
-    with_progress = progress(f"{query} is not in Git now. {guess}".rstrip())
+    with_progress = progress(f"{query} is not in Git now. {origins.hint}".rstrip())
     steps = steps_of(project, tip)
-    commits = with_progress(as_commits(repository, steps, oldest_first=False), len(steps))
-    if commit := last_removal(project, commits, query, unwanted):
+
+    def search(wanted: Query, until: int) -> Commit | None:
+        commits = with_progress(as_commits(repository, steps[:until], oldest_first=False), until)
+        return last_removal(project, commits, wanted, unwanted)
+
+    commit = search(origins.search, len(steps))
+    if commit and origins.note_releases(project, commit, unwanted):
+        # A release left Git there, and the object itself may have left there or earlier.
+        commit = search(query, [step.id for step in steps].index(commit.id) + 1)
+    if commit:
         start = [step.id for step in steps].index(commit.id) - commit.may_join
         history = as_commits(repository, steps[start:])
         replayed = walk(project, history, lambda root: root.name not in unwanted)
         ledger = Ledger(project, rules)
         since = islice(replayed, commit.may_join, None)
-        if answers := list(_after_its_removal(project, since, query, states, ledger, live_why)):
-            return report(answers, (*ledger.notices(), *project.notices()))
+        assumed: dict[str, None] = {}
+        found = _after_its_removal(project, since, query, states, ledger, live_why, assumed)
+        if answers := list(found):
+            now = () if live_why else origins.notices()
+            return report(answers, (*now, *assumed, *ledger.notices(), *project.notices()))
     if live_why and live_matches:
         return report(_only_in_the_cluster(project, query, live_why, live_matches, ends, rules))
     if commit:
@@ -126,11 +141,11 @@ def why(
     if live_why and live_why.read:
         raise InputError(
             f"{query} is not in Git, and was not found in its history or in the cluster.",
-            guess or "Check its spelling, and give its kind, as in deployment/web.",
+            origins.guess or "Check its spelling, and give its kind, as in deployment/web.",
         )
     raise InputError(
         f"{query} is not in Git, and was not found in its history.",
-        guess
+        origins.hint
         or (DEEPEN if repository.is_shallow else "")
         or "`prunelint tree --objects` lists what is built. For what a chart or a foreign source "
         "made, add `--live`.",
@@ -193,12 +208,19 @@ def _after_its_removal(
     states: Mapping[str, State],
     ledger: Ledger,
     live_why: LiveWhy | None,
+    assumed: dict[str, None],
 ) -> Iterator[AnswerRecord]:
-    """The answers for a removed object, replayed from its removal until its fate is settled."""
+    """The answers for a removed object, replayed from its removal until its fate is settled.
+
+    It adds to `assumed` the notices on the roots and sources that the answers rest on.
+    """
     latest: dict[tuple[str, Key], AnswerRecord] = {}
     for step in islice(steps, limits.LAST_GOOD_BUILD_COMMITS):
         ledger.enter(step)
         latest.update(_outcomes(step, query))
+        assumed.update(dict.fromkeys(_assumptions(step, query, live_why.read if live_why else ())))
+        if live_why:
+            live_why.deletions.enter(step)
         if latest and all(answer.fate != Fate.BLOCKED.value for answer in latest.values()):
             break
     _single_match(query, (key.id for _, key in latest))
@@ -213,6 +235,20 @@ def _after_its_removal(
         found = [(site, each) for each in (live_why.existing(name, left) if live_why else left)]
         findings = (finding for group in by_commit(found) for finding in group.findings)
         yield answer._replace(findings=tuple(findings))
+
+
+def _assumptions(step: CommitPlans, query: Query, read: Collection[str]) -> Iterator[str]:
+    plans = {
+        pair: plan._replace(outcomes=own)
+        for pair, plan in step.plans.items()
+        if (own := {key: each for key, each in plan.outcomes.items() if query.matches(key.id)})
+    }
+    for pair in plans:
+        yield from (f"At {step.commit.id[:7]}: {each}" for each in notices.about_root(pair))
+    unread = [plan for plan in plans.values() if plan.head.root.name not in read]
+    bases = [plan.base for plan in unread]
+    yield from notices.assumed_roots([e.root.name for e in bases if notices.assumes_prune(e)])
+    yield from notices.assumed_sources((plan, plan.base.settings.sources) for plan in unread)
 
 
 def _outcomes(step: CommitPlans, query: Query) -> Iterator[tuple[tuple[str, Key], AnswerRecord]]:
@@ -231,12 +267,14 @@ def _outcomes(step: CommitPlans, query: Query) -> Iterator[tuple[tuple[str, Key]
         )
         for key in (key for key in plan.outcomes if query.matches(key.id)):
             alone = plan._replace(outcomes=_with_cascade(key, plan))
+            itself = [key] * (key in plan.assumed_not_suspended)
             yield (
                 (name, key),
                 _answer(name, key, plan, ends)._replace(
                     in_git=False,
                     removed_by=commit_record(step.commit),
                     objects=tuple(object_records(alone, name, ends)),
+                    unless_suspended=tuple(str(k.id) for k in (*itself, *takers(key, plan))),
                 ),
             )
 

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 import prunelint_rules
+from prunelint.cli import completion
 from prunelint.cli.options import (
     cluster_options,
     format_option,
@@ -21,8 +22,14 @@ from prunelint.report.formats import render_other
 
 
 @click.command()
-@click.argument("name", metavar="OBJECT")
-@click.option("-n", "--namespace", metavar="NAME", help="The object's namespace.")
+@click.argument("name", metavar="OBJECT", shell_complete=completion.objects)
+@click.option(
+    "-n",
+    "--namespace",
+    metavar="NAME",
+    shell_complete=completion.namespaces,
+    help="The object's namespace.",
+)
 @cluster_options
 @live_options
 @format_option("text", "json")

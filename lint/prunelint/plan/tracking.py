@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from enum import Enum, auto
 
+from prunelint.model.objects import Key
+from prunelint.plan.records import Cause, Reason
+
 
 class Tracking(Enum):
     """How Flux tracks a live object, or why it does not."""
@@ -37,3 +40,11 @@ def tracking_of(
     if only_inherits:
         return Tracking.INHERITED_LABELS
     return Tracking.NO_INVENTORY if owner_keeps_no_inventory else Tracking.UNTRACKED
+
+
+def probably_suspended(owner: Key) -> Reason:
+    """The reason for an object that is still there, although Git deleted its owner with prune on.
+
+    The fate is certain. The cause is inferred, as the suspension went with the owner.
+    """
+    return Reason(Cause.DELETED_WHILE_SUSPENDED, owner, observed=True, note="probably")

@@ -38,6 +38,8 @@ class AnswerRecord(NamedTuple):
     """Whether it exists in the cluster. None, like the next two, if the cluster was not read."""
     in_inventory: bool | None = None
     cluster_shows: str | None = None
+    unless_suspended: tuple[str, ...] = ()
+    """The deleted owners that took it, nearest first. A suspended one would have left it."""
 
 
 class WhyReport(NamedTuple):

@@ -66,11 +66,22 @@ def _lines(answer: AnswerRecord, width: int | None) -> Iterator[str]:
         verdict[0] = coloured(answer.fate) + verdict[0].removeprefix(answer.fate)
         is_supposed = answer.in_git or (answer.in_inventory and not commit)
         yield from _field("If removed" if is_supposed else "Fate", verdict)
+    if answer.unless_suspended:
+        yield from _field("Unless", wrapped(_unless(answer), room))
     if len(answer.objects) > 1:
         yield from ["", *fate_tree.lines(answer.objects)]
     for finding in answer.findings:
         at = commit and (commit.parent if finding.revision == "base" else commit.id)
         yield from ["", *finding_lines(finding, at, "", width)]
+
+
+def _unless(answer: AnswerRecord) -> str:
+    owners = " or ".join(ObjectId.parse(each).label for each in answer.unless_suspended)
+    left = "what it applied" if answer.id in answer.unless_suspended else "this object"
+    return (
+        f"{owners} was suspended in the cluster then. Git cannot show `flux suspend`, and it would "
+        f"have left {left} running."
+    ) + " `--live` looks for that." * (answer.cluster_shows is None)
 
 
 def _field(name: str, lines: Sequence[str]) -> Iterator[str]:

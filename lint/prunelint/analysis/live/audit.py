@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from prunelint.analysis.history.deletions import Deletions
 from prunelint.analysis.live import untracked
 from prunelint.analysis.live.clusters import LiveClusters
 from prunelint.cluster.cache import CachedReader
@@ -29,10 +30,11 @@ def confirmed(
     states: Mapping[str, State],
     entries: Sequence[Entry],
     rules: Sequence[Rule],
+    deletions: Deletions,
 ) -> tuple[list[Entry], list[str]]:
     """The leftovers as checked against the clusters, and notices.
 
-    They keep their order. Those that no commit explains come last.
+    They keep their order. Then come those that only the cluster shows, commit by commit.
     """
     found = [entry for entry in entries if entry[0] not in live.read]
     notices = list(live.notices)
@@ -43,7 +45,7 @@ def confirmed(
         if _has_inventories(state, ownership):
             everything, unread = untracked.labelled(cache)
             notices += _not_listed(name, unread)
-            finder = untracked.UntrackedObjects(live.project.settings, rules, cache)
+            finder = untracked.UntrackedObjects(live.project.settings, rules, cache, deletions)
             origins = {each.left.key: each for each in own if each.left.part == "unnamed"}
             kept = [each for each in kept if each.left.part != "unnamed" or each.left.key.target]
             # A kind that was not listed may hold more of them.
@@ -61,7 +63,10 @@ def confirmed(
             f"The cluster could not confirm {count(doubtful, 'leftover')}, listed from Git alone."
         )
     order = {each.commit: number for number, (_, each) in enumerate(entries)}
-    return sorted(found, key=lambda entry: order.get(entry[1].commit, len(entries))), notices
+    later = {each.commit for _, each in found if each.commit and each.commit not in order}
+    for commit in [*sorted(later, key=lambda commit: (commit.date, commit.id)), None]:
+        order[commit] = len(entries) + len(order)
+    return sorted(found, key=lambda entry: order[entry[1].commit]), notices
 
 
 def existing(own: list[Leftover], cache: CachedReader, ownership: Ownership) -> Iterator[Leftover]:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 
+from prunelint.analysis.history.deletions import Deletion, Deletions
 from prunelint.cluster.cache import AT_ONCE, CachedReader
 from prunelint.cluster.kustomizations import as_declared, as_manifest
 from prunelint.cluster.ownership import Ownership, labelled_owner
@@ -17,10 +18,11 @@ from prunelint.findings.locating import Location
 from prunelint.findings.rule import Rule
 from prunelint.manifests.identity import ObjectId
 from prunelint.model.kinds import read_helm_release
-from prunelint.model.objects import HELM_RELEASE, OWNER_NAME_LABEL, LiveMetadata
+from prunelint.model.objects import HELM_RELEASE, OWNER_NAME_LABEL, Declared, LiveMetadata
 from prunelint.model.state import State
 from prunelint.plan.leftovers import LeftBehind, described, untracked_reason
-from prunelint.plan.records import Case, Fate
+from prunelint.plan.records import Case, Cause, Fate, Reason
+from prunelint.plan.tracking import probably_suspended
 from prunelint.records.check import ObjectRecord
 
 
@@ -53,10 +55,12 @@ def labelled(cache: CachedReader) -> tuple[list[LiveObject], dict[str, str]]:
 class UntrackedObjects:
     """Turns untracked objects into leftovers, under the usual rules and allowances."""
 
-    def __init__(self, settings: Settings, rules: Sequence[Rule], cache: CachedReader) -> None:
-        self._levels = settings.levels
+    def __init__(
+        self, settings: Settings, rules: Sequence[Rule], cache: CachedReader, deletions: Deletions
+    ) -> None:
+        self._settings, self._deletions = settings, deletions
         self._rules = {cause: rule for rule in rules for cause in rule.causes}
-        self._allowed = allowances.gather(settings, (), [r.name for r in rules], date.today())
+        self._allowed: dict[str | None, allowances.Allowances] = {}
         self._cache = cache
 
     def leftover(
@@ -76,17 +80,22 @@ class UntrackedObjects:
             live=LiveMetadata(live_object.labels, live_object.annotations, False)
         )
         kustomization = ownership.kustomizations.get(owner)
+        commit, at = (origin.commit, origin.at) if origin else (None, Location())
         if origin:
             reason = origin.left.reason._replace(certain=True, observed=True)
         else:
             spec = kustomization.spec if kustomization else None
             reason = untracked_reason(item, owner, spec, state.flux)
+            deletion = self._deletions.clusters.get(name, {}).get(owner)
+            if deletion and _should_have_taken(deletion, item, reason, is_back=spec is not None):
+                reason, commit, at = probably_suspended(owner), deletion.commit, deletion.at
 
         rule = self._rules[reason.cause]
-        level = self._levels(name).get(rule.name, rule.severity)
+        level = self._settings.levels(name).get(rule.name, rule.severity)
         if level == "off":
             return None
-        _, allowed = next(self._allowed.split(rule.name, name, Case(reason, (item,))))
+        in_force = self._allowances(commit.id if commit else None)
+        _, allowed = next(in_force.split(rule.name, name, Case(reason, (item,))))
         whole = (
             self._cache.get(live_object.id, True)
             if live_object.id.group_kind == HELM_RELEASE
@@ -100,11 +109,11 @@ class UntrackedObjects:
         )
         return Leftover(
             described(left, manifest or item, chart),
-            origin.commit if origin else None,
+            commit,
             rule.name,
             level,
             allowed or (origin.allowed if origin else None),
-            origin.at if origin else Location(),
+            at,
             ObjectRecord(
                 cluster=name,
                 id=str(live_object.id),
@@ -120,3 +129,19 @@ class UntrackedObjects:
                 revision="base",
             ),
         )
+
+    def _allowances(self, commit: str | None) -> allowances.Allowances:
+        if commit not in self._allowed:
+            self._allowed[commit] = allowances.gather(
+                self._settings, (), (), date.today(), commit=commit
+            )
+        return self._allowed[commit]
+
+
+def _should_have_taken(deletion: Deletion, item: Declared, reason: Reason, is_back: bool) -> bool:
+    """Whether an object outlived its owner's deletion with no marker to explain that.
+
+    Under a later Kustomization of the same name, it must be one that Git listed then.
+    """
+    is_its_own = item.key in deletion.objects or not is_back
+    return is_its_own and reason.cause is not Cause.PRUNE_MARKER

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from prunelint.analysis.history.deletions import Deletions
 from prunelint.analysis.live.audit import existing
 from prunelint.analysis.live.clusters import LiveClusters
 from prunelint.analysis.live.untracked import UntrackedObjects
@@ -59,6 +60,8 @@ class LiveWhy:
         self._clusters, self._states, self._rules = clusters, states, rules
         self.read = clusters.read.keys()
         self.notices = clusters.notices
+        self.deletions = Deletions()
+        """What history deleted, for the caller to fill in."""
         self.refusal: InputError | None = None
         """The error to raise if the object is found nowhere, and a kind could not be read."""
 
@@ -149,7 +152,8 @@ class LiveWhy:
         """The answer with a leftover's fate and findings if the object is untracked, else as is."""
         cluster, live_object, ownership = live_match
         cache = self._clusters.read[cluster][0].cache
-        untracked = UntrackedObjects(self._clusters.project.settings, self._rules, cache)
+        settings = self._clusters.project.settings
+        untracked = UntrackedObjects(settings, self._rules, cache, self.deletions)
         is_untracked = (
             ownership.tracking(live_object) is Tracking.UNTRACKED and not live_object.is_terminating
         )
@@ -184,12 +188,20 @@ class LiveWhy:
         if isinstance(live_object, Unreadable):
             return answer._replace(cluster_shows=f"Not analysed: {live_object.why}.")
         if live_object is None:
-            return answer._replace(in_cluster=False, cluster_shows="It is not there.")
+            # A deleted owner is gone either way: what it applied would show a suspension.
+            doubt = answer.unless_suspended if answer.id in answer.unless_suspended else ()
+            return answer._replace(
+                in_cluster=False, cluster_shows="It is not there.", unless_suspended=doubt
+            )
         is_explained = answer.in_git or any(answer.id in each.objects for each in answer.findings)
         if answer.removed_by and not is_explained:
             # By Git's history it was deleted, so something outside Git has kept it.
-            answer = self._as_leftover(answer, LiveMatch(answer.cluster, live_object, ownership))
+            # If an inventory still lists it, that is what kept the topmost of its owners.
+            chain = [live_object, *(o.live_object for o in _owner_chain(live_object, ownership))]
+            top = chain[-1] if str(chain[-1].id) in answer.unless_suspended else live_object
+            answer = self._as_leftover(answer, LiveMatch(answer.cluster, top, ownership))
         return answer._replace(
+            unless_suspended=(),
             in_cluster=True,
             in_inventory=bool(ownership.holders(live_object)),
             cluster_shows=_in_words(live_object, ownership),
