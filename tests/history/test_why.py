@@ -1,14 +1,21 @@
+import json
+
 import pytest
 
 from fleet import DROP_SERVICE, PRUNE_OFF, short
 from prunelint.analysis.query import Query
+from prunelint.cli.why import why
 from prunelint.manifests.identity import ObjectId
 
 WEB = "clusters/prod/web.yaml"
 
 
+def ask(fleet, *args):
+    return fleet.call(*args, command=why)
+
+
 def answer(fleet, *args):
-    (only,) = fleet.report("why", *args)["answers"]
+    (only,) = json.loads(ask(fleet, *args, "--format", "json").stdout)["answers"]
     return only
 
 
@@ -110,3 +117,53 @@ def test_an_ambiguous_name_gets_the_ids_that_it_may_mean(make_fleet):
     done = make_fleet({"apps/web/copy.yaml": copy}).run("why", "svc/web")
     assert done.returncode == 2
     assert "Service/db/web and Service/web/web" in done.stderr
+
+
+def test_what_a_deleted_kustomization_took_would_have_outlived_a_suspension(make_fleet):
+    fleet = make_fleet()
+    fleet.commit(DROP_SERVICE)
+    fleet.commit({WEB: None})
+    assert answer(fleet, "svc/web")["unless_suspended"] == []
+    found = answer(fleet, "deploy/web")
+    assert found["fate"] == "deleted"
+    assert list(map(short, found["unless_suspended"])) == ["Kustomization/flux-system/web"]
+    assert "Unless      Kustomization flux-system/web was suspended" in ask(fleet, "deploy/web").stdout
+
+
+def test_an_object_named_after_a_release_was_probably_made_by_it(make_fleet):
+    fleet = make_fleet({"apps/web/release.yaml": {"$from": "samples/release.yaml"}})
+    probably = "HelmRelease web/cache probably made it"
+    for name in ("deploy/cache", "sts/cache-master", "pvc/data-cache-0"):
+        assert probably in ask(fleet, name).stderr
+    for other in (["deploy/cached"], ["deploy/cache", "-n", "db"], ["ks/cache"]):
+        assert probably not in ask(fleet, *other).stderr
+    commit = fleet.commit({"apps/web/release.yaml": None})
+    fleet.commit(DROP_SERVICE)
+    done = ask(fleet, "deploy/cache")
+    assert (done.returncode, probably in done.stderr) == (2, True)
+    assert f"left Git in {commit[:7]}" in done.stderr
+
+
+def test_a_release_does_not_hide_the_removal_of_its_namesake(make_fleet):
+    release = {"$from": "samples/release.yaml", "metadata": {"name": "web"}}
+    fleet = make_fleet({"apps/web/release.yaml": release})
+    commit = fleet.commit(DROP_SERVICE)
+    assert "If it is there today, HelmRelease web/web probably" in ask(fleet, "svc/web").stdout
+    fleet.commit({"apps/web/release.yaml": None})
+    assert answer(fleet, "svc/web")["removed_by"]["id"] == commit
+
+
+def test_an_object_in_a_file_that_nothing_builds_is_said_to_be_there(make_fleet):
+    spare = {"$from": "apps/web/service.yaml", "metadata": {"name": "spare"}}
+    done = ask(make_fleet({"attic/spare.yaml": spare}), "svc/spare")
+    assert done.returncode == 2
+    assert "is not built by any cluster" in done.stderr
+    assert "It is written in attic/spare.yaml" in done.stderr
+
+
+def test_the_children_of_a_retired_root_still_prune(make_fleet):
+    fleet = make_fleet({"clusters/test/settings.yaml": "", ".prunelint": "clusters: [{path: clusters/test}]"})
+    fleet.commit({"clusters/prod": None, **DROP_SERVICE})
+    assert answer(fleet, "svc/web")["fate"] == "deleted"
+    assert "The root clusters/prod is removed" in ask(fleet, "svc/web").stdout
+    assert "Flux never saw it leave" in ask(fleet, "deploy/web").stderr

@@ -164,6 +164,35 @@ def test_why_explains_an_object_that_git_takes_for_deleted(site):
     found = answer(site, "svc/web")
     assert (found["removed_by"]["id"], found["fate"]) == (commit, "orphaned")
     assert found["findings"][0]["fix"][0].endswith("kubectl delete -n web service/web")
+    assert (found["cause"], found["unless_suspended"]) == ("deleted-while-suspended", [])
+    assert "was probably suspended" in found["explanation"]
+
+
+def test_audit_takes_what_outlived_its_kustomization_for_a_suspension(site):
+    site.start()
+    commit = site.commit({"clusters/prod/web.yaml": None})
+    site.reconcile()
+    site.server.delete(WEB)
+    left = (commit, "deleted-while-suspended")
+    assert leftovers(site.report("audit")) == {
+        "Deployment.apps/web/web": left,
+        "Service/web/web": left,
+    }
+    assert site.run("audit", "--write-baseline").returncode == 0
+    assert site.run("audit").returncode == 0
+
+
+def test_why_finds_the_suspended_parent_of_a_kustomization_that_still_runs(site):
+    inner = kustomization("web/inner", "./apps/inner", "flux-system")
+    inner["spec"]["sourceRef"]["namespace"] = "flux-system"
+    site.start({"apps/web/inner.yaml": [inner], "apps/inner/deep.yaml": [config_map("web/deep")]})
+    site.commit({"clusters/prod/web.yaml": None})
+    site.reconcile()
+    site.server.delete(WEB)
+    found = answer(site, "cm/deep")
+    assert (found["fate"], found["cause"]) == ("orphaned", "deleted-while-suspended")
+    assert "Kustomization flux-system/web was probably suspended" in found["explanation"]
+    assert [short(each) for each in found["findings"][0]["objects"]] == ["Kustomization/web/inner"]
 
 
 def test_why_follows_a_foreign_object_up_through_the_inventories(site):

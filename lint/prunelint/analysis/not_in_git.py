@@ -35,6 +35,8 @@ class Origins:
         self._files = list(_files_declaring(query, files, states.values()))
         self._wrong_roots = list(notices.wrong_roots(states))
         near = query.near(key.id for state in states.values() for key in state.objects)
+        self.where = "built by any cluster" if self._files else "in Git"
+        """What the object is not, for a message."""
         self.guess = f"Did you mean {', '.join(map(str, near))}?" if near else ""
 
     @property

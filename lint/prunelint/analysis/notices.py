@@ -65,6 +65,7 @@ def about_plans(
                     f"good build, at {commit[:7]}."
                 )
         yield from _failing_new_owners(plan)
+        yield from _undeclared_root(plan)
     if assuming := {name: plan for name, plan in plans.items() if plan.assumed_not_suspended}:
         context = contexts[next(iter(assuming))] if len(assuming) == 1 else None
         yield _suspension(assuming.values(), context)
@@ -120,6 +121,17 @@ def assumed_sources(plans: Iterable[tuple[Plan, Collection[str]]]) -> Iterator[s
         yield (
             f"Git does not define {label}. It is assumed to be this repository, because its paths "
             "exist here."
+        )
+
+
+def _undeclared_root(plan: Plan) -> Iterator[str]:
+    """A notice if the file that declares the root goes while its folder stays."""
+    root = plan.head.root
+    if plan.outcomes and root.is_declared and root.place and root.place.path not in plan.head.files:
+        yield (
+            f"This change deletes {root.place.path}, which declares a cluster's root. The report "
+            f"assumes that this cluster still runs, and still syncs {root.path or '.'}/. If it is "
+            "retired or pointed elsewhere first, its findings do not apply."
         )
 
 

@@ -144,7 +144,7 @@ def why(
             origins.guess or "Check its spelling, and give its kind, as in deployment/web.",
         )
     raise InputError(
-        f"{query} is not in Git, and was not found in its history.",
+        f"{query} is not {origins.where}, and was not found in its history.",
         origins.hint
         or (DEEPEN if repository.is_shallow else "")
         or "`prunelint tree --objects` lists what is built. For what a chart or a foreign source "

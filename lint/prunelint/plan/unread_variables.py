@@ -22,14 +22,37 @@ def renamed(change: Change) -> Iterator[Outcome]:
         if before is None or after.failure:
             continue
         answers: dict[str, bool] = {}
-        for item in (each for each in before.objects.values() if each.id.has_variable):
-            names = _PLACEHOLDER.findall(f"{item.id.namespace} {item.id.name}")
+        stale = _stale_settings(after, change)
+        for item in (each for each in before.objects.values() if stale or each.id.has_variable):
+            written = f"{item.id.namespace} {item.id.name}"
+            names = [*_PLACEHOLDER.findall(written), *(n for n in stale if stale[n] in written)]
             for name in names if item.key in after.objects else ():
                 if name not in answers:
                     answers[name] = _may_differ(name, after, change)
                 if answers[name]:
                     yield Outcome(item, key, Fate.UNKNOWN, _changed(name, after.spec))
                     break
+
+
+def _stale_settings(owner: Owner, change: Change) -> dict[str, str]:
+    """The `variables` of the settings that stay as they are, although their source is edited."""
+    old, new = change.base.settings.variables, change.head.settings.variables
+    return {
+        name: value
+        for name, value in new.items()
+        if value and old.get(name) == value and owner.spec.variable_sources
+        if not _is_readable(name, owner.spec, change.head) and _may_differ(name, owner, change)
+    }
+
+
+def _is_readable(name: str, spec: OwnerSpec, state: State) -> bool:
+    """Whether Git shows the variable's value, so that the settings are not used for it."""
+    holders = (state.objects.get(each.key) for each in spec.variable_sources)
+    documents = (each.resource.data for each in holders if each and each.resource)
+    return name in mapping(spec_of(spec.declared), "postBuild", "substitute") or any(
+        text(each, "kind") == "ConfigMap" and "sops" not in each and name in mapping(each, "data")
+        for each in documents
+    )
 
 
 def doubted(verdict: Verdict, item: Declared, owner: Owner) -> Verdict:

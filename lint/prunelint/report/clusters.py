@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 
 from prunelint.words import listing
 
+_TOP = "the top folder"
 _ALL_FROM = 4
 _PATTERNS_SHOWN = 5
 _DEEPEST = 8
@@ -52,7 +53,8 @@ class ClusterNames:
                 return f"{share}{including or ','} but not {excluding}"
         shown = list(patterns)[: most + (len(patterns) == most + 1)]
         rest = len(chosen) - sum(patterns[pattern] for pattern in shown)
-        return listing([*map(quote, shown), *([f"{rest} more"] if rest else [])], most + 1)
+        names = (_TOP if each == "." else quote(each) for each in shown)
+        return listing([*names, *([f"{rest} more"] if rest else [])], most + 1)
 
     def _patterns(self, chosen: set[str]) -> Counter[str]:
         """The widest patterns that cover the clusters, each with the number that it matches."""
