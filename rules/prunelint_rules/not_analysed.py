@@ -20,7 +20,8 @@ _WOULD_HELP = {
     "Otherwise `--live` names its objects.",
     "undefined-source": "If that source is this repository, say so: `--source {source}=.`",
     "unfetched-ref": "Fetch that ref, for instance with `git fetch --tags`.",
-    "unknown-variable": "Give its value under `variables` in .prunelint, or use `--live`.",
+    "unknown-variable": "Give its value under `variables` in .prunelint, or use `--live`. If "
+    "this change alters the value, merge its old value there first, and change both together.",
     "resource-set": "Check what it stops making: a ResourceSet always prunes.",
     "helm-chart": "To see what Helm deletes, check again with `--charts`.",
     "chart-values": "Give variables under `variables` in .prunelint. For other values, compare "

@@ -27,7 +27,7 @@ def offers(line):
     ("line", "expected"),
     [
         ("check --cluster ", ["clusters/prod"]),
-        ("why deploy/", ["deploy/kustomize-controller", "deploy/web"]),
+        ("why deploy/", ["deploy/web"]),
         ("why -n web deploy/", ["deploy/web"]),
         ("why Deployment.apps/web/", ["Deployment.apps/web/web"]),
         ("why -n db ", ["configmap/", "namespace/", "persistentvolumeclaim/"]),

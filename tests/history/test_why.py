@@ -127,7 +127,9 @@ def test_what_a_deleted_kustomization_took_would_have_outlived_a_suspension(make
     found = answer(fleet, "deploy/web")
     assert found["fate"] == "deleted"
     assert list(map(short, found["unless_suspended"])) == ["Kustomization/flux-system/web"]
-    assert "Unless      Kustomization flux-system/web was suspended" in ask(fleet, "deploy/web").stdout
+    assert (
+        "Unless      Kustomization flux-system/web was suspended" in ask(fleet, "deploy/web").stdout
+    )
 
 
 def test_an_object_named_after_a_release_was_probably_made_by_it(make_fleet):
@@ -162,7 +164,9 @@ def test_an_object_in_a_file_that_nothing_builds_is_said_to_be_there(make_fleet)
 
 
 def test_the_children_of_a_retired_root_still_prune(make_fleet):
-    fleet = make_fleet({"clusters/test/settings.yaml": "", ".prunelint": "clusters: [{path: clusters/test}]"})
+    fleet = make_fleet(
+        {"clusters/test/settings.yaml": "", ".prunelint": "clusters: [{path: clusters/test}]"}
+    )
     fleet.commit({"clusters/prod": None, **DROP_SERVICE})
     assert answer(fleet, "svc/web")["fate"] == "deleted"
     assert "The root clusters/prod is removed" in ask(fleet, "svc/web").stdout

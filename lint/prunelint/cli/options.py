@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from prunelint.cli import completion
 from prunelint.config.versions import is_version
 from prunelint.files import clean
 from prunelint.names import SOURCE_KINDS
@@ -59,6 +60,7 @@ cluster_options = _all(
         "clusters",
         metavar="PATH",
         multiple=True,
+        shell_complete=completion.clusters,
         help="Only the cluster with this root, declaring it if it was not found. Repeatable.",
     ),
     click.option(

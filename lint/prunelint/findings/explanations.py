@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from prunelint.model.objects import HELM_RELEASE, OPERATOR_GROUP
 from prunelint.plan.records import Cause, Outcome, Reason
+from prunelint.plan.tracking import INFERRED
 
 _CLAUSES = {
     Cause.PRUNED: "{culprit} has prune on",
@@ -58,6 +59,8 @@ def because(reason: Reason) -> str:
     """A reason as a clause, such as `because Kustomization flux-system/web has prune off`."""
     if reason.cause is Cause.NOT_IN_INVENTORY and reason.note:
         return f"because {reason.culprit.id.label} {reason.note}"
+    if reason.cause is Cause.DELETED_WHILE_SUSPENDED and reason.note == INFERRED:
+        return f"because {reason.culprit.id.label} was probably suspended when it was deleted"
     if reason.cause is Cause.PRUNED and reason.culprit.id.group == OPERATOR_GROUP:
         return f"because {reason.culprit.id.label} always prunes"
     if reason.cause is Cause.PRUNED and reason.culprit.kind == HELM_RELEASE:

@@ -7,6 +7,9 @@ from enum import Enum, auto
 from prunelint.model.objects import Key
 from prunelint.plan.records import Cause, Reason
 
+INFERRED = "inferred"
+"""The note of a reason whose cause nothing shows any more."""
+
 
 class Tracking(Enum):
     """How Flux tracks a live object, or why it does not."""
@@ -47,4 +50,4 @@ def probably_suspended(owner: Key) -> Reason:
 
     The fate is certain. The cause is inferred, as the suspension went with the owner.
     """
-    return Reason(Cause.DELETED_WHILE_SUSPENDED, owner, observed=True, note="probably")
+    return Reason(Cause.DELETED_WHILE_SUSPENDED, owner, observed=True, note=INFERRED)
