@@ -11,7 +11,7 @@ from prunelint.report import markdown, saved, text
 RELEASES = pytest.mark.parametrize(
     "folder", sorted((PROJECT / "fixtures/stored").iterdir()), ids=lambda folder: folder.name
 )
-CHANGE = {**DROP_SERVICE, "apps/web/deployment.yaml": None, "clusters/prod/db.yaml": None}
+CHANGE = {**DROP_SERVICE, "clusters/prod/db.yaml": None}
 
 
 def holds(new, old):
