@@ -116,7 +116,8 @@ def untracked_reason(
     """
     # Some Flux versions omit from the inventory what they skip, although it is still declared.
     certain = spec is None or markers.skip(item, flux) is None
-    note = "has no inventory entry to prune by" if spec else "is not in this cluster"
+    gone = "is not in this cluster, and may have been deleted while suspended"
+    note = "has no inventory entry to prune by" if spec else gone
     reason = Reason(Cause.NOT_IN_INVENTORY, owner, None, certain, observed=True, note=note)
     if marker := markers.guard(item, flux):
         return reason._replace(cause=Cause.PRUNE_MARKER, note=f"{marker.name}: {marker.value}")
