@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from prunelint.files import Memory
+from prunelint.files import Memory, overlay
 from prunelint.flux.builds.render import Options, render
 from prunelint.flux.sources.artifact import including, subfolder
 from trees import tree_of
@@ -95,3 +95,25 @@ def test_a_build_is_the_same_wherever_its_reads_are(path):
         assert differs or built(after, path)[1:] == result[1:]
         assert differs or [r.data for r in built(after, path)[0]] == [r.data for r in result[0]]
     assert answers == {True, False}
+
+
+def test_a_large_snapshot_shares_its_files_and_answers_like_a_small_one(monkeypatch):
+    monkeypatch.setattr(overlay, "LARGE", 4)
+    monkeypatch.setattr(overlay, "MOST_EDITS", 12)
+    choose = random.Random(1)
+    names = [f"{top}/{folder}/{name}.md" for top in "ab" for folder in "cd" for name in "ef"]
+    expected = dict.fromkeys(names, "0")
+    history = [(tree_of({}).changed(expected), expected)]
+    for step in range(60):
+        edits = {name: choose.choice([None, str(step)]) for name in choose.sample(names, 2)}
+        expected = {name: blob for name, blob in (expected | edits).items() if blob}
+        history.append((history[-1][0].changed(edits), expected))
+    assert not all(isinstance(snapshot.files, dict) for snapshot, _ in history)
+    for snapshot, files in history:
+        fresh = tree_of({}).changed(files)
+        assert snapshot.files == files and len(snapshot.files) == len(files)
+        assert snapshot.select(is_note) == fresh.select(is_note)
+        assert not snapshot.changes_since(fresh).paths
+        for directory in ("", "a", "a/c", "b/d"):
+            assert snapshot.entries(directory) == fresh.entries(directory)
+            assert snapshot.is_directory(directory) == fresh.is_directory(directory)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, MutableMapping
 from typing import Any, Protocol
 
 from prunelint.files.memory import Memory
+from prunelint.files.overlay import copy_for_edits
 from prunelint.files.tree import Caveat, File, T
 from prunelint.reads import Changes, Reads, Recorder, Selection
 
@@ -43,7 +44,7 @@ class Snapshot:
         """An empty snapshot; `changed` makes the others."""
         self.blobs = blobs
         self.memory = memory
-        self.files: dict[str, str] = {}
+        self.files: MutableMapping[str, str] = {}
         """Every path but directories, with its blob id, SYMLINK or SUBMODULE.
 
         Reading this is not recorded, so a build must use `select`.
@@ -51,7 +52,7 @@ class Snapshot:
         self.pin = ""
         self.identity: Hashable = "snapshot"
         # `files`, plus DIRECTORY at each directory and its listing at its path and a slash.
-        self._facts: dict[str, Any] = {"": DIRECTORY, "/": ()}
+        self._facts: MutableMapping[str, Any] = {"": DIRECTORY, "/": ()}
         self._selected: dict[Selection, _Files] = {}
         # Other snapshots are known by their version, so that none keeps another in memory.
         self._version = object()
@@ -77,8 +78,8 @@ class Snapshot:
     def changed(self, changes: Mapping[str, str | None]) -> Snapshot:
         """A copy with these paths set, or removed where the value is None."""
         other = Snapshot(self.blobs, self.memory)
-        files = other.files = self.files.copy()
-        facts = other._facts = self._facts.copy()
+        files = other.files = copy_for_edits(self.files, len(changes))
+        facts = other._facts = copy_for_edits(self._facts, len(changes))
         if files:
             paths = frozenset(path for path, blob in changes.items() if files.get(path) != blob)
             other._differences[self._version], other._inherited = paths, (self._selected, paths)
