@@ -42,7 +42,7 @@ class ObjectId(NamedTuple):
     @property
     def has_variable(self) -> bool:
         """Whether a part of it is a post-build variable that only the cluster knows."""
-        return has_variable(str(self))
+        return has_variable("/".join(self))
 
     @property
     def qualified_name(self) -> str:

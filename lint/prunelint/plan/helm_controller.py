@@ -145,6 +145,9 @@ def _successor(before: HelmRelease, added: list[HelmRelease], change: Change) ->
 
 def _changed(before: HelmRelease, after: HelmRelease, change: Change) -> Reason | None:
     """The reason, if an edit of the HelmRelease reinstalls or abandons its release."""
+    source = before.chart_source
+    if before is after and change.base.objects.get(source) is change.head.objects.get(source):
+        return None
     key, flux, old, new = before.key, change.base.flux, before.release, after.release
     reinstalls = versions.CHANGED_RELEASE_IS_REINSTALLED
     if old.cluster != new.cluster:

@@ -17,7 +17,8 @@ def taken_by(needed: Key, change: Change) -> Key | None:
         no_longer_makes_it = provider.key in head.objects
         if provider.key in change.deleted_keys or no_longer_makes_it:
             return provider.key
-    return needed.namespace_key if needed.namespace_key in change.deleted_keys else None
+    is_in_a_deleted_one = change.deleted_keys and needed.namespace_key in change.deleted_keys
+    return needed.namespace_key if is_in_a_deleted_one else None
 
 
 def is_missing(needed: Key, state: State) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from enum import IntFlag, auto
 from typing import Any, NamedTuple
 
@@ -43,25 +43,51 @@ class FluxFileIndex(NamedTuple):
 
 
 def index_flux_files(snapshot: Snapshot) -> FluxFileIndex:
-    manifests = [
-        (path, blob)
-        for path, blob in snapshot.select(_is_manifest)
-        if blob not in (SYMLINK, SUBMODULE)
-    ]
-    snapshot.prefetch((blob for _, blob in manifests), _topics)
-    found, directories = [], set()
+    return snapshot.memory.get(_Indexer, _Indexer).index(snapshot)
+
+
+class _Indexer:
+    """Brings the last index to another revision, by reading only the files that differ."""
+
+    def __init__(self) -> None:
+        self._manifests: tuple[tuple[str, str], ...] = ()
+        self._topics: dict[tuple[str, str], int] = {}
+        self._index = FluxFileIndex((), (), frozenset())
+
+    def index(self, snapshot: Snapshot) -> FluxFileIndex:
+        manifests = snapshot.select(_is_manifest)
+        if manifests is self._manifests:
+            return self._index
+        new = [each for each in manifests if each not in self._topics]
+        snapshot.prefetch((blob for _, blob in new), _topics)
+        added = {each: _topics_of(snapshot, each[1]) for each in new}
+        removed = {each: self._topics.pop(each) for each in self._topics.keys() - manifests}
+        self._manifests = manifests
+        self._topics.update(added)
+        if _index_of(added) != _index_of(removed):
+            self._index = _index_of(self._topics)
+        return self._index
+
+
+def _index_of(topics: Mapping[tuple[str, str], int]) -> FluxFileIndex:
+    files, listings, directories = [], [], set()
     any_object = Topic.OBJECT.value
-    for path, blob in manifests:
-        try:
-            topics = snapshot.derive(blob, _topics)
-        except FileTooLarge:
-            continue  # a build that needs it says so
-        if topics & any_object:
-            directories.add(path.rpartition("/")[0])
-        if topics & ~any_object:
-            found.append((path, blob, topics))
-    listings = tuple(entry for entry in manifests if entry[0].rpartition("/")[2] in NAMES)
-    return FluxFileIndex(tuple(found), listings, frozenset(directories))
+    for (path, blob), found in topics.items():
+        directory, _, name = path.rpartition("/")
+        if found & any_object:
+            directories.add(directory)
+        if found & ~any_object:
+            files.append((path, blob, found))
+        if name in NAMES and blob not in (SYMLINK, SUBMODULE):
+            listings.append((path, blob))
+    return FluxFileIndex(tuple(sorted(files)), tuple(sorted(listings)), frozenset(directories))
+
+
+def _topics_of(snapshot: Snapshot, blob: str) -> int:
+    try:
+        return 0 if blob in (SYMLINK, SUBMODULE) else snapshot.derive(blob, _topics)
+    except FileTooLarge:
+        return 0  # a build that needs it says so
 
 
 def _is_manifest(path: str) -> bool:
