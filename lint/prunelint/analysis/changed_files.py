@@ -7,7 +7,7 @@ from posixpath import basename, dirname
 
 from prunelint.files import Snapshot, clean, join
 from prunelint.flux.builds.gaps import without_version
-from prunelint.flux.roots.references import FileReferences
+from prunelint.flux.roots.references import FileReferences, ancestors
 from prunelint.flux.roots.scan import FOUND_BY_ENDING, index_flux_files
 from prunelint.kustomize.file import NAMES
 from prunelint.manifests.documents import MANIFEST_ENDINGS, documents_of
@@ -22,12 +22,15 @@ def may_reach_a_build(base: Snapshot, head: Snapshot) -> bool:
     """Whether the change may affect a Flux v2 build. False only if it certainly cannot.
 
     A build reads a file because it scans for manifests, because Flux looks for that name, or
-    because something names it. Any file may also be what keeps a directory in existence.
+    because something names it or its chart. Any file may also be what keeps a directory in
+    existence.
     """
     changed = base.differences(head)
     for path in changed:
         is_special = basename(path).startswith(".") or path.endswith(FOUND_BY_ENDING)
         if is_special or not (_is_file_or_absent(base, path) and _is_file_or_absent(head, path)):
+            return True
+        if any(_is_in_a_chart(each, path) for each in (base, head)):
             return True
     names, found = set(map(basename, changed)), index_flux_files(head)
     inventories = [*found.kustomization_files, *((path, blob) for path, blob, _ in found.files)]
@@ -111,6 +114,10 @@ def _objects_through(snapshot: Snapshot, entries: Iterable[str]) -> set[tuple[st
             pending += new
     others = {("", "", entry) for entry in seen if entry.startswith("//")}
     return others | _objects_in(snapshot, (p for p in seen if p.endswith(FOUND_BY_ENDING)))
+
+
+def _is_in_a_chart(snapshot: Snapshot, path: str) -> bool:
+    return any(snapshot.blob(clean(f"{each}/Chart.yaml")) for each in ancestors(dirname(path)))
 
 
 def _is_file_or_absent(snapshot: Snapshot, path: str) -> bool:

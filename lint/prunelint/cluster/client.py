@@ -22,7 +22,10 @@ _LIST_SECONDS = 300  # for all its pages
 
 _SECRET = ("Secret", "")
 # No other annotation is kept: kubectl's last-applied-configuration holds a Secret's data.
-_FLUX_ANNOTATIONS = (f"{KUSTOMIZE_GROUP}/", f"{OPERATOR_GROUP}/", "fluxcd.io/", "flux.weave.works/")
+_FLUX_ANNOTATIONS = (
+    *(f"{KUSTOMIZE_GROUP}/", f"{OPERATOR_GROUP}/", "fluxcd.io/", "flux.weave.works/"),
+    *("helm.sh/", "meta.helm.sh/"),
+)
 
 
 class Client:

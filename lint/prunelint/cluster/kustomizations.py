@@ -27,9 +27,14 @@ class LiveKustomization(NamedTuple):
 
 def read_live_kustomization(live_object: LiveObject) -> LiveKustomization:
     spec = read_kustomization(as_manifest(live_object))._replace(declared=as_declared(live_object))
+    return LiveKustomization(spec, inventory_entries(live_object), live_object)
+
+
+def inventory_entries(live_object: LiveObject) -> Mapping[ObjectId, str] | None:
+    """The objects in `status.inventory`, each with its API version. None if there is none."""
     inventory = dig(live_object.body, "status", "inventory")
     entries = filter(None, map(_entry, sequence(inventory, "entries")))
-    return LiveKustomization(spec, None if inventory is None else dict(entries), live_object)
+    return None if inventory is None else dict(entries)
 
 
 def as_manifest(live_object: LiveObject) -> Declared:

@@ -54,7 +54,7 @@ class LiveObject(NamedTuple):
     api_version: str
     labels: Mapping[str, str]
     annotations: Mapping[str, str]
-    """Flux's own annotations. No others are kept."""
+    """The annotations of Flux and Helm. No others are kept."""
     has_owner_reference: bool
     is_terminating: bool
     labelled_by: frozenset[str]

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from prunelint.manifests.fields import text
-from prunelint.model.kinds import spec_of
+from prunelint.model.kinds import OwnerKind, spec_of
 from prunelint.model.objects import Key
 from prunelint.model.state import State
 
@@ -33,10 +33,13 @@ def adopters(state: State) -> frozenset[Adopter]:
             f"{part.subject} {owner.spec.path}",
         )
         for owner in state.owners.values()
+        if owner.kind is not OwnerKind.HELM_RELEASE
         for part in owner.unbuilt
         if part.kind not in ("helm-chart", "unknown-variable")
     }
     for each in state.helm_releases.values():
+        if each.key in state.owners and not state.owners[each.key].unbuilt:
+            continue  # it was rendered
         cluster, _, namespace, _ = each.release
         found.add(Adopter(each.key, cluster, namespace, each.chart, each.key.id.name))
     return frozenset(found)

@@ -83,12 +83,12 @@ class LiveInventories:
             inventory = inventory._replace(unbuilt=tuple(kept))
 
         spec = before.spec._replace(observed=before.spec.observed | {"inventory"})
-        inventory = self._with_extras(inventory, extras)
+        inventory = with_extras(inventory, extras, self._cache)
         self._old[before.key] = before._replace(spec=spec, inventory=inventory, built_at=None)
         if heir:
-            keeps_last_build = heir is after and heir.failure
-            carried = inventory if keeps_last_build else self._with_extras(heir.inventory, extras)
-            self._new[heir.key] = heir._replace(inventory=carried)
+            if not (heir is after and heir.failure):  # or else it keeps its last build
+                inventory = with_extras(heir.inventory, extras, self._cache)
+            self._new[heir.key] = heir._replace(inventory=inventory)
         for item in extras:
             self._adopt(item, before.key, heir.key if heir else None)
 
@@ -113,18 +113,6 @@ class LiveInventories:
             if key.id not in known
         ]
 
-    def _with_extras(self, inventory: Inventory, extras: list[Declared]) -> Inventory:
-        names = {item.id.name: item for item in extras if item.key.kind == DEFINITION}
-        definitions = [
-            Definition(names[api.resource], api.kind, not api.is_namespaced, ())
-            for api in (self._cache.reader.catalogue.apis.values() if names else ())
-            if api.resource in names
-        ]
-        return inventory._replace(
-            objects={**{item.key: item for item in extras}, **inventory.objects},
-            definitions=(*definitions, *inventory.definitions),
-        )
-
     def _adopt(self, item: Declared, parent: Key, heir: Key | None) -> None:
         """Adds a Kustomization that only the cluster names as an owner, and queues its objects."""
         kustomization = self._cache.kustomizations.get(item.key)
@@ -142,6 +130,20 @@ def _pattern(item: Declared, located: ObjectId, entries: Mapping[ObjectId, str])
     if item.generated_name and located not in entries:
         return located._replace(name=f"{item.generated_name}-{_ANY_HASH}")
     return located if item.key.id.has_variable else None
+
+
+def with_extras(inventory: Inventory, extras: list[Declared], cache: CachedReader) -> Inventory:
+    """The inventory with objects that only the cluster names, and the kinds that they define."""
+    names = {item.id.name: item for item in extras if item.key.kind == DEFINITION}
+    definitions = [
+        Definition(names[api.resource], api.kind, not api.is_namespaced, ())
+        for api in (cache.reader.catalogue.apis.values() if names else ())
+        if api.resource in names
+    ]
+    return inventory._replace(
+        objects={**{item.key: item for item in extras}, **inventory.objects},
+        definitions=(*definitions, *inventory.definitions),
+    )
 
 
 def without(inventory: Inventory, keys: Iterable[Key]) -> Inventory:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from prunelint.analysis.live import inputs
 from prunelint.analysis.live.inventories import LiveInventories
 from prunelint.analysis.live.objects import with_objects
+from prunelint.analysis.live.releases import removed_releases
 from prunelint.analysis.live.served import with_served
 from prunelint.analysis.project import Project
 from prunelint.analysis.states import following
@@ -102,6 +103,9 @@ class ClusterOverlay:
         while True:
             old = with_objects(base, read, kustomizations)
             plan = make_plan(*with_served(old, head, self.cache.reader.catalogue), interim)
+            if releases := list(removed_releases(plan, read, self.cache)):
+                base = base.with_owners([*base.owners.values(), *releases])
+                continue
             affected = {key for key in _affected(plan) - asked if key in base.objects}
             if not affected:
                 break

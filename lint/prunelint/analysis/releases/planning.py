@@ -31,7 +31,13 @@ class End(NamedTuple):
 
 def plan_with_releases(planner: Planner, base: End, head: End, charts: Charts | None) -> Plan:
     """The plan for a change. With `charts` it looks into releases; without, it names them."""
-    plan = planner(base.state, head.state)
+    return with_releases(planner(base.state, head.state), planner, base, head, charts)
+
+
+def with_releases(
+    plan: Plan, planner: Planner, base: End, head: End, charts: Charts | None
+) -> Plan:
+    """The same, given the plan that `planner` makes of both states as they are."""
     edited = _edited(base.state, head.state)
     suspects = {key for key in (*edited, *plan.outcomes) if key.id.kind == "HelmRelease"}
     suspects.update(_with_other_inputs(base.state, edited))

@@ -30,7 +30,6 @@ _KINDS: Mapping[str, UnbuiltKind] = {
     "host-refused": "chart-download",
     "download-failed": "chart-download",
 }
-_OWNERS = (KUSTOMIZATION, HELM_RELEASE, RESOURCE_SET)
 
 
 class Built(NamedTuple):
@@ -70,14 +69,14 @@ class Releases:
                 cases += _named_at_random(change, batch.random(change.before), base)
             old += ends[:1]
             new += ends[1:]
-        base, head = with_releases(base, old), with_releases(head, new)
+        base, head = with_owners(base, old), with_owners(head, new)
         plan = planner(base, head) if old else changes.plan
         added = head.helm_releases.keys() - base.helm_releases.keys() - head.owners.keys()
         if added and any(not key.id.group.endswith(".toolkit.fluxcd.io") for key in plan.outcomes):
             arrivals = [changes.new.read(head.helm_releases[key]) for key in sorted(added)]
             batch.render(arrivals)
-            plan = planner(base, with_releases(head, map(batch.built, arrivals)))
-        return with_unrendered(plan, changes, failed, [*cases, *_owners_not_followed(plan)])
+            plan = planner(base, with_owners(head, map(batch.built, arrivals)))
+        return with_unrendered(plan, changes, failed, cases)
 
     def with_all(
         self, end: End, is_wanted: Callable[[HelmRelease], bool] = lambda release: True
@@ -86,7 +85,7 @@ class Releases:
         reader, batch = InputReader(end), self._batch(end, end.state)
         releases = [reader.read(e) for e in end.state.helm_releases.values() if is_wanted(e)]
         batch.render(releases)
-        return with_releases(end.state, map(batch.built, releases))
+        return with_owners(end.state, map(batch.built, releases))
 
     def _batch(self, trusted: End, *states: State) -> _Batch:
         reader, state = InputReader(trusted), trusted.state
@@ -146,7 +145,7 @@ class _Batch:
         return Built(inputs, inventory.build(result, release, is_uninstalled, random))
 
 
-def with_releases(state: State, releases: Iterable[Built]) -> State:
+def with_owners(state: State, releases: Iterable[Built]) -> State:
     """The state with these releases as owners, in place of the parts that stood for them."""
     owners = dict(state.owners)
     for inputs, built in releases:
@@ -184,15 +183,3 @@ def _named_at_random(change: ReleaseChange, items: list[Declared], base: State) 
         message = f"its chart gives a {kinds[0]} a random name, which no upgrade or uninstall keeps"
         place = change.before.release.declared.at("kind")
         yield not_analysed(change.key, "chart-rendering", message, place)
-
-
-def _owners_not_followed(plan: Plan) -> Iterator[Case]:
-    """A case for each release that deletes an owner, whose own objects were not built."""
-    made: dict[Key, list[str]] = {}
-    for key, each in plan.outcomes.items():
-        is_lost = each.fate in (Fate.DELETED, Fate.RECREATED) and each.owner.kind == HELM_RELEASE
-        if is_lost and key.kind in _OWNERS and key not in plan.base.owners:
-            made.setdefault(each.owner, []).append(key.id.label)
-    for key, labels in made.items():
-        message = f"its chart makes {listing(labels)}, which may delete more when deleted"
-        yield not_analysed(key, "chart-owners", message, plan.base.objects[key].at("kind"))

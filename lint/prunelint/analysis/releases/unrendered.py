@@ -8,10 +8,12 @@ from prunelint.analysis.releases.changes import ReleaseChange, ReleaseChanges
 from prunelint.flux.helm import switches
 from prunelint.manifests.place import Place
 from prunelint.model.kinds import spec_of
-from prunelint.model.objects import HELM_RELEASE, Key
+from prunelint.model.objects import HELM_RELEASE, KUSTOMIZATION, RESOURCE_SET, Key
 from prunelint.model.unbuilt import Unbuilt, UnbuiltKind
 from prunelint.plan.records import Case, Cause, Fate, Plan, Reason
+from prunelint.words import listing
 
+_OWNERS = (KUSTOMIZATION, HELM_RELEASE, RESOURCE_SET)
 _OF_THE_OPERATOR = ("chart", "values", "valuesFrom", "valueFileSecrets")
 
 
@@ -38,7 +40,7 @@ def with_unrendered(
         is_deleted = key in plan.outcomes and plan.outcomes[key].fate is Fate.DELETED
         if is_deleted or (is_changed and key.kind != HELM_RELEASE):
             unrendered[key] = new
-    return plan._replace(cases=(*plan.cases, *cases), unrendered=unrendered)
+    return plan._replace(cases=(*plan.cases, *cases, *_owners_not_followed(plan)), unrendered=unrendered)
 
 
 def not_analysed(key: Key, kind: UnbuiltKind, message: str, place: Place | None) -> Case:
@@ -59,3 +61,15 @@ def _risk(change: ReleaseChange, plan: Plan) -> Iterator[Case]:
         for keys, what in switches.drops(before.values.data, after.values.data)[:1]:
             message = f"{what}, and Helm deletes what an upgrade drops"
             yield not_analysed(change.key, "helm-chart", message, after.release.at("values", *keys))
+
+
+def _owners_not_followed(plan: Plan) -> Iterator[Case]:
+    """A case for each release that deletes an owner, whose own objects were not built."""
+    made: dict[Key, list[str]] = {}
+    for key, each in plan.outcomes.items():
+        is_lost = each.fate in (Fate.DELETED, Fate.RECREATED) and each.owner.kind == HELM_RELEASE
+        if is_lost and key.kind in _OWNERS and key not in plan.base.owners:
+            made.setdefault(each.owner, []).append(key.id.label)
+    for key, labels in made.items():
+        message = f"its chart makes {listing(labels)}, which may delete more when deleted"
+        yield not_analysed(key, "chart-owners", message, plan.base.objects[key].at("kind"))
