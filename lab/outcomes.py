@@ -34,7 +34,8 @@ def outcomes(before: dict[str, Object], after: dict[str, Object]) -> dict[str, s
             return "untracked" if name in was_tracked else "stays"
         return "kept" if owner(old) == owner(new) else "moved"
 
-    return {name: outcome(name) for name in sorted(before) if _was_applied(before[name])}
+    applied = {name for name, item in before.items() if _was_applied(item)}
+    return {name: outcome(name) for name in sorted(applied | _beside_releases(before))}
 
 
 def failures(objects: dict[str, Object]) -> dict[str, str]:
@@ -51,6 +52,23 @@ def failures(objects: dict[str, Object]) -> dict[str, str]:
 def _was_applied(item: Object) -> bool:
     is_generated_chart = item["kind"] == "HelmChart" and (owner(item) or [""])[0] != OWNER_LABELS[0]
     return owner(item) is not None and not is_generated_chart
+
+
+def _beside_releases(objects: dict[str, Object]) -> set[str]:
+    """Helm's hooks and the claims of its StatefulSets, which have no owner's labels."""
+    starts = tuple(
+        "PersistentVolumeClaim/{namespace}/{0}-{name}-".format(
+            claim["metadata"]["name"], **item["metadata"]
+        )
+        for item in objects.values()
+        if dig(item, "metadata", "annotations", "meta.helm.sh/release-name")
+        for claim in dig(item, "spec", "volumeClaimTemplates") or ()
+    )
+    return {
+        name
+        for name, item in objects.items()
+        if name.startswith(starts) or dig(item, "metadata", "annotations", "helm.sh/hook")
+    }
 
 
 def _tracked(objects: dict[str, Object]) -> set[str]:

@@ -19,6 +19,7 @@ from prunelint.errors import InputError
 
 PROJECT = Path(__file__).resolve().parent.parent
 STARTERS = PROJECT / "fixtures" / "starters"
+TOOLS = PROJECT / ".venv" / "tools" / "bin"
 PRUNELINT = str(Path(sys.executable).with_name("prunelint"))
 
 _AMBIENT = re.compile(
@@ -134,6 +135,8 @@ class Fleet:
                 patch.delenv(name)
             for name in ENV.keys() - os.environ.keys():
                 patch.setenv(name, ENV[name])
+            if "--charts" in args:
+                patch.setenv("PATH", str(TOOLS), prepend=os.pathsep)
             try:
                 status = command.main(list(args), standalone_mode=False) or 0
             except InputError as error:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from prunelint.analysis import unseen
 from prunelint.analysis.project import Project
+from prunelint.analysis.releases.planning import End, with_releases
 from prunelint.analysis.root_changes import (
     as_retired,
     gets_a_plan,
@@ -53,7 +54,9 @@ class _Planned(NamedTuple):
     """A plan, and the cluster that its head was built for."""
 
     plan: Plan
+    """It has no release as an owner, so that the next commit can start from its states."""
     cluster: Cluster
+    with_charts: Plan
 
 
 def commit_record(commit: Commit) -> CommitRecord:
@@ -79,7 +82,7 @@ def walk(
     for commit in forgetting(project.repository.memory, commits):
         old = project.roots(commit.before) if old is None else old
         new = project.roots(commit.after)
-        step, planned = CommitPlans(commit, {}), {}
+        step, planned, bare = CommitPlans(commit, {}), {}, {}
         if removes_without_a_root(old, new, commit.before, commit.after):
             step = step._replace(problem="no-root")
         for pair in pair_roots(commit.before, old, commit.after, new):
@@ -87,9 +90,9 @@ def walk(
             if before and after and gets_a_plan(pair) and is_wanted(after):
                 try:
                     made = _plan(project, commit, before, after, earlier.get(before.directory))
-                    plan = with_root_changes(made.plan, commit.after)
+                    plan = with_root_changes(made.with_charts, commit.after)
                     step.plans[pair] = plan if pair.after else as_retired(plan)
-                    planned[after.directory] = made
+                    planned[after.directory], bare[pair] = made, made.plan
                 except InputError as error:
                     if type(error) is not InputError:  # Git itself failed
                         raise
@@ -98,7 +101,7 @@ def walk(
         earlier, old = planned, new
         recent = recent[-commit.may_join :] if commit.may_join else []
         yield step._replace(doubts=tuple(_doubts(step, planned, recent)))
-        recent.append(step)
+        recent.append(CommitPlans(commit, bare))
 
 
 def past_state(project: Project, snapshot: Snapshot, root: Root) -> State:
@@ -125,7 +128,11 @@ def _plan(
         if later and not project.stated(cluster.root, files).kubernetes_version:
             # At that commit the cluster ran the version of a later file, or an older one.
             state.kubernetes = ANY_KUBERNETES._replace(until=later.until)
-    return _Planned(make_plan(base, head), new)
+    plan = make_plan(base, head)
+    if project.charts is None:
+        return _Planned(plan, new, plan)
+    ends = End(commit.before, old, base), End(commit.after, new, head)
+    return _Planned(plan, new, with_releases(plan, make_plan, *ends, project.charts))
 
 
 def _with_unseen(step: CommitPlans, is_whole: bool) -> CommitPlans:
