@@ -64,7 +64,7 @@ def objects_of(output: Output, inputs: ReleaseInputs) -> tuple[ChartObject, ...]
 
 def placed(manifest: Manifest, release: HelmRelease) -> Resource:
     """A manifest whose every field is located at the HelmRelease, the only place to edit it."""
-    place = release.declared.place or Place("", "")
+    place = release.declared.at("metadata", "name") or Place("", "")
     return Resource.of(manifest, place, edits=(lambda keys: place,))
 
 

@@ -78,7 +78,7 @@ def _stateful_set(live_object: LiveObject, release: HelmRelease) -> Declared:
     ]
     metadata = {"name": name, "namespace": namespace, "annotations": dict(live_object.annotations)}
     data = {"apiVersion": live_object.api_version, "kind": kind, "metadata": metadata, "spec": spec}
-    place = release.declared.place or Place("", "")
+    place = release.declared.at("metadata", "name") or Place("", "")
     resource = Resource.of(data, place, edits=(lambda keys: place,))
     return as_declared(live_object)._replace(resource=resource)
 

@@ -16,11 +16,11 @@ from prunelint.flux.helm.local_chart import LocalChart
 from prunelint.flux.helm.unknown import Unknown
 from prunelint.model.inventory import Inventory
 from prunelint.model.kinds import HelmRelease
-from prunelint.model.objects import HELM_RELEASE, KUSTOMIZATION, RESOURCE_SET, Declared, Key
+from prunelint.model.objects import Declared, Key
 from prunelint.model.releases import Role, as_owner
 from prunelint.model.state import Owner, State
 from prunelint.model.unbuilt import Unbuilt, UnbuiltKind
-from prunelint.plan.records import Case, Fate, Plan
+from prunelint.plan.records import Case, Plan
 from prunelint.words import listing
 
 _KINDS: Mapping[str, UnbuiltKind] = {

@@ -40,7 +40,9 @@ def with_unrendered(
         is_deleted = key in plan.outcomes and plan.outcomes[key].fate is Fate.DELETED
         if is_deleted or (is_changed and key.kind != HELM_RELEASE):
             unrendered[key] = new
-    return plan._replace(cases=(*plan.cases, *cases, *_owners_not_followed(plan)), unrendered=unrendered)
+    return plan._replace(
+        cases=(*plan.cases, *cases, *_owners_not_followed(plan)), unrendered=unrendered
+    )
 
 
 def not_analysed(key: Key, kind: UnbuiltKind, message: str, place: Place | None) -> Case:
