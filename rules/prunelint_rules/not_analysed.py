@@ -9,17 +9,21 @@ from prunelint.findings.advice.phrases import subject
 from prunelint.findings.advice.steps import Command, Step
 from prunelint.findings.rule import Finding, rule
 from prunelint.limits import LAST_GOOD_BUILD_COMMITS
+from prunelint.model.elsewhere import OF_THE_SOURCE
+from prunelint.model.state import Owner
 from prunelint.model.unbuilt import Unbuilt
 from prunelint.plan.records import Case, Cause, Plan
+from prunelint.words import listing
 
 _WOULD_HELP = {
     "remote-base": (
         "Compare `kustomize build` of both ends, or vendor the base into this repository."
     ),
-    "foreign-source": "If it is built from this repository, say so: `--source {source}=DIR`. "
-    "Otherwise `--live` names its objects.",
+    "foreign-source": "Give a clone of that repository with `--clone DIR` or, if it is built from "
+    "this one, say so: `--source {source}=DIR`. Otherwise `--live` names its objects.",
+    "undeclared-root": "Give a clone of the repository that declares it with `--fleet DIR`.",
     "undefined-source": "If that source is this repository, say so: `--source {source}=.`",
-    "unfetched-ref": "Fetch that ref, for instance with `git fetch --tags`.",
+    "unfetched-ref": "Fetch that ref in that clone, for instance with `git fetch --tags`.",
     "unknown-variable": "Give its value under `variables` in .prunelint, or use `--live`. If "
     "this change alters the value, merge its old value there first, and change both together.",
     "resource-set": "Check what it stops making: a ResourceSet always prunes.",
@@ -126,6 +130,16 @@ def _not_built(case: Case, plan: Plan, part: Unbuilt) -> Finding:
         detail += " It has prune off, so whatever leaves it stays in the cluster."
     advice = _WOULD_HELP[part.kind].format(source=source)
     before = plan.base.owners.get(culprit)
+    if fields := _edited_in_its_source(part, before):
+        detail += f" The change edits that source's {fields}, and Flux prunes what it then lacks."
     if part.kind == "foreign-source" and before and "inventory" in before.spec.observed:
         advice = "The cluster shows only what it holds now: compare both ends in that repository."
     return Finding(message, detail, [Step(advice)])
+
+
+def _edited_in_its_source(part: Unbuilt, before: Owner | None) -> str:
+    """The fields of an unbuilt part's source that the change edits, such as `url`."""
+    earlier = [each for each in before.unbuilt if each.identity == part.identity] if before else []
+    lost = (signature for each in earlier for signature in each.signatures - part.signatures)
+    names = {each.partition("=")[0] for each in lost if each.startswith(OF_THE_SOURCE)}
+    return listing([f"`{name.removeprefix(OF_THE_SOURCE)}`" for name in sorted(names)])

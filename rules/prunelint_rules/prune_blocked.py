@@ -42,6 +42,9 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
     if case.reason.cause is Cause.IMMUTABLE_FIELD_CHANGED:
         yield _immutable_field(case, plan)
         return
+    if case.reason.culprit == plan.base.root_owner.key and _loses_a_named_folder(case, plan):
+        yield _folder_removed(case, plan)
+        return
     reason, where = case.reason, repairs.in_files(case)
     owner = listing([each.culprit.id.label for each in case.reasons], 2)
     other = reason.other.id.label if reason.other else ""
@@ -73,6 +76,29 @@ def check(case: Case, plan: Plan) -> Iterator[Finding]:
     waits = _WAITS.format("each" if case.alike else "it")
     yield Finding(
         problem, f"{held_up}{old}{waits}", [*fix, *repairs.pinned(case), allow()], severity
+    )
+
+
+def _loses_a_named_folder(case: Case, plan: Plan) -> bool:
+    failure, root = case.reason.failure, plan.base.root
+    is_unseen = root.kind == "named" and not (root.daemon or plan.base.root_owner.spec.declared)
+    return bool(failure and failure.code == "path-not-found" and is_unseen)
+
+
+def _folder_removed(case: Case, plan: Plan) -> Finding:
+    folder = plan.base.root.name
+    held_up = f"{deletions(case, 'is', 'are')} blocked. " if case.objects else ""
+    loss = repairs.what_goes(repairs.applied_by(case, plan), plan)
+    return Finding(
+        f"The Kustomization that syncs {folder} fails, because that folder is removed",
+        f"{held_up}Git does not declare that Kustomization here, so it may still exist. It then "
+        "prunes nothing until it is deleted, or the folder is back.",
+        [
+            Step(f"Remove that Kustomization first, where it is declared.{loss}"),
+            Step("To see whether it exists, give a clone of that repository with `--fleet DIR`."),
+            allow("If it is gone already"),
+        ],
+        severity="warning",
     )
 
 

@@ -12,6 +12,7 @@ from prunelint.analysis.history.ledger import Ledger
 from prunelint.analysis.history.replay import Progress, walk
 from prunelint.analysis.history.steps import steps_of
 from prunelint.analysis.project import Project, Selection, site_of
+from prunelint.analysis.tenancy.repositories import Repositories
 from prunelint.config.load import load_settings
 from prunelint.findings.describing import cluster_record
 from prunelint.findings.leftovers import Leftover, by_commit
@@ -19,6 +20,7 @@ from prunelint.findings.rule import Rule
 from prunelint.flux.desired_state import desired_state
 from prunelint.git.arrivals import Arrival, as_commits
 from prunelint.git.comparison import Side, short
+from prunelint.git.landing import Landing
 from prunelint.git.ranges import history_range
 from prunelint.git.repository import DEEPEN, Repository
 from prunelint.model.state import State
@@ -47,7 +49,13 @@ def audit(
     """
     since, tip = history_range(repository, revisions)
     settings = load_settings(repository.working_tree(), [rule.name for rule in rules])
-    project, snapshot = Project(repository, settings, selection), repository.snapshot(tip)
+    repositories = Repositories(
+        repository,
+        selection,
+        Landing(repository, (revisions or "").rpartition("..")[2].lstrip(".")),
+    )
+    project = Project(repository, settings, selection, repositories)
+    snapshot = repository.snapshot(tip)
     clusters, live = project.clusters(snapshot), None
     if connect:  # before the long walk, so that a wrong context fails at once
         from prunelint.analysis.live.audit import confirmed
@@ -93,7 +101,7 @@ def audit(
     found = [(sites[name], leftover) for name, leftover in entries]
     retired = sorted({site.name for site, _ in found} - states.keys())
     span = f"{short(since)}..{short(tip)}" if since else f"up to {short(tip)}"
-    return AuditReport(
+    report = AuditReport(
         compared=f"Auditing {count(total, 'commit')}, {span}",
         base=since,
         head=tip,
@@ -105,6 +113,7 @@ def audit(
             *project.notices(),
             *ledger.standing_allowances.notices,
             *remarks,
+            *repositories.notices(over_history=True),
         ),
         clusters=tuple(cluster_record(name, state) for name, state in states.items()),
         commit_count=total,
@@ -112,7 +121,9 @@ def audit(
         leftovers=by_commit(found),
         unseen=tuple(doubts.unseen),
         partial=is_partial,
+        repositories=repositories.records(),
     )
+    return repositories.shown(report, states.values())
 
 
 def _so_far(

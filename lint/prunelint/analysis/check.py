@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from prunelint.analysis import notices, unseen
 from prunelint.analysis.allowed import allowances_of
 from prunelint.analysis.changed_files import may_reach_a_build
-from prunelint.analysis.followed import followed_refs, gets_the_change, push_it_first
+from prunelint.analysis.followed import gets_the_change, push_it_first
 from prunelint.analysis.project import NO_ROOT, Project, Selection, name_the_root
 from prunelint.analysis.releases.planning import End, plan_with_releases
 from prunelint.analysis.releases.remarks import about_releases, unrendered_records
@@ -20,6 +20,7 @@ from prunelint.analysis.root_changes import (
     with_root_changes,
 )
 from prunelint.analysis.states import both_ends, following, interim_states
+from prunelint.analysis.tenancy.repositories import Repositories
 from prunelint.config import trailers
 from prunelint.config.load import FILE_NAMES, load_settings
 from prunelint.errors import InputError
@@ -32,6 +33,7 @@ from prunelint.flux.desired_state import Cluster, desired_state
 from prunelint.flux.roots.pairing import Pair, pair_roots
 from prunelint.git.comparison import Comparison
 from prunelint.git.hooks import hook_of
+from prunelint.git.landing import Landing
 from prunelint.git.ranges import choose
 from prunelint.git.repository import Repository
 from prunelint.model.kinds import OwnerKind
@@ -71,24 +73,31 @@ class _Built(NamedTuple):
 
 def check(repository: Repository, request: Request, rules: Sequence[Rule]) -> Report:
     """Plans the change for each cluster, and judges the plans by the rules."""
+    landing = Landing(repository, request.revisions or request.base, request.environment)
+    repositories = Repositories(repository, request.selection, landing)
     comparison = choose(
         repository,
         request.revisions,
         base=request.base,
         staged=request.staged,
         environment=request.environment,
-        followed=partial(followed_refs, repository),
+        followed=repositories.followed,
     )
     ends = Ends(comparison.base.snapshot, comparison.head.snapshot)
     rule_names = [rule.name for rule in rules]
     settings = load_settings(ends.head, rule_names)
-    project = Project(repository, settings, request.selection)
+    project = Project(repository, settings, request.selection, repositories)
     found = _pairs(project, ends)
-    pairs = [pair for pair in found if gets_the_change(comparison, pair.before or pair.after)]
+    pairs = [
+        pair
+        for pair in found
+        if repositories.tenancy or gets_the_change(comparison, pair.before or pair.after)
+    ]
     overlays, unread = _overlays(project, pairs, request.connect)
 
     built = _Built({}, [], [], [])
-    for pair in pairs if _needs_builds(request, pairs, ends) else ():
+    needs_builds = repositories.reads_others or _needs_builds(request, pairs, ends)
+    for pair in pairs if needs_builds else ():
         _build(built, project, comparison, pair, overlays)
     plans = built.plans
     settings_of = {name: project.cluster(plan.head.root).settings for name, plan in plans.items()}
@@ -153,8 +162,9 @@ def check(repository: Repository, request: Request, rules: Sequence[Rule]) -> Re
         *live_notices,
         *about_releases(plans.values(), bool(project.charts)),
         *notices.about_plans(plans, contexts, read),
+        *repositories.notices(),
     ]
-    return Report(
+    report = Report(
         compared=comparison.description,
         base=comparison.base.commit,
         head=comparison.head.commit,
@@ -168,7 +178,9 @@ def check(repository: Repository, request: Request, rules: Sequence[Rule]) -> Re
         unseen=not_seen,
         unrendered=unrendered_records(plans),
         thresholds=tuple(Threshold(*each) for each in levels.items() if each[1] != fail_on),
+        repositories=repositories.records(),
     )
+    return repositories.shown(report, built.states)
 
 
 def _pairs(project: Project, ends: Ends) -> list[Pair]:

@@ -1,22 +1,12 @@
-"""What the choice of a range needs to know of Flux, and the advice that follows from the range."""
+"""Which clusters a range reaches, and the advice that follows from the range."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from prunelint.files import Snapshot
-from prunelint.flux.roots.find import find_roots
 from prunelint.git.comparison import Comparison, short
-from prunelint.git.followed import Refs
-from prunelint.git.repository import Repository
 from prunelint.model.root import Root
 from prunelint.plan.records import Plan
-
-
-def followed_refs(repository: Repository, snapshot: Snapshot) -> Refs:
-    """The branches and tags that the roots of a revision follow."""
-    roots = find_roots(snapshot, repository.origin_urls())
-    return Refs({root.branch for root in roots} - {""}, {root.tags for root in roots} - {""})
 
 
 def gets_the_change(comparison: Comparison, root: Root | None) -> bool:

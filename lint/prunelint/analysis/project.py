@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Collection, Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
 
+from prunelint.analysis.tenancy.repositories import Repositories
+from prunelint.analysis.tenancy.repositories import Selection as Selection
 from prunelint.config.load import FILE_NAMES, load_facts
 from prunelint.config.settings import ClusterSettings, Settings
 from prunelint.errors import InputError
@@ -18,14 +19,10 @@ from prunelint.flux.roots.find import find_roots
 from prunelint.flux.roots.hints import likely_folders
 from prunelint.flux.roots.pairing import pair_roots
 from prunelint.flux.roots.references import ancestors
-from prunelint.flux.sources.resolve import Origin
 from prunelint.git.repository import Repository
 from prunelint.model.root import Root
 from prunelint.model.state import State
 from prunelint.words import listing
-
-if TYPE_CHECKING:
-    from prunelint.analysis.releases.charts import Charts
 
 NO_ROOT = "No Flux root found"
 
@@ -37,7 +34,8 @@ def name_the_root(snapshot: Snapshot) -> str:
     guess = " These folders are a guess: keep those that Flux is pointed at." * bool(folders)
     return (
         "Name the directory that Flux syncs with `--cluster PATH`, or add to .prunelint: "
-        f"`clusters: [{entries}]`.{guess}"
+        f"`clusters: [{entries}]`.{guess} If another repository declares this one as a tenant, "
+        "give a clone of it with `--fleet DIR`."
     )
 
 
@@ -48,15 +46,6 @@ def _entry(snapshot: Snapshot, folder: str) -> str:
     return f"{{path: {path}{', flux-version: 1.25' * is_flux1}}}"
 
 
-class Selection(NamedTuple):
-    """The clusters chosen on the command line, and the settings that it overrides."""
-
-    paths: tuple[str, ...] = ()
-    overrides: ClusterSettings = ClusterSettings()
-    charts: Charts | None = None
-    """What renders Helm releases, with `--charts`."""
-
-
 class Project:
     """A repository, its settings and the clusters selected in it.
 
@@ -64,13 +53,20 @@ class Project:
     file states it, and the newest file fills in the rest.
     """
 
-    def __init__(self, repository: Repository, settings: Settings, selection: Selection) -> None:
+    def __init__(
+        self,
+        repository: Repository,
+        settings: Settings,
+        selection: Selection,
+        repositories: Repositories | None = None,
+    ) -> None:
         self.repository = repository
+        self.repositories = repositories or Repositories(repository, selection)
         self.settings = settings
         self.overrides = selection.overrides
         self.charts = selection.charts
         self._selected = tuple(dict.fromkeys(map(clean, selection.paths)))
-        self._origin = Origin(repository.origin_urls(), repository.at_ref)
+        self._urls = repository.origin_urls()
         self._facts: dict[tuple[str | None, ...], Settings] = {}
         self._unreadable: list[str] = []
         self._has_several_clusters = False
@@ -82,9 +78,11 @@ class Project:
         return found
 
     def _roots(self, snapshot: Snapshot) -> list[Root]:
+        if tenancy := self.repositories.tenancy:
+            return [each.root for each in tenancy.roots.values()]
         own = self._facts_at(snapshot).declared_roots(snapshot)
         newest = self.settings.declared_roots(snapshot)
-        roots = find_roots(snapshot, self._origin.urls, (*self._selected, *own, *newest))
+        roots = find_roots(snapshot, self._urls, (*self._selected, *own, *newest))
         dropped = [root for root in roots if root.directory in own and root.directory not in newest]
         added = [root for root in roots if root.directory in newest and root.directory not in own]
         if not (dropped and added):
@@ -93,7 +91,7 @@ class Project:
         moves = pair_roots(snapshot, dropped, snapshot, added)
         later = {new.directory for old, new in moves if old and new and new in added}
         given = (*self._selected, *own, *(path for path in newest if path not in later))
-        return find_roots(snapshot, self._origin.urls, given)
+        return find_roots(snapshot, self._urls, given)
 
     def selects(self, *roots: Root | None) -> bool:
         """Whether any of these roots is selected. Without `--cluster`, all are."""
@@ -102,13 +100,14 @@ class Project:
         )
 
     def stated(self, root: Root, snapshot: Snapshot) -> ClusterSettings:
-        """What the command line and a revision's own file say of a cluster."""
-        return self.overrides.over(self._facts_at(snapshot).for_cluster(root.name))
+        """What the command line, the fleet and a revision's own file say of a cluster."""
+        return self._given(root).over(self._facts_at(snapshot).for_cluster(root.name))
 
     def cluster(self, root: Root, snapshot: Snapshot | None = None) -> Cluster:
         """A root with the settings that it is built under: at a revision, or else the newest."""
-        stated = self.stated(root, snapshot) if snapshot else self.overrides
-        return Cluster(root, stated.over(self.settings.for_cluster(root.name)), self._origin)
+        stated = self.stated(root, snapshot) if snapshot else self._given(root)
+        settings = stated.over(self.settings.for_cluster(root.name))
+        return Cluster(root, settings, self.repositories.origin(root))
 
     def at_both_ends(
         self, before: Root, base: Snapshot, after: Root, head: Snapshot
@@ -122,8 +121,8 @@ class Project:
         kept = old._replace(flux_version=None, kubernetes_version=None)
         newest = self.settings.for_cluster(after.name)
         return (
-            Cluster(before, old.over(new).over(newest), self._origin),
-            Cluster(after, new.over(kept).over(newest), self._origin),
+            Cluster(before, old.over(new).over(newest), self.repositories.origin(before)),
+            Cluster(after, new.over(kept).over(newest), self.repositories.origin(after)),
         )
 
     def context(self, name: str) -> str | None:
@@ -164,8 +163,15 @@ class Project:
             if not any(snapshot.is_directory(folder) for snapshot in snapshots):
                 raise InputError(
                     f"--source {source}: there is no directory {folder}.",
-                    "Give the path from the top of the repository, or `.` for all of it.",
+                    "Give the path from the top of the repository, or `.` for all of it. For "
+                    "another repository, use `--clone DIR`.",
                 )
+
+    def _given(self, root: Root) -> ClusterSettings:
+        tenancy = self.repositories.tenancy
+        return (
+            self.overrides.over(tenancy.roots[root.directory].facts) if tenancy else self.overrides
+        )
 
     def _facts_at(self, snapshot: Snapshot) -> Settings:
         blobs = tuple(map(snapshot.files.get, FILE_NAMES))

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from prunelint.analysis.changed_files import drops_an_object
 from prunelint.files import Snapshot
 from prunelint.flux.roots.pairing import Pair
-from prunelint.flux.sources.resolve import branch_of
+from prunelint.flux.sources.refs import branch_of
 from prunelint.manifests.fields import text
 from prunelint.manifests.identity import has_variable
 from prunelint.manifests.place import Place
@@ -38,8 +38,11 @@ def gets_a_plan(pair: Pair) -> bool:
 def as_retired(plan: Plan) -> Plan:
     """What still matters in a cluster whose root folder is gone: what its children delete.
 
-    That its root fails, and that objects stay behind, is what retiring a cluster means.
+    That its root fails, and that objects stay behind, is what retiring a cluster means. A root
+    that the user names is no cluster's own: what syncs it lives on elsewhere, and is blocked.
     """
+    if plan.base.root.kind == "named":
+        return plan
     outcomes = {key: each for key, each in plan.outcomes.items() if each.fate in _DESTROYED}
     cases = tuple(
         case

@@ -12,6 +12,7 @@ from prunelint.flux.upgrades import after_any_upgrade
 from prunelint.git.comparison import Comparison, Side
 from prunelint.git.repository import Repository
 from prunelint.manifests.documents import MANIFEST_ENDINGS
+from prunelint.model.elsewhere import Elsewhere
 from prunelint.model.inventory import Inventory
 from prunelint.model.objects import Key
 from prunelint.model.state import LastGoodBuild, State
@@ -31,7 +32,7 @@ def both_ends(
     old = desired_state(base.snapshot, before)
     new = following(old, head, after)
     # History is slow to walk, and what fails alike at both ends mostly does not matter.
-    if _failures(old) and (
+    if _failures(old, cluster=before) and (
         _failures(old) != _failures(new)
         or _failing_may_lose_objects(old, new)
         or may_drop_objects(base.snapshot, head)
@@ -60,7 +61,7 @@ def with_last_good_builds(
     good_builds: dict[Key, LastGoodBuild] = {}
     tried: set[Key] = set()
     # A good build may bring back children that fail in their turn.
-    while side.commit and (failing := _failures(state).keys() - tried):
+    while side.commit and (failing := _failures(state, cluster).keys() - tried):
         tried |= failing
         good_builds.update(_last_good(repository, side.commit, cluster, state, failing))
         state = desired_state(side.snapshot, cluster, good_builds)
@@ -92,8 +93,14 @@ def _may_set_a_guard(before: Snapshot, after: Snapshot, path: str) -> bool:
     return guards(after) > guards(before)
 
 
-def _failures(state: State) -> Mapping[Key, str]:
-    return {key: owner.failure.message for key, owner in state.owners.items() if owner.failure}
+def _failures(state: State, cluster: Cluster | None = None) -> Mapping[Key, str]:
+    """Why each failing owner fails. With `cluster`, only those that this history may explain."""
+    is_tenant = cluster and cluster.origin.fleet
+    return {
+        key: owner.failure.message
+        for key, owner in state.owners.items()
+        if owner.failure and (not is_tenant or any("" in o.pins for o in state.lineage(owner)))
+    }
 
 
 def _failing_may_lose_objects(old: State, new: State) -> bool:
@@ -114,9 +121,8 @@ def _last_good(
     for commit in repository.history(
         start, limit=limits.LAST_GOOD_BUILD_COMMITS, oldest_first=False
     ):
-        is_before_the_root = (
-            not commit.before.is_directory(cluster.root.directory) or not commit.parent
-        )
+        has_root = cluster.origin.fleet or commit.before.is_directory(cluster.root.directory)
+        is_before_the_root = not has_root or not commit.parent
         older = {} if is_before_the_root else desired_state(commit.before, cluster).owners
         for key in sorted(failing):
             lineage = [older.get(owner.key) for owner in state.lineage(state.owners[key])]
@@ -125,6 +131,9 @@ def _last_good(
                 failing.remove(key)
                 if not commit.parent:
                     continue  # the cluster may be older than its history
+                pins = state.owners[key].pins
+                if not lineage[0] and any(isinstance(pin, Elsewhere) for pin in pins):
+                    continue  # it may have built an earlier commit of the other repository
                 yield (
                     key,
                     LastGoodBuild(

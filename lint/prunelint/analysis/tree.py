@@ -6,12 +6,16 @@ from collections.abc import Collection
 
 from prunelint.analysis.project import Project, Selection
 from prunelint.analysis.releases.planning import End
+from prunelint.analysis.tenancy.repositories import Repositories
 from prunelint.config.load import load_settings
+from prunelint.files import Snapshot
 from prunelint.findings.describing import owner_record
 from prunelint.findings.locating import Ends
 from prunelint.flux.desired_state import Cluster, desired_state
 from prunelint.flux.sources.resolve import assumed_in
+from prunelint.git.landing import Landing
 from prunelint.git.repository import Repository
+from prunelint.model.state import State
 from prunelint.records.tree import RootRecord, TreeReport
 
 
@@ -25,18 +29,27 @@ def tree(
     """The clusters and their Kustomizations at a revision, or in the working tree if None."""
     commit = None if revision is None else repository.resolve(revision)
     snapshot = repository.snapshot(commit) if commit else repository.working_tree()
-    project = Project(repository, load_settings(snapshot, rule_names), selection)
+    repositories = Repositories(repository, selection, Landing(repository, revision))
+    project = Project(repository, load_settings(snapshot, rule_names), selection, repositories)
     ends = Ends(snapshot, snapshot)
-    clusters = project.clusters(snapshot)
-    return TreeReport(
-        commit, tuple(_root_record(project, each, ends, with_objects) for each in clusters)
+    states = [_state(project, snapshot, each) for each in project.clusters(snapshot)]
+    report = TreeReport(
+        commit,
+        tuple(_root_record(state, ends, with_objects) for state in states),
+        notices=tuple(repositories.notices()),
+        repositories=repositories.records(),
     )
+    return repositories.shown(report, states)
 
 
-def _root_record(project: Project, cluster: Cluster, ends: Ends, with_objects: bool) -> RootRecord:
-    state = desired_state(ends.head, cluster)
+def _state(project: Project, snapshot: Snapshot, cluster: Cluster) -> State:
+    state = desired_state(snapshot, cluster)
     if project.charts:
-        state = project.charts.releases.with_all(End(ends.head, cluster, state))
+        return project.charts.releases.with_all(End(snapshot, cluster, state))
+    return state
+
+
+def _root_record(state: State, ends: Ends, with_objects: bool) -> RootRecord:
     location = ends.locate(state.root.place)
     return RootRecord(
         name=state.root.name,
@@ -48,5 +61,6 @@ def _root_record(project: Project, cluster: Cluster, ends: Ends, with_objects: b
         kustomizations=tuple(
             owner_record(owner, ends, with_objects) for owner in state.owners.values()
         ),
-        assumed_sources=tuple(str(key.id) for key in assumed_in(state, cluster.settings.sources)),
+        assumed_sources=tuple(str(key.id) for key in assumed_in(state, state.settings.sources)),
+        repository=location.repository,
     )

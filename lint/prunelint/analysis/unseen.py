@@ -95,7 +95,9 @@ def finds_no_path(state: State) -> bool:
 
 def _files_used(state: State) -> Iterator[frozenset[str]]:
     root = state.root
-    yield frozenset(place.path for place in (root.place, *root.manifests) if place)
+    yield frozenset(
+        place.path for place in (root.place, *root.manifests) if place and not place.pin
+    )
     yield from (owner.used for owner in state.owners.values())
 
 

@@ -74,7 +74,10 @@ def why(
         state = with_last_good_builds(repository, head, cluster, state)
         states[cluster.root.name] = with_common_scopes(state)[0]
     clusters = tuple(cluster_record(name, state) for name, state in states.items())
-    ids = {key.id for state in states.values() for key in state.objects}
+    repositories = project.repositories
+    privacy = repositories.privacy(states.values())
+    known = {name: privacy.without_others(s) for name, s in states.items()} if privacy else states
+    ids = {key.id for state in known.values() for key in state.objects}
     live_why = LiveWhy(live, states, rules) if live else None
     ends = Ends(head.snapshot, head.snapshot)
 
@@ -84,7 +87,10 @@ def why(
                 map(live_why.with_live_status, answers),
                 (*live_why.notices, *remarks),
             )
-        return WhyReport(tip, tuple(remarks), clusters, tuple(answers))
+        answers = tuple(answers)
+        remarks = (*remarks, *repositories.notices(any(each.removed_by for each in answers)))
+        whole = WhyReport(tip, remarks, clusters, answers, repositories=repositories.records())
+        return privacy.applied_to(whole) if privacy else whole
 
     if wanted := _single_match(query, ids):
         plans = [
@@ -104,7 +110,7 @@ def why(
     if live_why and live_matches and all(map(live_why.is_beyond_git, live_matches)):
         return report(_only_in_the_cluster(project, query, live_why, live_matches, ends, rules))
 
-    origins = Origins(query, head.snapshot, states)
+    origins = Origins(query, head.snapshot, known)
     unwanted = {root.name for root in project.roots(head.snapshot)} - states.keys()
     with_progress = progress(f"{query} is not in Git now. {origins.hint}".rstrip())
     steps = steps_of(project, tip)
@@ -299,6 +305,7 @@ def _answer(cluster: str, key: Key, plan: Plan, ends: Ends) -> AnswerRecord:
         in_git=True,
         path=location.path,
         line=location.line,
+        repository=location.repository,
         owners=tuple(owner_record(each, ends) for each in plan.base.lineage(owner)),
         tracking=tracking(owner, plan.base),
         removed_by=None,

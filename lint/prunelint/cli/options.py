@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import re
+import shlex
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
@@ -12,7 +14,7 @@ import click
 
 from prunelint.cli import completion
 from prunelint.config.versions import is_version
-from prunelint.files import clean
+from prunelint.files import clean, join
 from prunelint.names import SOURCE_KINDS
 from prunelint.records.check import FailOn, Report
 
@@ -41,8 +43,28 @@ def _sources(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> 
             raise click.BadParameter(
                 f"{value!r} is not like OCIRepository/flux-system/flux-system=kubernetes."
             )
+        if join("", folder) is None or (
+            os.path.isabs(folder) and folder != "/" and os.path.isdir(folder)
+        ):
+            raise click.BadParameter(
+                f"{folder} is not a path in this repository. For a clone of another, use "
+                f"`--clone {shlex.quote(folder)}`."
+            )
         sources["/".join([spelt, *names])] = clean(folder)
     return sources
+
+
+class _Clone(click.types.StringParamType):
+    """A value of `--clone`. A URL has colons, so white space separates several in a variable."""
+
+    name = "clone"
+
+    def split_envvar_value(self, rv: str) -> list[str]:
+        values = []
+        for line in map(str.strip, rv.splitlines()):
+            is_one = os.path.isdir(re.sub(r"^\S+?=", "", line))  # whose name has spaces
+            values += [line] if is_one else line.split()
+        return values
 
 
 def _all(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
@@ -70,6 +92,21 @@ cluster_options = _all(
         multiple=True,
         callback=_sources,
         help="This source is built from that folder of this repository. Repeatable.",
+    ),
+    click.option(
+        "--clone",
+        "clones",
+        metavar="[URL=]DIR",
+        type=_Clone(),
+        multiple=True,
+        envvar="PRUNELINT_CLONES",
+        help="Build the sources that have this clone's URL from it. Repeatable.",
+    ),
+    click.option(
+        "--fleet",
+        metavar="DIR",
+        envvar="PRUNELINT_FLEET",
+        help="Take the roots from this clone, which declares this repository as a tenant.",
     ),
     click.option(
         "--flux-version", metavar="VERSION", callback=_version, help="Override what Git shows."
@@ -123,13 +160,16 @@ def selection(
     charts: bool = False,
     chart_cache: Path | None = None,
     offline: bool = False,
+    clones: tuple[str, ...] = (),
+    fleet: str | None = None,
 ) -> Selection:
     """The values of `cluster_options` and `--context`, as a Selection."""
     from prunelint.analysis.project import Selection
     from prunelint.config.settings import ClusterSettings
 
     overrides = ClusterSettings("", flux_version, kubernetes_version, kube_context, sources)
-    return Selection(clusters, overrides, _open_charts(chart_cache, offline) if charts else None)
+    renderer = _open_charts(chart_cache, offline) if charts else None
+    return Selection(clusters, overrides, renderer, clones, fleet)
 
 
 def _open_charts(cache: Path | None, offline: bool) -> Charts:

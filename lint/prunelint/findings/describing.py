@@ -58,6 +58,7 @@ def owner_record(owner: Owner, ends: Ends, with_objects: bool = False) -> OwnerR
         )
         if with_objects
         else None,
+        repository=location.repository,
     )
 
 
@@ -97,7 +98,12 @@ def _declared_record(item: Declared, is_suspended: bool, ends: Ends) -> Declared
     markers = [f"{each.name}: {each.value}" for name in _MARKERS for each in item.markers(name)]
     markers += ["suspend: true"] * is_suspended
     return DeclaredRecord(
-        str(item.id), item.key.target or None, location.path, location.line, tuple(markers)
+        str(item.id),
+        item.key.target or None,
+        location.path,
+        location.line,
+        tuple(markers),
+        location.repository,
     )
 
 

@@ -127,6 +127,7 @@ def finding_records(
             excerpt=location.excerpt,
             allowed=each.allowed,
             detail=finding.detail + _of_the_race(reason),
+            repository=location.repository,
         )
 
 
@@ -157,6 +158,7 @@ def object_records(plan: Plan, cluster: str, ends: Ends) -> Iterator[ObjectRecor
             other_fate=other.value if (other := outcome.reason.other_fate) else None,
             holds_data=plan.holds_data(outcome.object),
             probable_id=_probable_id(outcome.object),
+            repository=location.repository,
         )
 
 

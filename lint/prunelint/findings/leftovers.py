@@ -102,6 +102,7 @@ def _finding(site: Site, group: Sequence[Leftover]) -> FindingRecord:
         revision=first.at.revision,
         excerpt=first.at.excerpt,
         allowed=first.allowed,
+        repository=first.at.repository,
     )
 
 

@@ -8,6 +8,7 @@ from prunelint.files import FileTooLarge, Snapshot
 from prunelint.manifests.excerpts import excerpt
 from prunelint.manifests.lines import locate
 from prunelint.manifests.place import Place
+from prunelint.model.elsewhere import Elsewhere
 from prunelint.records.check import Revision
 
 
@@ -18,6 +19,8 @@ class Location(NamedTuple):
     line: int | None = None
     revision: Revision = "base"
     excerpt: str | None = None
+    repository: str | None = None
+    """Set if the file is in another repository or branch, whose lines are never quoted."""
 
 
 class Ends(NamedTuple):
@@ -30,6 +33,12 @@ class Ends(NamedTuple):
         """The location of a place in whichever revision has its file, trying `prefer` first."""
         if place is None:
             return Location()
+        if isinstance(place.pin, Elsewhere):
+            try:
+                line = locate(self.base.derive(place.blob, bytes), place)[0]
+            except FileTooLarge:
+                line = None
+            return Location(place.path, line, prefer, None, place.pin)
         if place.pin:
             return Location(place.path)  # a file of that name at either end is not the one in use
         ends: list[tuple[Revision, Snapshot]] = [("base", self.base), ("head", self.head)]

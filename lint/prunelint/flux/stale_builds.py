@@ -58,7 +58,7 @@ def with_old_inputs(
     inputs = inputs._replace(suppliers=Catalogue(suppliers, local, True, None).find)
     found: dict[Key, tuple[StaleBuild, ...]] = {}
     for former, after in edited:
-        built, failure = BUILDERS[after.kind](after.spec, inputs)
+        built, failure, _ = BUILDERS[after.kind](after.spec, inputs)
         staying = former.objects.keys() & after.objects.keys()
         if built and not (failure or built.unbuilt) and staying - built.objects.keys():
             found[after.key] = (StaleBuild(after.spec, False, (), built),)
@@ -106,7 +106,7 @@ class _Builder:
     ) -> Iterator[StaleBuild]:
         inputs = self._old_inputs if has_old_variables else self._inputs
         if not self._is_repointed(spec.source):
-            inventory, failure = BUILDERS[spec.kind](spec, inputs)
+            inventory, failure, _ = BUILDERS[spec.kind](spec, inputs)
             if inventory is not None and not failure and self._is_known(inventory):
                 yield StaleBuild(spec, has_old_spec, ahead_of, inventory)
 

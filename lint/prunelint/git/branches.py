@@ -49,6 +49,10 @@ class Branches:
         self.default = default or next((name for name in guesses if name and self.find(name)), None)
 
     @property
+    def names(self) -> set[str]:
+        return {branch.name for branch in self._all}
+
+    @property
     def remote_tips(self) -> set[str]:
         return {branch.commit for branch in self._all if branch.remote}
 

@@ -14,6 +14,8 @@ class Refs(NamedTuple):
     branches: Collection[str] = ()
     tags: Collection[str] = ()
     """Each is a semver range, or `refs/tags/NAME`."""
+    default: str | None = None
+    """The branch that stands for the default one, where a tenant's change lands on it instead."""
 
 
 Followed = Callable[[Snapshot], Refs]

@@ -30,7 +30,7 @@ def of_push(repository: Repository, push: Push, followed: Followed) -> Compariso
         here = side(repository, repository.find("HEAD"))
         return Comparison(here, here, f"Comparing nothing: the push deletes {name}")
     after = repository.resolve(push.after)
-    names, selectors = followed(repository.snapshot(after))
+    names, selectors, default = followed(repository.snapshot(after))
     tag = push.ref.removeprefix(TAGS)
     if tag != push.ref and (takers := sorted(s for s in selectors if is_release(s, tag))):
         if push.before and push.before != after and not push.is_local:
@@ -45,7 +45,7 @@ def of_push(repository: Repository, push: Push, followed: Followed) -> Compariso
             )
         return comparison._replace(only_for=tuple(takers))
 
-    branches = Branches(repository.git, push.default_branch)
+    branches = Branches(repository.git, default or push.default_branch)
     if push.is_local and push.before is None and (last_seen := branches.tracking(name)):
         push = push._replace(before=last_seen.commit)  # the push replaces the whole history
     target = branches.followed(names, name)

@@ -52,7 +52,7 @@ def choose(
         _refuse_namesakes(repository, base, "HEAD")
         return uncommitted.working_tree(repository, base, short(base), _unpushed(repository, base))
     comparison = _implied(repository, staged, environment, followed)
-    branches, tags = followed(comparison.head.snapshot)
+    branches, tags, _ = followed(comparison.head.snapshot)
     if tags and not branches and not comparison.only_for and comparison.changes_a_file:
         from prunelint.git.releases import since_release
 

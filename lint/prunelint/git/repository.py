@@ -50,11 +50,12 @@ class Repository:
             or not git.ask("rev-parse", "--quiet", "--verify", "HEAD")
         )
         """False in a bare clone, and in one made with --no-checkout."""
-        self._top = (git.directory / up).resolve()
+        self.top = (git.directory / up).resolve()
         self._merge_head = git.directory / merge_head
         self._objects = Objects(git)
         self._empty = Snapshot(self._objects, memory)
         self._snapshots: dict[str, Snapshot] = {}
+        self._others: dict[Path, Repository] = {}
 
     @classmethod
     def open(
@@ -75,6 +76,8 @@ class Repository:
         return self
 
     def __exit__(self, *_: object) -> None:
+        for other in self._others.values():
+            other.__exit__()
         self._objects.close()
         self.git.close()
 
@@ -85,7 +88,7 @@ class Repository:
                 f"`{needed_by}` writes to the working tree, and this clone has none.",
                 "Run it in a clone that has the files checked out.",
             )
-        return self._top
+        return self.top
 
     def find(self, revision: str) -> str | None:
         """The id of the commit that a revision names, if this clone has it."""
@@ -121,13 +124,16 @@ class Repository:
             next_step = "Check its spelling, or fetch it with `git fetch`."
         raise InputError(f"Unknown revision {revision!r}: it names no commit here.", next_step)
 
+    def header(self, commit: str) -> bytes:
+        """A commit's object, without its message."""
+        found = self._objects.look_up(self.resolve(commit))
+        return ((found and found.content) or b"").partition(b"\n\n")[0]
+
     def parents(self, commit: str) -> list[str]:
         """The ids of a commit's parents. A shallow clone may lack those commits."""
-        found = self._objects.look_up(self.resolve(commit))
-        header = (found and found.content) or b""
         return [
             line.removeprefix(b"parent ").decode()
-            for line in header.partition(b"\n\n")[0].split(b"\n")
+            for line in self.header(commit).split(b"\n")
             if line.startswith(b"parent ")
         ]
 
@@ -171,10 +177,18 @@ class Repository:
             del known[next(iter(known))]
         return known[commit]
 
-    def at_ref(self, ref: str) -> Snapshot | None:
-        """The files at a tag or commit, if this clone has it."""
-        commit = self.find(ref)
-        return self.snapshot(commit) if commit else None
+    def open_other(self, directory: Path) -> Repository:
+        """The clone at a directory, which is closed with this one. It may be this one."""
+        other = Repository(Git(directory, is_other=True), self.memory)
+        return self if other.top == self.top else self._others.setdefault(other.top, other)
+
+    def borrow(self, other: Repository, commit: str, pin: str = "") -> Snapshot:
+        """A commit's files in another clone, which every snapshot of this one can then read."""
+        files = other.snapshot(commit).pinned(pin) if pin else other.snapshot(commit)
+        if other is not self:
+            self._objects.borrowed.update(dict.fromkeys(files.files.values(), other._objects))
+            files.blobs = self._objects
+        return files
 
     def keep(self, content: bytes) -> str:
         """The id of a new blob that snapshots can read. It is kept in memory only."""
@@ -191,7 +205,7 @@ class Repository:
         index = self.staged()
         if not self.has_checkout:
             return index
-        return index.changed(unstaged(self.git, self._top, index, self._objects, self._algorithm))
+        return index.changed(unstaged(self.git, self.top, index, self._objects, self._algorithm))
 
     def history(
         self,

@@ -36,7 +36,8 @@ def since_default_branch(repository: Repository, followed: Followed) -> Comparis
     head = repository.find("HEAD")
     if head is None:
         return to_head(repository, None, "", Head(repository.working_tree(), "the working tree"))
-    branches, names = Branches(repository.git), followed(repository.snapshot(head)).branches
+    names, _, target = followed(repository.snapshot(head))
+    branches = Branches(repository.git, target)
     default = branches.find(branches.default or branches.followed(names, None))
     if branch := default or branches.tracking(branches.current):
         comparison = working_tree(
@@ -86,7 +87,8 @@ def staged(
         merging = [name[8:].lower() for name in environment if name.startswith("GITHEAD_")]
         incoming = filter(None, map(repository.find, [*merging, *repository.merge_heads()]))
         index = index._replace(tips=list(dict.fromkeys([tip, *incoming])))
-        branches, names = Branches(repository.git), followed(repository.snapshot(tip)).branches
+        names, _, target = followed(repository.snapshot(tip))
+        branches = Branches(repository.git, target)
         branch = branches.tracking(branches.followed(names, branches.current))
         branch = branch or (None if alone else branches.find(branches.default))
         unpushed = branches.unpushed(branch) if branch else None

@@ -62,6 +62,8 @@ class Owner(NamedTuple):
     """The repository's files that its build took as input, up to the failure if it fails."""
     left_out: Mapping[Key, Omission] = {}
     """Objects that leave its build in this change although nobody removed them."""
+    pins: frozenset[str] = frozenset([""])
+    """The revisions that its files are from: "" for the one being built, none if not known."""
 
     @property
     def key(self) -> Key:

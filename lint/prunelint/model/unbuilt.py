@@ -12,6 +12,7 @@ UnbuiltKind = Literal[
     "foreign-source",
     "undefined-source",
     "unfetched-ref",
+    "undeclared-root",
     "unknown-variable",
     "resource-set",
     "helm-chart",

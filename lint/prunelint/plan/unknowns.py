@@ -43,6 +43,26 @@ def doubts(before: Owner, after: Owner, change: Change) -> dict[Key, Verdict]:
                 place = after.objects[other].at("metadata", "name")
                 part = Unbuilt("unknown-variable", str(key.id), message, place)
                 verdicts[key] = Verdict(Fate.UNKNOWN, _not_built(after.key, part))
+    if before.spec.declared is None and not change.base.root.is_declared:
+        verdicts |= _with_another_namespace(dropped, added, after)
+    return verdicts
+
+
+def _with_another_namespace(
+    dropped: Iterable[Key], added: Iterable[Key], root: Owner
+) -> dict[Key, Verdict]:
+    """Verdicts on the objects of an undeclared root that only gain or lose their namespace."""
+    namesakes = {(key.kind, key.id.name): key for key in added}
+    verdicts = {}
+    for key in dropped:
+        other = namesakes.get((key.kind, key.id.name))
+        if other and not (key.id.namespace and other.id.namespace):
+            message = (
+                f"{key.id.label} is the same object as {other.id.label} if the Kustomization "
+                f"that syncs {root.spec.path or '.'} sets `targetNamespace`"
+            )
+            part = Unbuilt("undeclared-root", str(key.id), message, root.objects[other].place)
+            verdicts[key] = Verdict(Fate.UNKNOWN, _not_built(root.key, part))
     return verdicts
 
 
@@ -85,7 +105,10 @@ def in_deleted(owner: Owner, verdict: Verdict, change: Change) -> Iterator[Case]
         at = owner.spec.declared.at("metadata", "name")
         yield Case(Reason(Cause.OWNER_REPLACED, owner.key, at, certain=False), unnamed=True)
     for part in _one_of_each_kind(lost):
-        yield Case(_not_built(owner.key, part) if deleted else verdict.reason, unnamed=True)
+        if not deleted:
+            yield Case(verdict.reason, unnamed=True)
+        if deleted or verdict.reason.other_fate is Fate.DELETED:
+            yield Case(_not_built(owner.key, part), unnamed=True)
 
 
 def _one_of_each_kind(parts: Iterable[Unbuilt]) -> Iterator[Unbuilt]:
@@ -149,6 +172,8 @@ def hides_a_removal(owner: Owner, change: Change) -> bool:
     """Whether an owner with no good build loses a manifest, or has a kustomization file edited."""
     if owner.kind.is_of_the_operator or not _holds_something_unknown(owner):
         return False
+    if "" not in owner.pins:
+        return False  # the change does not touch its files
     files, kept = change.head.files, set(change.head.files.values())
     return any(
         basename(path) in NAMES or (path.endswith(MANIFEST_ENDINGS) and path not in files)

@@ -5,7 +5,14 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from prunelint import __version__
-from prunelint.records.check import FAILING, ClusterRecord, FailOn, FindingRecord, ObjectRecord
+from prunelint.records.check import (
+    FAILING,
+    ClusterRecord,
+    FailOn,
+    FindingRecord,
+    ObjectRecord,
+    RepositoryRecord,
+)
 
 
 class CommitRecord(NamedTuple):
@@ -54,6 +61,7 @@ class AuditReport(NamedTuple):
     partial: bool = False
     """Whether the audit was interrupted. It then holds only what was found so far."""
     version: str = __version__
+    repositories: tuple[RepositoryRecord, ...] = ()
 
     @property
     def findings(self) -> list[FindingRecord]:

@@ -30,6 +30,18 @@ class ClusterRecord(NamedTuple):
     kubernetes_version: str | None
 
 
+class RepositoryRecord(NamedTuple):
+    """A commit of another repository, or of another branch, that stood still for the run."""
+
+    id: str
+    """What the `repository` of other records calls it."""
+    role: Literal["fleet", "clone", "own"]
+    name: str
+    ref: str
+    commit: str
+    date: str
+
+
 class ObjectRecord(NamedTuple):
     """One object's fate and its cause, with the place of its manifest."""
 
@@ -51,6 +63,8 @@ class ObjectRecord(NamedTuple):
     """Whether its deletion destroys data. None in a report that was saved without this field."""
     probable_id: str | None = None
     """Its id if the variables in it, which only the cluster knows, take their defaults."""
+    repository: str | None = None
+    """Where `path` is, if not in the revisions that are compared: a `RepositoryRecord.id`."""
 
     @property
     def fates(self) -> str:
@@ -81,6 +95,8 @@ class FindingRecord(NamedTuple):
     """The reason given by the allowance that covers it, if one does."""
     detail: str | None = None
     """An explanation of the Flux behaviour behind the finding."""
+    repository: str | None = None
+    """Where `path` is, if not in the revisions that are compared: a `RepositoryRecord.id`."""
 
     @property
     def in_any_cluster(self) -> FindingRecord:
@@ -148,6 +164,7 @@ class Report(NamedTuple):
     remedy: RemedyRecord | None = None
     unrendered: tuple[UnrenderedRecord, ...] = ()
     """The Helm releases that are upgraded or uninstalled, and whose objects are not known."""
+    repositories: tuple[RepositoryRecord, ...] = ()
 
     def total(self, severity: Severity) -> int:
         """The number of findings of this severity that no allowance covers."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from prunelint import __version__
+from prunelint.records.check import RepositoryRecord
 
 
 class DeclaredRecord(NamedTuple):
@@ -16,6 +17,7 @@ class DeclaredRecord(NamedTuple):
     line: int | None
     markers: tuple[str, ...]
     """The markers that change what Flux applies or deletes, as `name: value`."""
+    repository: str | None = None
 
 
 class OwnerRecord(NamedTuple):
@@ -39,6 +41,7 @@ class OwnerRecord(NamedTuple):
     not_built: tuple[str, ...]
     objects: tuple[DeclaredRecord, ...] | None = None
     """The objects that it builds, or None if they were not asked for."""
+    repository: str | None = None
 
 
 class RootRecord(NamedTuple):
@@ -55,6 +58,7 @@ class RootRecord(NamedTuple):
     """The root first, and every parent before its children."""
     assumed_sources: tuple[str, ...] = ()
     """The sources that Git does not define, and that are taken to be this repository."""
+    repository: str | None = None
 
 
 class TreeReport(NamedTuple):
@@ -63,3 +67,5 @@ class TreeReport(NamedTuple):
     head: str | None
     clusters: tuple[RootRecord, ...]
     version: str = __version__
+    notices: tuple[str, ...] = ()
+    repositories: tuple[RepositoryRecord, ...] = ()

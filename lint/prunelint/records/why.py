@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from prunelint import __version__
 from prunelint.records.audit import CommitRecord
-from prunelint.records.check import ClusterRecord, FindingRecord, ObjectRecord
+from prunelint.records.check import ClusterRecord, FindingRecord, ObjectRecord, RepositoryRecord
 from prunelint.records.tree import OwnerRecord
 
 
@@ -38,6 +38,7 @@ class AnswerRecord(NamedTuple):
     """Whether it exists in the cluster. None, like the next two, if the cluster was not read."""
     in_inventory: bool | None = None
     cluster_shows: str | None = None
+    repository: str | None = None
     unless_suspended: tuple[str, ...] = ()
     """The deleted owners that took it, nearest first. A suspended one would have left it."""
 
@@ -50,3 +51,4 @@ class WhyReport(NamedTuple):
     clusters: tuple[ClusterRecord, ...]
     answers: tuple[AnswerRecord, ...]
     version: str = __version__
+    repositories: tuple[RepositoryRecord, ...] = ()

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from prunelint.records.check import Report
 from prunelint.report.grouping import across_clusters
-from prunelint.report.plain import describe, printable, step_lines
+from prunelint.report.plain import describe, own_place, printable, step_lines
 from prunelint.report.ranking import level
 
 _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
@@ -22,12 +22,13 @@ def render(report: Report) -> str:
     # A step shows only its first ten annotations of each level, so notices come before notes.
     lines += [annotation("notice", step_lines(notice)) for notice in report.notices]
     for finding, clusters in across_clusters(report.findings):
+        path, line = own_place(finding, report)
         lines.append(
             annotation(
                 _COMMANDS[level(finding)],
                 describe(finding, clusters, report),
-                file=finding.path,
-                line=finding.line if finding.path else None,
+                file=path,
+                line=line if path else None,
                 title=f"prunelint[{finding.rule}]",
             )
         )

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from prunelint.records.check import Report
-from prunelint.report.plain import describe, printable, step_lines
+from prunelint.report.plain import describe, own_place, printable, step_lines
 from prunelint.report.ranking import level, worst_first
 
 _SEVERITIES = {"error": "critical", "warning": "minor", "note": "info"}
@@ -29,12 +29,13 @@ def render(report: Report) -> str:
 
 def _entries(report: Report) -> Iterator[dict[str, Any]]:
     for finding in worst_first(report.findings):
+        path, line = own_place(finding, report)
         yield {
             "description": "\n".join(describe(finding, [finding.cluster], report)),
             "check_name": printable(finding.rule),
             "fingerprint": printable(finding.fingerprint),
             "severity": _SEVERITIES[level(finding)],
-            "location": _location(finding.path or finding.cluster, finding.line),
+            "location": _location(path or finding.cluster, line),
         }
     for notice in report.notices:
         description = "\n".join(step_lines(notice))

@@ -129,7 +129,7 @@ def _headline(finding: FindingRecord, clusters: str, report: Report, files_url: 
     where = f"In {clusters}"
     if at := place(finding):
         where += f", at {_link(code(at), finding, report, files_url)}"
-        if finding.revision == "base":
+        if finding.revision == "base" and not finding.repository:
             where += " before the change"
     reason = "" if finding.allowed is None else f"Reason: {prose(finding.allowed)}"
     return _paragraphs(

@@ -41,9 +41,25 @@ def step_lines(step: str) -> list[str]:
 
 def place(finding: FindingRecord) -> str | None:
     """The finding's `path:line`, or as much of it as is known."""
-    if finding.path is None or finding.line is None:
-        return finding.path
-    return f"{finding.path}:{finding.line}"
+    return finding.path and where(finding.path, finding.line, finding.repository)
+
+
+def where(path: str, line: int | None, repository: str | None) -> str:
+    """A file and line, with the repository if it is another."""
+    at = f"{path}:{line}" if line else path
+    return f"{at} in {repository}" if repository else at
+
+
+def own_place(finding: FindingRecord, report: Report) -> tuple[str | None, int | None]:
+    """The file and line to annotate in this repository.
+
+    For a finding in another, that is the manifest of one of its objects.
+    """
+    if not finding.repository:
+        return finding.path, finding.line
+    ids = set(finding.objects)
+    own = (each for each in report.objects if each.id in ids and each.path and not each.repository)
+    return next(((each.path, each.line) for each in own), (None, None))
 
 
 def excerpt(finding: FindingRecord) -> str | None:
@@ -52,7 +68,9 @@ def excerpt(finding: FindingRecord) -> str | None:
 
 
 def commit_of(finding: FindingRecord, report: Report) -> str | None:
-    """The commit in which the finding's path and line are."""
+    """The commit in which the finding's path and line are, if it is one of the range's ends."""
+    if finding.repository:
+        return None
     return report.base if finding.revision == "base" else report.head
 
 
@@ -61,9 +79,9 @@ def describe(finding: FindingRecord, clusters: Sequence[str], report: Report) ->
     lines = [finding.message]
     if finding.allowed is not None:
         lines.append(f"Allowed: {finding.allowed}")
-    if where := place(finding):
+    if at := place(finding):
         commit = commit_of(finding, report)
-        lines.append(f"At {where} (in {commit[:7]})" if commit else f"At {where}")
+        lines.append(f"At {at} (in {commit[:7]})" if commit else f"At {at}")
     lines.append(f"In {listing(sorted(clusters, key=lambda name: not is_production(name)))}")
     if finding.detail:
         lines.append(finding.detail)

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from prunelint.records.audit import AuditReport
 from prunelint.records.check import FindingRecord, Report
-from prunelint.report.plain import describe, printable, step_lines
+from prunelint.report.plain import describe, own_place, printable, step_lines
 from prunelint.report.ranking import worst_first
 from prunelint.words import count
 
@@ -77,10 +77,11 @@ def _results(report: Report) -> list[dict[str, Any]]:
 
 def _result(finding: FindingRecord, report: Report) -> dict[str, Any]:
     # Code scanning refuses a result with no location, so the cluster's root stands in.
-    uri = quote((finding.path or finding.cluster).lstrip("/") or ".", errors="replace")
+    path, line = own_place(finding, report)
+    uri = quote((path or finding.cluster).lstrip("/") or ".", errors="replace")
     location: dict[str, Any] = {"artifactLocation": {"uri": uri, "uriBaseId": "%SRCROOT%"}}
-    if finding.path and finding.line:
-        location["region"] = {"startLine": finding.line}
+    if path and line:
+        location["region"] = {"startLine": line}
     return {
         "ruleId": printable(finding.rule),
         "level": finding.severity,

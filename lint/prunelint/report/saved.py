@@ -66,6 +66,7 @@ def merge(reports: Sequence[Report]) -> Report:
         findings=_union(report.findings for report in reports),
         # Each was planned for its own clusters alone.
         remedy=first.remedy if len({report.remedy for report in reports}) == 1 else None,
+        repositories=_union(report.repositories for report in reports),
         unseen=_union(report.unseen for report in reports),
         unrendered=_union(report.unrendered for report in reports),
     )

@@ -61,6 +61,7 @@ def finding_lines(
     """A finding in full. `clusters` names those that have it, or is empty."""
     lines = headline(finding, width)
     if where := place(finding):
+        commit = None if finding.repository else commit
         lines.append(f"  --> {printable(where)}" + dim(f" (at {commit[:7]})" if commit else ""))
     if (quoted := excerpt(finding)) is not None:
         lines.append(f"  {dim(f'{finding.line} |')} {printable(quoted)}")

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from prunelint.manifests.identity import ObjectId
 from prunelint.records.check import ClusterRecord
 from prunelint.records.tree import OwnerRecord, RootRecord, TreeReport
-from prunelint.report.plain import printable
-from prunelint.report.style import branches, coloured, dim, wrapped
+from prunelint.report.plain import printable, where
+from prunelint.report.style import branches, coloured, dim, notes, wrapped
 from prunelint.report.text import heading
 from prunelint.words import count
 
@@ -47,6 +47,7 @@ def render(report: TreeReport, width: int | None = None) -> str:
         if number
     ]
     blocks = ["\n".join(_cluster(root, width)) for root in report.clusters]
+    blocks += map("\n".join, notes(report.notices, width))
     return "\n\n".join([*blocks, f"{', '.join(totals)}.{''.join(troubles)}"]) + "\n"
 
 
@@ -76,7 +77,8 @@ def _is_resource_set(owner: OwnerRecord) -> bool:
 def _cluster(root: RootRecord, width: int | None) -> Iterator[str]:
     yield heading([ClusterRecord(root.name, root.flux_version, root.kubernetes_version)])
     top = ObjectId.parse(root.kustomizations[0].id).qualified_name
-    found_by = _FOUND_BY[root.found_by].format(place=f"{root.path}:{root.line}", name=top)
+    at = where(root.path or "", root.line, root.repository)
+    found_by = _FOUND_BY[root.found_by].format(place=at, name=top)
     yield from map(dim, wrapped(found_by, width, "  "))
     for source in root.assumed_sources:
         label = printable(ObjectId.parse(source).label)

@@ -10,7 +10,7 @@ from prunelint.records.why import AnswerRecord, WhyReport
 from prunelint.report import fate_tree
 from prunelint.report.clusters import ClusterNames
 from prunelint.report.objects import label
-from prunelint.report.plain import printable
+from prunelint.report.plain import printable, where
 from prunelint.report.style import bold, coloured, dim, notes, wrapped
 from prunelint.report.text import finding_lines, heading
 from prunelint.report.tree import switches
@@ -47,11 +47,15 @@ def _lines(answer: AnswerRecord, width: int | None) -> Iterator[str]:
             "Removed", wrapped(f"{commit.id[:10]} {commit.date} {commit.subject}", room)
         )
     if answer.path:
-        place = f"{answer.path}:{answer.line}" if answer.line else answer.path
+        place = where(answer.path, answer.line, answer.repository)
         yield from _field("File" if answer.in_git else "Was in", [printable(place)])
     owners = [
         f"{'under ' * bool(depth)}{printable(ObjectId.parse(owner.id).label)}"
-        + (dim(f"  {owner.path}:{owner.line}") if owner.line else "")
+        + (
+            dim(f"  {printable(where(owner.path, owner.line, owner.repository))}")
+            if owner.path and owner.line
+            else ""
+        )
         + switches(owner)
         for depth, owner in enumerate(answer.owners)
     ]

@@ -14,6 +14,7 @@ from prunelint.findings.leftovers import Leftover, leftovers_of
 from prunelint.findings.locating import Ends
 from prunelint.findings.rule import Rule
 from prunelint.git.comparison import Comparison, Side
+from prunelint.model.elsewhere import Elsewhere
 from prunelint.model.objects import Key
 from prunelint.plan.leftovers import cleared_by, left_by
 from prunelint.plan.records import Fate, Plan
@@ -96,4 +97,7 @@ class Ledger:
         plan = plan._replace(cases=cases)
         judgements = judge(plan, cluster, self._rules, project.settings.levels(cluster), allowed)
         ends = Ends(commit.before, commit.after)
-        yield from leftovers_of(judgements, plan, commit_record(commit), ends)
+        for each in leftovers_of(judgements, plan, commit_record(commit), ends):
+            # Another repository is read as it is now, and its switch may be younger.
+            pin = each.at.repository
+            yield each.unsure() if isinstance(pin, Elsewhere) and pin.date > commit.date else each

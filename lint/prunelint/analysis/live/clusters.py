@@ -7,6 +7,7 @@ from prunelint.analysis.live.overlay import ClusterOverlay
 from prunelint.analysis.project import Project
 from prunelint.cluster.ownership import Ownership
 from prunelint.cluster.reader import Connect, Unreadable
+from prunelint.errors import InputError
 from prunelint.flux.desired_state import Cluster
 from prunelint.flux.roots.pairing import Pair
 from prunelint.git.comparison import Side
@@ -16,6 +17,11 @@ class LiveClusters:
     """The selected clusters at one revision, with the live view of each that could be read."""
 
     def __init__(self, project: Project, side: Side, connect: Connect) -> None:
+        if project.repositories.is_private:
+            raise InputError(
+                "With --fleet, this command does not take --live: it could name other tenants.",
+                "Leave out --fleet, and name the folder that Flux syncs: `--cluster PATH --live`.",
+            )
         self.project = project
         found = project.clusters(side.snapshot)
         overlays, self.notices = contexts.overlay(

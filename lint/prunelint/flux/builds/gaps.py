@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 from prunelint.files import Caveat, FileTooLarge, Tree, clean, files_under, matching_directories
@@ -68,8 +69,15 @@ def renaming_signatures(settings: Any) -> frozenset[str]:
 def manifest_signatures(tree: Tree, path: str) -> frozenset[str]:
     """The lines that name objects or list resources under a path. Variables match any name."""
     pattern = clean(re.sub(_PLACEHOLDER, "*", path))
+    return signatures_under(
+        tree, matching_directories(tree, pattern) if pattern.strip("*/") else ()
+    )
+
+
+def signatures_under(tree: Tree, directories: Iterable[str]) -> frozenset[str]:
+    """The lines that name objects or list resources in these directories."""
     lines: Counter[bytes] = Counter()
-    for directory in matching_directories(tree, pattern) if pattern.strip("*/") else ():
+    for directory in directories:
         for file, blob in files_under(tree, directory):
             try:
                 if file.rpartition("/")[2] in NAMES:

@@ -71,6 +71,8 @@ class OwnerBuild(NamedTuple):
     inventory: Inventory | None
     """None if the build fails. With a failure too, it is built but cannot be applied."""
     failure: Failure | None = None
+    pins: frozenset[str] = frozenset([""])
+    """The revisions that its files are from, as in `Owner.pins`."""
 
 
 class BuildInputs(NamedTuple):

@@ -24,12 +24,22 @@ def build(spec: OwnerSpec, inputs: BuildInputs) -> OwnerBuild:
     artifact = inputs.artifact(spec.source)
     if isinstance(artifact, UnbuiltSource):
         message = f"{shown(spec.path) or '.'} comes from {artifact.description}"
-        return _not_built(artifact, message, spec, inputs.snapshot)
-    return _build_local(artifact, spec, inputs.variables(spec), inputs.settings)
+        built = _not_built(artifact, message, spec, inputs.snapshot)
+        may_be_here = artifact.folders or artifact.hides_tenants
+        return built if may_be_here else built._replace(pins=frozenset())
+    # Whatever syncs an undeclared root may set `targetNamespace`.
+    may_set_namespace = spec.declared is None and not inputs.root.is_declared
+    built = _build_local(artifact, spec, inputs.variables(spec), inputs.settings, may_set_namespace)
+    pins = frozenset(each.pin for each in artifact.snapshots)
+    return built if pins == built.pins else built._replace(pins=pins)
 
 
 def _build_local(
-    tree: Tree, spec: OwnerSpec, variables: Variables | None, build_settings: BuildSettings
+    tree: Tree,
+    spec: OwnerSpec,
+    variables: Variables | None,
+    build_settings: BuildSettings,
+    may_set_namespace: bool,
 ) -> OwnerBuild:
     if has_variable(spec.path):
         message = f"the path {shown(spec.path)} holds a variable that only the cluster knows"
@@ -44,7 +54,11 @@ def _build_local(
         built, refused = tree.remember(
             (key, inputs), lambda: _build(tree, spec, variables, *inputs)
         )
-        failure = next((each.failure for each in refused if used.flux.has(each.releases)), None)
+        failures = (each.failure for each in refused if used.flux.has(each.releases))
+        failure = next(
+            (each for each in failures if not (may_set_namespace and each.code == "no-namespace")),
+            None,
+        )
         return built._replace(failure=failure) if failure else built
 
     # Flux versions differ only in what they refuse. So a build that passes the strictest settings
@@ -66,7 +80,9 @@ def local_chart(tree: Tree, release: HelmRelease) -> Unbuilt:
 
 
 def _not_built(source: UnbuiltSource, message: str, spec: OwnerSpec, tree: Tree) -> OwnerBuild:
-    signatures = gaps.renaming_signatures(spec_of(spec.declared))
+    signatures = gaps.renaming_signatures(spec_of(spec.declared)) | source.signatures
+    if source.hides_tenants:
+        signatures |= tree.remember(_not_built, partial(gaps.signatures_under, tree, [""]))
     # The source may be this repository, so a removal under its path must still be reported.
     for path in (clean(f"{folder}/{spec.path}") for folder in source.folders if spec.path):
         signatures |= tree.remember(

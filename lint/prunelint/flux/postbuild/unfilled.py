@@ -28,4 +28,4 @@ def unfilled_path(spec: OwnerSpec, parent: Owner | None, tree: Tree) -> OwnerBui
         f"nothing fills the variable in the path {shown(spec.path)}, because "
         f"{parent.key.id.label}, which applies it, has no `postBuild`"
     )
-    return OwnerBuild(None, Failure("unfilled-path", message, spec.at("path")))
+    return OwnerBuild(None, Failure("unfilled-path", message, spec.at("path")), parent.pins)

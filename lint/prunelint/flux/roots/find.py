@@ -15,7 +15,7 @@ from prunelint.flux.roots.candidates import find_candidates
 from prunelint.flux.roots.evidence import likely_roots
 from prunelint.flux.roots.references import FileReferences, RawKustomization, ancestors
 from prunelint.flux.roots.scan import FluxFileIndex, Topic, index_flux_files
-from prunelint.flux.sources.resolve import branch_of, tags_of
+from prunelint.flux.sources.refs import branch_of, tags_of
 from prunelint.manifests.fields import dig, mapping, text
 from prunelint.manifests.identity import ObjectId
 from prunelint.manifests.place import Place

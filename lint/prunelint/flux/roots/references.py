@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from prunelint.files import Snapshot, clean, is_hidden, is_under, join
 from prunelint.flux.roots.scan import FluxFileIndex, Topic
-from prunelint.flux.sources.resolve import branch_of
+from prunelint.flux.sources.refs import branch_of
 from prunelint.manifests.documents import documents_of
 from prunelint.manifests.fields import dig, mapping, sequence, text
 from prunelint.manifests.identity import ObjectId, has_variable

@@ -1,4 +1,4 @@
-"""Decides whether a source is this repository, and if so gives its artifact."""
+"""Decides which repository a source is, and gives its artifact if the files are at hand."""
 
 from __future__ import annotations
 
@@ -7,8 +7,11 @@ from typing import Any, NamedTuple
 
 from prunelint.files import Snapshot, Tree
 from prunelint.flux.sources.generator import generated
+from prunelint.flux.sources.origin import Checkout, Origin, Wanted
 from prunelint.flux.sources.packing import packed
+from prunelint.flux.sources.refs import branch_of, choice_of_files, ref_of
 from prunelint.manifests.fields import dig, text
+from prunelint.manifests.identity import has_variable
 from prunelint.model.kinds import spec_of
 from prunelint.model.objects import Declared, Key
 from prunelint.model.root import BOOTSTRAP_SOURCE, Root
@@ -20,13 +23,6 @@ from prunelint.quoting import shown
 from prunelint.urls import repository_of, without_credentials
 
 
-class Origin(NamedTuple):
-    """The repository's remote URLs, and a way to read its files at a tag or commit."""
-
-    urls: tuple[str, ...] = ()
-    at_ref: Callable[[str], Snapshot | None] = lambda ref: None
-
-
 class UnbuiltSource(NamedTuple):
     """A source whose files are not available, such as another repository."""
 
@@ -35,31 +31,10 @@ class UnbuiltSource(NamedTuple):
     description: str
     folders: tuple[str, ...] = ()
     """Folders of this repository that the source may still be made from."""
-
-
-def branch_of(source_spec: Any) -> str:
-    """The branch that a GitRepository follows, or "" if it is pinned."""
-    if _pin_of(source_spec) or text(source_spec, "ref", "semver"):
-        return ""
-    name = text(source_spec, "ref", "name").removeprefix("refs/heads/")
-    return name or text(source_spec, "ref", "branch") or "master"
-
-
-def tags_of(source_spec: Any) -> str:
-    """The semver range or the tag that a GitRepository follows, or "" if it follows neither."""
-    if text(source_spec, "ref", "commit"):
-        return ""
-    is_named = text(source_spec, "ref", "name")
-    return _pin_of(source_spec) or ("" if is_named else text(source_spec, "ref", "semver"))
-
-
-def _pin_of(source_spec: Any) -> str:
-    commit, name, semver, tag = (
-        text(source_spec, "ref", field) for field in ("commit", "name", "semver", "tag")
-    )
-    if commit or name:
-        return commit or (name if name.startswith("refs/tags/") else "")
-    return f"refs/tags/{tag}" if tag and not semver else ""
+    signatures: frozenset[str] = frozenset()
+    """The settings that choose its files. If one changes, an object may go."""
+    hides_tenants: bool = False
+    """Whether it is the fleet, so that any folder of this repository may be built through it."""
 
 
 def assumed_in(state: State, named: Collection[str]) -> list[Key]:
@@ -85,6 +60,7 @@ class Sources:
         flux: VersionRange = ANY_FLUX,
     ) -> None:
         self._snapshot = snapshot
+        self._home = origin.fleet.files if origin.fleet else snapshot
         self._root = root
         self._origin = origin
         self._folders = folders
@@ -102,19 +78,23 @@ class Sources:
         return self._resolved[key][1]
 
     def _resolve(self, key: Key, declared: Declared | None) -> Tree | UnbuiltSource:
-        spec, root = spec_of(declared), self._root
-        folder = self._folders.get(f"{key.id.kind}/{key.id.qualified_name}")
-        if folder is not None:
-            return self._filtered(self._snapshot, folder, key, spec)
+        spec, root, fleet = spec_of(declared), self._root, self._origin.fleet
+        name = f"{key.id.kind}/{key.id.qualified_name}"
+        if fleet and fleet.lacks:
+            return UnbuiltSource("unfetched-ref", "fleet", fleet.lacks, hides_tenants=True)
+        if fleet and name in fleet.folders:
+            return self._named(self._home, fleet.folders[name], key, spec)
+        if name in self._folders and not (fleet and key == root.source):
+            return self._named(self._snapshot, self._folders[name], key, spec)
         if declared is not None and declared.key != key:
             return generated(key, declared, self.local, self._flux) or _foreign(key, {})
         is_bootstrap = (
             declared is None and key.id.namespaced_name == BOOTSTRAP_SOURCE.id.namespaced_name
         )
         if key == root.source or is_bootstrap:
-            return self._filtered(self._snapshot, root.folder, key, spec)
+            return self._filtered(self._home, root.folder, key, spec)
         if declared is None and (folder := root.assumed_folder(key)) is not None:
-            return self._filtered(self._snapshot, folder, key, spec)
+            return self._filtered(self._home, folder, key, spec)
         if declared is None:
             description = f"{key.id.label}, which Git does not define"
             return UnbuiltSource(
@@ -122,48 +102,68 @@ class Sources:
             )
 
         root_spec = spec_of(self._look_up(root.source))
-        own_urls = [*self._origin.urls, text(root_spec, "url"), root.url]
+        own_urls = [*(fleet or self._origin).urls, text(root_spec, "url"), root.url]
         known = {repository_of(url) for url in own_urls if url}
-        if repository_of(text(spec, "url")) not in known:
-            foreign = _foreign(key, spec)
-            # A fork or a renamed repository mostly keeps its name. An artifact may have any.
-            is_namesake = not known or any(url.endswith(f"/{foreign.subject}") for url in known)
-            if is_namesake or key.id.kind != "GitRepository":
-                return foreign._replace(folders=self._folders_for(key))
-            return foreign
-        if key.id.kind != "GitRepository":
-            same_ref = not root_spec or dig(spec, "ref") == dig(root_spec, "ref")
-            return (
-                self._filtered(self._snapshot, root.folder, key, spec)
-                if same_ref
-                else _foreign(key, spec)
-            )
-        return self._this_repository(key, spec, root_spec)
+        is_home = repository_of(text(spec, "url")) in known
+        if is_home and key.id.kind == "GitRepository":
+            return self._of_the_root_repository(key, spec, root_spec)
+        if is_home and (not root_spec or dig(spec, "ref") == dig(root_spec, "ref")):
+            return self._filtered(self._home, root.folder, key, spec)
+        if found := self._origin.find(Wanted(text(spec, "url"), ref_of(key.id.kind, spec))):
+            return self._checked_out(found, key, spec)
+        foreign = _foreign(key, spec)
+        # A fork or a renamed repository mostly keeps its name. An artifact may have any.
+        is_namesake = not known or any(url.endswith(f"/{foreign.subject}") for url in known)
+        if not is_home and (is_namesake or key.id.kind != "GitRepository"):
+            return foreign._replace(folders=self._folders_for(key))
+        return foreign
 
     def _folders_for(self, key: Key) -> tuple[str, ...]:
         """The folders that a source may be made from: the top and, unless it is Git, the root's."""
+        if self._origin.fleet:
+            return ()  # they would be the fleet's, which does not change
         parts = [] if key.id.kind == "GitRepository" else self._root.directory.split("/")
         return tuple(dict.fromkeys("/".join(parts[:depth]) for depth in range(len(parts) + 1)))
 
-    def _this_repository(self, key: Key, spec: Any, root_spec: Any) -> Tree | UnbuiltSource:
+    def _of_the_root_repository(self, key: Key, spec: Any, root_spec: Any) -> Tree | UnbuiltSource:
         root_is_git = root_spec and self._root.source.id.kind == "GitRepository"
         followed = branch_of(root_spec) if root_is_git else self._root.branch
-        branch = branch_of(spec)
+        branch, ref = branch_of(spec), ref_of(key.id.kind, spec)
         same_ref = root_is_git and dig(spec, "ref") == dig(root_spec, "ref")
         if same_ref or branch in ([followed] if followed else USUAL_BRANCHES):
-            return self._filtered(self._snapshot, "", key, spec)
-        pin = _pin_of(spec)
-        if not pin:
-            ref = f"the branch {shown(branch)}" if branch else "a range of tags"
-            other = _foreign(key, spec)._replace(
-                description=f"{key.id.label}, which is this repository at {ref}"
+            return self._filtered(self._home, "", key, spec)
+        # Where Git does not say which branch the root follows, this may be the one.
+        may_be_followed = branch and not (followed or self._root.tags or self._origin.fleet)
+        wanted = Wanted(text(spec, "url"), ref, followed)
+        if not may_be_followed and (found := self._origin.find(wanted)):
+            return self._checked_out(found, key, spec)
+        description = f"{key.id.label}, which is this repository at {ref.label}"
+        folders = ("",) if may_be_followed else ()
+        return _foreign(key, spec)._replace(description=description, folders=folders)
+
+    def _checked_out(self, found: Checkout, key: Key, spec: Any) -> Tree | UnbuiltSource:
+        if not found.lacks:
+            return self._named(found.files or self._snapshot, found.folder, key, spec)
+        ref, foreign = ref_of(key.id.kind, spec), _foreign(key, spec)
+        if has_variable(ref.name):
+            return foreign._replace(
+                kind="unknown-variable",
+                description=f"{key.id.label}, whose ref has a variable of unknown value",
+                folders=("",) if found.is_own else (),
             )
-            # Where Git does not say which branch the root follows, this may be the one.
-            return other._replace(folders=("",)) if branch and not followed else other
-        if snapshot := self._origin.at_ref(pin):
-            return self._filtered(snapshot.pinned(pin), "", key, spec)
-        description = f"this repository at {shown(pin)}, which this clone lacks"
-        return _foreign(key, spec)._replace(kind="unfetched-ref", description=description)
+        return foreign._replace(
+            kind="unfetched-ref",
+            description=found.lacks,
+            signatures=foreign.signatures if found.is_own else foreign.signatures | {ref.name},
+        )
+
+    def _named(self, files: Snapshot, folder: str, key: Key, spec: Any) -> Tree | UnbuiltSource:
+        """The artifact of a folder that the user names. Where that is missing, it is not known."""
+        if files.is_directory(folder):
+            return self._filtered(files, folder, key, spec)
+        where = files.pin or "this revision"
+        description = f"{key.id.label}, whose folder {shown(folder)} is not in {where}"
+        return _foreign(key, spec)._replace(kind="undefined-source", description=description)
 
     def _filtered(self, snapshot: Snapshot, folder: str, key: Key, spec: Any) -> Tree:
         return packed(snapshot, folder, key, spec, self.local)
@@ -176,7 +176,7 @@ class Sources:
 
 def _foreign(key: Key, spec: Any) -> UnbuiltSource:
     url = without_credentials(text(spec, "url"))
-    # Neither the host nor the ref counts: a mirror or another version is the same source.
+    # The name alone matches it across revisions: what else changes is told by the signatures.
     subject = repository_of(url).rpartition("/")[2] if url else str(key.id)
-    where = f" ({url})" if url else ""
-    return UnbuiltSource("foreign-source", subject, f"{key.id.label}{where}, a foreign source")
+    description = f"{key.id.label}{f' ({url})' if url else ''}, a foreign source"
+    return UnbuiltSource("foreign-source", subject, description, (), choice_of_files(key, spec))

@@ -205,6 +205,6 @@ def _owner_of_build(
 ) -> Owner:
     """The Owner for a build. One that fails keeps the inventory of its last good build."""
     if built.failure is None:
-        return Owner(spec, parent, built.inventory or Inventory())
+        return Owner(spec, parent, built.inventory or Inventory(), pins=built.pins)
     inventory, commit = held.get(spec.key) or (built.inventory or Inventory(), None)
-    return Owner(spec, parent, inventory, built.failure, built.inventory, commit)
+    return Owner(spec, parent, inventory, built.failure, built.inventory, commit, pins=built.pins)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from prunelint.config.settings import ClusterSettings
-from prunelint.flux.sources.resolve import Origin
+from prunelint.flux.sources.origin import Origin
 from prunelint.model.objects import Declared, Key
 from prunelint.model.root import Root
 

@@ -1,0 +1,1 @@
+"""Follows a cluster across repositories: the clones that the user names, and the fleet."""
