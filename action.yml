@@ -9,6 +9,12 @@ inputs:
   cluster:
     description: The paths of the roots to check, one per line. By default, all that are found.
     default: ""
+  clones:
+    description: Checkouts of tenants' repositories, one `[URL=]DIR` per line, from the workspace.
+    default: ""
+  fleet:
+    description: In a team's repository, the checkout of the fleet, from the workspace.
+    default: ""
   fail-on:
     description: "`error`, `warning` or `never`. By default, as configured, or else `error`."
     default: ""
@@ -69,6 +75,8 @@ runs:
         PYTHON: ${{ steps.install.outputs.python }}
         INPUT_RANGE: ${{ inputs.range }}
         INPUT_CLUSTER: ${{ inputs.cluster }}
+        INPUT_CLONES: ${{ inputs.clones }}
+        INPUT_FLEET: ${{ inputs.fleet }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_CHARTS: ${{ inputs.charts }}
         INPUT_COMMENT: ${{ inputs.comment }}

@@ -127,9 +127,10 @@ def assumed_sources(plans: Iterable[tuple[Plan, Collection[str]]]) -> Iterator[s
 def _undeclared_root(plan: Plan) -> Iterator[str]:
     """A notice if the file that declares the root goes while its folder stays."""
     root = plan.head.root
-    if plan.outcomes and root.is_declared and root.place and root.place.path not in plan.head.files:
+    place = root.place if root.is_declared and plan.outcomes else None
+    if place and not place.pin and place.path not in plan.head.files:
         yield (
-            f"This change deletes {root.place.path}, which declares a cluster's root. The report "
+            f"This change deletes {place.path}, which declares a cluster's root. The report "
             f"assumes that this cluster still runs, and still syncs {root.path or '.'}/. If it is "
             "retired or pointed elsewhere first, its findings do not apply."
         )

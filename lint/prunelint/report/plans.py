@@ -40,7 +40,8 @@ def shared_plans(report: Report) -> list[SharedPlan]:
     for group in alike.values():
         where: dict[ObjectRecord, list[str]] = {}
         for cluster, items in group.items():
-            for item in dict.fromkeys(items):
+            # Clusters may read one manifest from different branches.
+            for item in dict.fromkeys(each._replace(repository=None) for each in items):
                 where.setdefault(item, []).append(cluster)
         clusters = [known.get(name, ClusterRecord(name, None, None)) for name in group]
         only_in = {item: names for item, names in where.items() if len(names) < len(group)}

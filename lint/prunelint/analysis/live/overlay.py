@@ -125,6 +125,8 @@ class ClusterOverlay:
 
     def notices(self, name: str, base: str | None, called: str = "the base") -> Iterator[str]:
         """Notices of another applied revision than `base`, and of objects the cluster lacks."""
+        if self._project.repositories.tenancy:
+            base = None  # the root applies the fleet's commits, not this repository's
         if isinstance(self.match, LiveKustomization) and (
             notice := revisions.notice(self.match, name, base, called, self._project.repository)
         ):

@@ -30,6 +30,12 @@ class FleetSources:
             return Checkout(named.clone.repository.snapshot(revision.commit).pinned(ref.name))
         if ref.kind != "pin" and (ref.kind != "branch" or self._lands_on(ref, wanted.root_branch)):
             return Checkout(folder=named.folder, is_own=True)
+        if wanted.root_directory is not None:
+            # A branch that lacks the root's folder is a tenant's. Any other may be the root's.
+            revision = named.revision(ref)
+            files = revision and named.clone.repository.snapshot(revision.commit)
+            if not files or files.is_directory(wanted.root_directory):
+                return None
         return clones.checkout(named, ref)
 
     def __eq__(self, other: object) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -48,6 +49,12 @@ def read_inputs(environment: Mapping[str, str]) -> Inputs:
     except ValueError as error:
         raise InputError(f"The input `args` cannot be split: {error}.", _ADVICE) from None
     arguments += [f"--cluster={line.strip()}" for line in value("CLUSTER").split("\n") if line]
+    # These are given from the workspace, and the check may run in a folder of it.
+    for line in filter(None, map(str.strip, value("CLONES").split("\n"))):
+        url, equals, folder = line.partition("=") if "=" in line else ("", "", line)
+        arguments.append(f"--clone={url}{equals}{folder and os.path.abspath(folder)}")
+    if value("FLEET"):
+        arguments.append(f"--fleet={os.path.abspath(value('FLEET'))}")
     if value("FAIL_ON"):
         arguments.append(f"--fail-on={value('FAIL_ON')}")
     if is_on("charts"):

@@ -16,6 +16,8 @@ class Wanted(NamedTuple):
     ref: Ref
     root_branch: str | None = None
     """Set if it is the root's own repository: the branch that the root follows, or ""."""
+    root_directory: str | None = None
+    """Set if Git does not say what the root follows, so that it may follow this very branch."""
 
 
 class Checkout(NamedTuple):

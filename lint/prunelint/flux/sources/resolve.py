@@ -134,8 +134,8 @@ class Sources:
             return self._filtered(self._home, "", key, spec)
         # Where Git does not say which branch the root follows, this may be the one.
         may_be_followed = branch and not (followed or self._root.tags or self._origin.fleet)
-        wanted = Wanted(text(spec, "url"), ref, followed)
-        if not may_be_followed and (found := self._origin.find(wanted)):
+        directory = self._root.directory if may_be_followed else None
+        if found := self._origin.find(Wanted(text(spec, "url"), ref, followed, directory)):
             return self._checked_out(found, key, spec)
         description = f"{key.id.label}, which is this repository at {ref.label}"
         folders = ("",) if may_be_followed else ()
