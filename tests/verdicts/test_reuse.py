@@ -4,7 +4,9 @@ import pytest
 
 import prunelint_rules
 from generated_fleets import GeneratedFleet
-from prunelint.analysis.check import Request, check
+from prunelint.analysis.check import judged
+from prunelint.analysis.quiet import quiet_report
+from prunelint.analysis.scope import Request, scope_of
 from prunelint.files import Memory
 from prunelint.git.repository import Repository
 
@@ -25,9 +27,12 @@ def test_reuse_gives_the_reports_of_a_fresh_start(tmp_path, seed):
     listed = 0
     with Repository.open(fleet.path, Memory(), isolated=True) as remembering:
         for revisions in ranges:
-            reused = check(remembering, Request(revisions, needs_clusters=False), RULES)
+            scope = scope_of(remembering, Request(revisions), ())
+            reused = quiet_report(scope, (), needs_versions=True) or judged(scope, RULES)
             with Repository.open(fleet.path, NoMemory(), isolated=True) as forgetting:
-                fresh = check(forgetting, Request(revisions), RULES)
-            assert reused._replace(clusters=reused.clusters or fresh.clusters) == fresh
+                fresh = judged(
+                    scope_of(forgetting, Request(revisions), ())._replace(reach=None), RULES
+                )
+            assert reused == fresh
             listed += len(fresh.objects)
     assert listed

@@ -2,46 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from posixpath import basename, dirname
 
 from prunelint.files import Snapshot, clean, join
 from prunelint.flux.builds.gaps import without_version
-from prunelint.flux.roots.references import FileReferences, ancestors
+from prunelint.flux.roots.references import FileReferences
 from prunelint.flux.roots.scan import FOUND_BY_ENDING, index_flux_files
 from prunelint.kustomize.file import NAMES
 from prunelint.manifests.documents import MANIFEST_ENDINGS, documents_of
-from prunelint.manifests.fields import dig, sequence, text
+from prunelint.manifests.fields import mapping, sequence, text
 from prunelint.manifests.scalars import spell
-
-# With these, a file may be read under a name that nothing here spells out.
-_PLUGIN_FIELDS = ("generators", "transformers", "validators")
-
-
-def may_reach_a_build(base: Snapshot, head: Snapshot) -> bool:
-    """Whether the change may affect a Flux v2 build. False only if it certainly cannot.
-
-    A build reads a file because it scans for manifests, because Flux looks for that name, or
-    because something names it or its chart. Any file may also be what keeps a directory in
-    existence.
-    """
-    changed = base.differences(head)
-    for path in changed:
-        is_special = basename(path).startswith(".") or path.endswith(FOUND_BY_ENDING)
-        if is_special or not (_is_file_or_absent(base, path) and _is_file_or_absent(head, path)):
-            return True
-        if any(_is_in_a_chart(each, path) for each in (base, head)):
-            return True
-    names, found = set(map(basename, changed)), index_flux_files(head)
-    inventories = [*found.kustomization_files, *((path, blob) for path, blob, _ in found.files)]
-    for path, blob in inventories if names else ():
-        for document, _ in documents_of(head, path, blob):
-            has_plugins = any(dig(document, field) for field in _PLUGIN_FIELDS)
-            if has_plugins or text(document, "kind") == "ArtifactGenerator":
-                return True
-            if any(name in value for value in _texts(document) for name in names):
-                return True
-    return False
 
 
 def drops_an_object(base: Snapshot, head: Snapshot) -> bool:
@@ -80,9 +51,17 @@ def files_that_lose_objects(base: Snapshot, head: Snapshot) -> list[str]:
 
 
 def may_drop_objects(base: Snapshot, head: Snapshot) -> bool:
-    """Whether the change drops an object from the files, or edits a kustomization file."""
+    """Whether the change drops an object, or edits more than images in a kustomization file."""
     listings = (path for path in base.differences(head) if basename(path) in NAMES)
-    return any(listings) or drops_an_object(base, head)
+    is_edited = any(_but_images(base, path) != _but_images(head, path) for path in listings)
+    return is_edited or drops_an_object(base, head)
+
+
+def _but_images(snapshot: Snapshot, listing: str) -> object:
+    """A kustomization file without its `images`. One that does not parse stands for itself."""
+    blob = snapshot.blob(listing)
+    found = [document for document, _ in documents_of(snapshot, listing, blob)] if blob else []
+    return [{**mapping(document), "images": None} for document in found] or blob
 
 
 def _entries(snapshot: Snapshot, listing: str) -> set[str]:
@@ -114,25 +93,6 @@ def _objects_through(snapshot: Snapshot, entries: Iterable[str]) -> set[tuple[st
             pending += new
     others = {("", "", entry) for entry in seen if entry.startswith("//")}
     return others | _objects_in(snapshot, (p for p in seen if p.endswith(FOUND_BY_ENDING)))
-
-
-def _is_in_a_chart(snapshot: Snapshot, path: str) -> bool:
-    return any(snapshot.blob(clean(f"{each}/Chart.yaml")) for each in ancestors(dirname(path)))
-
-
-def _is_file_or_absent(snapshot: Snapshot, path: str) -> bool:
-    """Whether the path's directory exists, and the path is a file in it or is absent."""
-    directory = dirname(path)
-    is_absent = basename(path) not in snapshot.entries(directory)
-    return snapshot.is_directory(directory) and (is_absent or snapshot.blob(path) is not None)
-
-
-def _texts(node: object) -> Iterator[str]:
-    if isinstance(node, dict | list):
-        for value in node.values() if isinstance(node, dict) else node:
-            yield from _texts(value)
-    else:
-        yield spell(node)
 
 
 def _objects_in(snapshot: Snapshot, paths: Iterable[str]) -> set[tuple[str, str, str]]:

@@ -1,18 +1,11 @@
-"""Which clusters a range reaches, and the advice that follows from the range."""
+"""The advice that follows from a range whose first commits are not pushed yet."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
 from prunelint.git.comparison import Comparison, short
-from prunelint.model.root import Root
 from prunelint.plan.records import Plan
-
-
-def gets_the_change(comparison: Comparison, root: Root | None) -> bool:
-    """Whether a cluster is to be judged. A release does not reach one that follows another ref."""
-    ref = root and (root.tags or root.branch)
-    return not comparison.only_for or not ref or ref in comparison.only_for
 
 
 def push_it_first(

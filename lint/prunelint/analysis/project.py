@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Collection, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from prunelint.analysis.tenancy.repositories import Repositories
 from prunelint.analysis.tenancy.repositories import Selection as Selection
@@ -12,17 +13,18 @@ from prunelint.config.load import FILE_NAMES, load_facts
 from prunelint.config.settings import ClusterSettings, Settings
 from prunelint.errors import InputError
 from prunelint.files import Snapshot, clean
-from prunelint.findings.advice.cleanup import InUse
-from prunelint.findings.leftovers import Site
-from prunelint.flux.desired_state import Cluster
 from prunelint.flux.roots.find import find_roots
 from prunelint.flux.roots.hints import likely_folders
 from prunelint.flux.roots.pairing import pair_roots
 from prunelint.flux.roots.references import ancestors
+from prunelint.flux.walk.cluster import Cluster
 from prunelint.git.repository import Repository
 from prunelint.model.root import Root
-from prunelint.model.state import State
 from prunelint.words import listing
+
+if TYPE_CHECKING:
+    from prunelint.findings.leftovers import Site
+    from prunelint.model.state import State
 
 NO_ROOT = "No Flux root found"
 
@@ -188,4 +190,7 @@ class Project:
 
 def site_of(project: Project, name: str, state: State | None) -> Site:
     """A cluster's name, kubeconfig context and Helm releases, for advice on its leftovers."""
+    from prunelint.findings.advice.cleanup import InUse
+    from prunelint.findings.leftovers import Site
+
     return Site(name, project.context(name), *(InUse.of(state) if state else InUse()))

@@ -27,6 +27,6 @@ def check(format_name: str, **options: Any) -> int:
     Without one, it checks what the hook or the CI job is run for; else the branch with what is
     staged; else the working tree against the default branch.
     """
-    report = run_check(**options, needs_clusters=format_name == "json")
+    report = run_check(**options, needs_versions=format_name == "json")
     emit(render(report, format_name, summaries, terminal_width()))
     return int(report.fails)

@@ -202,16 +202,21 @@ def run_check(
     staged: bool,
     fail_on: FailOn | None,
     live: bool,
-    needs_clusters: bool = True,
+    needs_versions: bool = True,
     **options: Any,
 ) -> Report:
     """Runs `check` in the current directory, with the values of `check_options`."""
     import prunelint_rules
-    from prunelint.analysis.check import Request, check
+    from prunelint.analysis.quiet import quiet_report
+    from prunelint.analysis.scope import Request, scope_of
 
     with open_repository() as repository, open_clusters(live) as connect:
         chosen = selection(**options)
-        request = Request(
-            revisions, base, staged, fail_on, chosen, os.environ, connect, needs_clusters
-        )
-        return check(repository, request, prunelint_rules.load())
+        request = Request(revisions, base, staged, fail_on, chosen, os.environ, connect)
+        rule_names = prunelint_rules.names()
+        scope = scope_of(repository, request, rule_names)
+        if report := quiet_report(scope, rule_names, needs_versions):
+            return report
+        from prunelint.analysis.check import judged
+
+        return judged(scope, prunelint_rules.load())

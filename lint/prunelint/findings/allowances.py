@@ -6,11 +6,14 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import date
+from typing import TYPE_CHECKING
 
 from prunelint.config.settings import Allowance, Settings, spellings
 from prunelint.config.trailers import TRAILER
 from prunelint.model.objects import Key
-from prunelint.plan.records import Case
+
+if TYPE_CHECKING:
+    from prunelint.plan.records import Case
 
 WasRaised = Callable[[str, str, str, Key], bool]
 """Whether a range, up to this commit, raises this rule in this cluster for this object."""
@@ -43,7 +46,8 @@ class Allowances:
         rest = [self._reason(rule, cluster, case.reason.culprit)] if _is_open(case) else []
         for reason in dict.fromkeys([*parts, *rest]):
             objects = tuple(case.objects[number] for number in parts.get(reason, ()))
-            yield Case(case.reason, objects, case.unnamed and reason in rest), reason
+            unnamed = case.unnamed and reason in rest
+            yield case._replace(objects=objects, unnamed=unnamed, alike=()), reason
 
     def _reason(self, rule: str, cluster: str, key: Key) -> str | None:
         spent = None

@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from prunelint.files import FileTooLarge, Tree, clean
+from prunelint.files import Tree
 from prunelint.flux import image_tags
-from prunelint.manifests.encoding import as_utf8
+from prunelint.flux.bootstrap import release_in_header
 from prunelint.manifests.fields import dig, mapping, sequence, text
 from prunelint.manifests.reader import parse
 from prunelint.model.apis import flux_bounds
@@ -93,21 +93,7 @@ def _shown_by(found: Declared, tree: Tree) -> VersionRange | None:
     if found.key.kind not in (NAMESPACE, ("Deployment", "apps")):
         return None
     label = text(found.resource.data, "metadata", "labels", "app.kubernetes.io/version")
-    return tree.derive(found.resource.origin.blob, _header) or parse_range(label)
-
-
-def bootstrapped_release(tree: Tree, directory: str) -> VersionRange | None:
-    """The Flux version in a root's `gotk-components.yaml`, whether or not the root builds it."""
-    blob = tree.blob(clean(f"{directory}/flux-system/gotk-components.yaml"))
-    try:
-        return tree.derive(blob, _header) if blob else None
-    except FileTooLarge:
-        return None
-
-
-def _header(content: bytes) -> VersionRange | None:
-    header = re.search(rb"# Flux [Vv]ersion: (\S+)", as_utf8(content[:1000]))
-    return parse_range(header[1].decode(errors="replace")) if header else None
+    return tree.derive(found.resource.origin.blob, release_in_header) or parse_range(label)
 
 
 def release_of_controller(deployment: Declared) -> VersionRange | None:

@@ -13,10 +13,9 @@ from prunelint.kustomize.loader import Ref, first_document
 from prunelint.kustomize.patches import Patch, patch_of, strategic_patch_of
 from prunelint.manifests.fields import text
 from prunelint.manifests.place import Place
+from prunelint.names import KUSTOMIZATION_FILES as NAMES
 
 __all__ = ["NAMES", "KustomizationFile", "Patch", "Ref", "load", "read_patches", "refs"]
-
-NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 
 _GROUP = "kustomize.config.k8s.io"
 _API_VERSIONS = {"Kustomization": f"{_GROUP}/v1beta1", "Component": f"{_GROUP}/v1alpha1"}

@@ -59,6 +59,10 @@ def _find(documents: Sequence[Piece], index: FieldKey, keys: Sequence[FieldKey])
     if not isinstance(index, int) or not 0 <= index < len(documents):
         return None
     piece = documents[index]
+    if not keys:  # as for every object that is reported: its first key, if it has any
+        first, second = [*islice(_events(piece.content), 2), None][:2]
+        if isinstance(first, yaml.MappingStartEvent) and isinstance(second, yaml.ScalarEvent):
+            return piece.line(second.start_mark.line if second.start_mark else 0)
     node = _outline(piece.content)
     breaks = node.breaks
     if isinstance(node.value, dict) and node.value:

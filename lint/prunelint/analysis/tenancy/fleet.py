@@ -72,7 +72,7 @@ def tenant_branches(files: Snapshot, urls: Iterable[str]) -> set[str]:
     own = {repository_of(url) for url in urls if url}
     return {
         branch
-        for document, _ in index_flux_files(files).documents(files, Topic.SOURCE)
+        for document, _ in index_flux_files(files).documents(files, Topic.GIT_SOURCE)
         if text(document, "kind") == "GitRepository"
         if repository_of(text(document, "spec", "url")) in own
         if (branch := branch_of(dig(document, "spec")))

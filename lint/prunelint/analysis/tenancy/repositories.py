@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, NamedTuple
 from prunelint.analysis.tenancy.clones import Clones, Named
 from prunelint.analysis.tenancy.fleet import FleetRoot, fleet_roots, tenant_branches
 from prunelint.analysis.tenancy.sources import FleetSources
-from prunelint.analysis.tenancy.team import Tenancy, find_tenancy
 from prunelint.config.load import load_facts
 from prunelint.config.settings import ClusterSettings, Settings
 from prunelint.errors import InputError
@@ -22,13 +21,14 @@ from prunelint.git.landing import Landing
 from prunelint.git.repository import Repository
 from prunelint.manifests.identity import has_variable
 from prunelint.model.root import Root
-from prunelint.model.state import State
 from prunelint.records.check import RepositoryRecord
 from prunelint.words import count, listing
 
 if TYPE_CHECKING:
     from prunelint.analysis.releases.charts import Charts
     from prunelint.analysis.tenancy.privacy import Privacy
+    from prunelint.analysis.tenancy.team import Tenancy
+    from prunelint.model.state import State
 
 _NAMED = 10
 
@@ -158,6 +158,8 @@ class Repositories:
         return found if found.roots and found.sources.branch not in followed else None
 
     def _find_tenancy(self, fleet: Named, others: Collection[str] = ()) -> Tenancy:
+        from prunelint.analysis.tenancy.team import find_tenancy
+
         roots = fleet_roots(self._clones, fleet, self._selection.paths)
         return find_tenancy(self._clones, fleet, roots, self._settings, self._landing, others)
 

@@ -8,7 +8,7 @@ from posixpath import basename, dirname
 from typing import Any
 
 from prunelint.files import Snapshot, clean, is_hidden, is_under
-from prunelint.flux.installation import bootstrapped_release
+from prunelint.flux.bootstrap import bootstrapped_release
 from prunelint.flux.roots import flux1
 from prunelint.flux.roots.assumptions import assumed_sources, undeclared_root
 from prunelint.flux.roots.candidates import find_candidates

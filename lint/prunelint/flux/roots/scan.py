@@ -7,12 +7,12 @@ from enum import IntFlag, auto
 from typing import Any, NamedTuple
 
 from prunelint.files import SUBMODULE, SYMLINK, FileTooLarge, Snapshot
-from prunelint.kustomize.file import NAMES
 from prunelint.manifests.documents import MANIFEST_ENDINGS, documents_of
 from prunelint.manifests.encoding import as_utf8
 from prunelint.manifests.place import Place
+from prunelint.names import KUSTOMIZATION_FILES
 
-FOUND_BY_ENDING = (*MANIFEST_ENDINGS, ".json", *NAMES)
+FOUND_BY_ENDING = (*MANIFEST_ENDINGS, ".json", *KUSTOMIZATION_FILES)
 """Endings of the files that a build may read even when no known reference names them."""
 
 
@@ -21,6 +21,7 @@ class Topic(IntFlag):
 
     KUSTOMIZATION = auto()
     SOURCE = auto()
+    GIT_SOURCE = auto()
     INSTANCE = auto()
     FLUX1 = auto()
     OBJECT = auto()
@@ -78,7 +79,7 @@ def _index_of(topics: Mapping[tuple[str, str], int]) -> FluxFileIndex:
             directories.add(directory)
         if found & ~any_object:
             files.append((path, blob, found))
-        if name in NAMES and blob not in (SYMLINK, SUBMODULE):
+        if name in KUSTOMIZATION_FILES and blob not in (SYMLINK, SUBMODULE):
             listings.append((path, blob))
     return FluxFileIndex(tuple(sorted(files)), tuple(sorted(listings)), frozenset(directories))
 
@@ -91,7 +92,7 @@ def _topics_of(snapshot: Snapshot, blob: str) -> int:
 
 
 def _is_manifest(path: str) -> bool:
-    return path.endswith((*MANIFEST_ENDINGS, *NAMES))
+    return path.endswith((*MANIFEST_ENDINGS, *KUSTOMIZATION_FILES))
 
 
 def _topics(content: bytes) -> int:
@@ -100,7 +101,7 @@ def _topics(content: bytes) -> int:
     if b"kustomize.toolkit.fluxcd.io/v" in content:
         topics |= Topic.KUSTOMIZATION.value
     if b"source.toolkit.fluxcd.io/v" in content or b"source.extensions.fluxcd.io/v" in content:
-        topics |= Topic.SOURCE.value
+        topics |= Topic.SOURCE.value | Topic.GIT_SOURCE.value * (b"GitRepository" in content)
     if b"sync:" in content and (b"FluxInstance" in content or b"instance:" in content):
         topics |= Topic.INSTANCE.value
     may_be_values = b"HelmRelease" in content or b"syncGarbageCollection" in content

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from prunelint.files import Snapshot, Tree
+from prunelint.files import Snapshot, Tree, clean
 from prunelint.flux.builds import kustomization
 from prunelint.flux.builds.builders import BUILDERS
 from prunelint.flux.builds.inputs import BuildInputs, BuildSettings, OwnerBuild
@@ -24,9 +24,10 @@ from prunelint.flux.sources.resolve import Sources, UnbuiltSource
 from prunelint.flux.stale_builds import stale_builds, with_old_inputs
 from prunelint.flux.walk.cluster import Cluster
 from prunelint.flux.walk.lookups import Lookups
+from prunelint.manifests.fields import sequence
 from prunelint.model.installation import Instance
 from prunelint.model.inventory import Inventory
-from prunelint.model.kinds import OwnerKind, OwnerSpec
+from prunelint.model.kinds import OwnerKind, OwnerSpec, spec_of
 from prunelint.model.objects import Declared, Key
 from prunelint.model.state import LastGoodBuild, Owner, StaleBuild, State
 from prunelint.model.unbuilt import Unbuilt
@@ -52,7 +53,7 @@ class Builder:
         self.lookups = lookups
         self.owners: dict[Key, Owner] = {}
         self._snapshot = snapshot
-        self._build_settings = build_settings
+        self._build_settings = build_settings.strictest if cluster.leaves_out else build_settings
         self._held = held
         self._before = before
         self._catalogue: Catalogue | None = None
@@ -67,6 +68,7 @@ class Builder:
         built, reads = self._snapshot.record(
             lambda: (
                 unfilled_path(spec, above, self._snapshot)
+                or (OwnerBuild(Inventory()) if is_alone and self._is_left_out(spec) else None)
                 or BUILDERS[spec.kind](spec, self._inputs())
             ),
             apart=is_alone,
@@ -141,6 +143,16 @@ class Builder:
                 self.lookups.look_up(source.key)
         return self.lookups.has_one_answer_each()
 
+    def _is_left_out(self, spec: OwnerSpec) -> bool:
+        if not (leaves_out := self.cluster.leaves_out):
+            return False
+        tree = self._artifact(spec.source)
+        if isinstance(tree, UnbuiltSource) or tree.caveats or tree.snapshots != (self._snapshot,):
+            return False
+        components = sequence(spec_of(spec.declared), "components")
+        paths = [spec.path, *(clean(f"{spec.path}/{each}") for each in components)]
+        return all(tree.is_directory(path) and leaves_out(tree.origin(path)) for path in paths)
+
     def _inputs(self) -> BuildInputs:
         return BuildInputs(
             self._snapshot,
@@ -189,7 +201,7 @@ class Builder:
         )
 
     def _sources_of_root(self) -> Sources:
-        root, settings, origin, _ = self.cluster
+        root, settings, origin, *_ = self.cluster
         return Sources(
             self._snapshot,
             root,

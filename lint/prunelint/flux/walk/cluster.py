@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from prunelint.config.settings import ClusterSettings
@@ -19,3 +19,8 @@ class Cluster(NamedTuple):
     origin: Origin
     live_objects: Mapping[Key, Declared] = {}
     """Sources and ConfigMaps that only the cluster has."""
+    leaves_out: Callable[[str], bool] | None = None
+    """If set, a Kustomization that builds only directories which pass this test counts as empty.
+
+    Flux's version is then not known for sure, so the others are held to the strictest one.
+    """
