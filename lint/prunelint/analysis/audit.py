@@ -12,6 +12,7 @@ from prunelint.analysis.history.ledger import Ledger
 from prunelint.analysis.history.replay import Progress, walk
 from prunelint.analysis.history.steps import steps_of
 from prunelint.analysis.project import Project, Selection, site_of
+from prunelint.analysis.releases.planning import End
 from prunelint.analysis.tenancy.repositories import Repositories
 from prunelint.config.load import load_settings
 from prunelint.findings.describing import cluster_record
@@ -64,6 +65,7 @@ def audit(
         live = LiveClusters(project, Side(tip, snapshot), connect)
         clusters = live.clusters
     states = {each.root.name: desired_state(snapshot, each) for each in clusters}
+    rendered = dict(states)
     # A root that is gone may have moved, and be one of the selected.
     others = {root.name for root in project.roots(snapshot)} - states.keys()
 
@@ -91,13 +93,19 @@ def audit(
             doubts.enter(step)
             done += 1
         entries, remarks, is_partial = remaining(), list[str](), False
+        if project.charts and entries:  # a release that no commit changed since may have them
+            for each in clusters:
+                end = End(snapshot, each, states[each.root.name])
+                rendered[each.root.name] = project.charts.releases.with_all(end)
+            entries = list(_undeclared(entries, rendered))
         if live:
             entries, remarks = confirmed(live, states, entries, rules, doubts.deletions)
     except KeyboardInterrupt:  # which also ends Git's processes, so nothing more can be read
-        entries, is_partial = list(_so_far(remaining(), states)), True
+        entries = [(name, each.unsure()) for name, each in _undeclared(remaining(), states)]
+        is_partial = True
         remarks = [_interruption(steps, done, bool(live))]
     read = live.read.keys() if live and not is_partial else ()
-    sites = {name: site_of(project, name, states.get(name)) for name in dict(entries)}
+    sites = {name: site_of(project, name, rendered.get(name)) for name in dict(entries)}
     found = [(sites[name], leftover) for name, leftover in entries]
     retired = sorted({site.name for site, _ in found} - states.keys())
     span = f"{short(since)}..{short(tip)}" if since else f"up to {short(tip)}"
@@ -126,14 +134,14 @@ def audit(
     return repositories.shown(report, states.values())
 
 
-def _so_far(
+def _undeclared(
     entries: Iterable[tuple[str, Leftover]], states: Mapping[str, State]
 ) -> Iterator[tuple[str, Leftover]]:
-    """The leftovers of an unfinished walk, without those that Git declares today."""
+    """The leftovers, without those that today's states declare."""
     for name, leftover in entries:
         homes = [states[name]] if name in states else states.values()
         if not any(is_declared(leftover.left, state) for state in homes):
-            yield name, leftover.unsure()
+            yield name, leftover
 
 
 def _interruption(steps: Sequence[Arrival], done: int, is_live: bool) -> str:

@@ -8,6 +8,7 @@ from prunelint.analysis import notices
 from prunelint.analysis.history.deletions import Deletions
 from prunelint.analysis.history.replay import CommitPlans
 from prunelint.analysis.project import Project
+from prunelint.analysis.releases.remarks import uninstalled_unseen
 from prunelint.findings.rule import Rule
 from prunelint.model.objects import Key
 from prunelint.model.state import State
@@ -31,6 +32,7 @@ class Doubts:
         self.unseen: dict[str, None] = {}
         """The files that lost objects while no cluster built them."""
         self.deletions = Deletions()
+        self._uninstalls = 0
 
     def enter(self, step: CommitPlans) -> None:
         plans = {plan.head.root.name: plan for plan in step.plans.values()}
@@ -41,6 +43,7 @@ class Doubts:
         self.deletions.enter(step)
         for name, plan in plans.items():
             if plan.outcomes:
+                self._uninstalls += len(list(uninstalled_unseen(plan)))
                 sources = self._project.cluster(plan.base.root, step.commit.before).settings.sources
                 self._guesses.update(dict.fromkeys(notices.assumed_sources([(plan, sources)])))
                 if notices.assumes_prune(plan.base):
@@ -53,6 +56,9 @@ class Doubts:
                 f"Objects were dropped from {listing(list(self.unseen), _FILES_NAMED)}, which no "
                 "audited cluster built then, so those were not seen."
             )
+        if self._uninstalls and not self._project.charts:
+            releases = count(self._uninstalls, "removed HelmRelease")
+            yield f"What Helm left of {releases} was not looked into: `--charts` does that."
         yield from notices.wrong_roots(states)
         yield from notices.assumed_roots([name for name in self._assumed_roots if name not in read])
         if states.keys() - read:

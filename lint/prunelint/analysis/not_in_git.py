@@ -28,8 +28,12 @@ _NOT_FROM_CHARTS = ("HelmRelease", "Kustomization", "Namespace")
 class Origins:
     """What Git shows of an object that no cluster builds now."""
 
-    def __init__(self, query: Query, files: Snapshot, states: Mapping[str, State]) -> None:
+    def __init__(
+        self, query: Query, files: Snapshot, states: Mapping[str, State], has_charts: bool
+    ) -> None:
         self._query = query
+        self._flags = "`--live`" if has_charts else "`--charts` or `--live`"
+        self._tree = "tree --objects" + " --charts" * has_charts
         self._releases = _probable_releases(query, states.values())
         self._removed_by = ""
         self._files = list(_files_declaring(query, files, states.values()))
@@ -66,7 +70,15 @@ class Origins:
         left = f", and left Git in {self._removed_by}" if self._removed_by else ""
         return (
             f"{self._release} probably made it, to judge by the name{left}. Ask "
-            f"`{shlex.join(['prunelint', 'why', str(self._releases[0])])}`, or add `--live`."
+            f"`{shlex.join(['prunelint', 'why', str(self._releases[0])])}`, or add {self._flags}."
+        )
+
+    @property
+    def elsewhere(self) -> str:
+        """The next step where nothing suggests an origin."""
+        return (
+            f"`prunelint {self._tree}` lists what is built. For what a chart or a foreign source "
+            f"made, add {self._flags}."
         )
 
     def notices(self) -> Iterator[str]:
@@ -103,6 +115,8 @@ def _probable_releases(query: Query, states: Iterable[State]) -> list[ObjectId]:
         for item in state.objects.values():
             known = state.helm_releases.get(item.key)
             release = known.release if known else operator_release(item)
+            if (owner := state.owners.get(item.key)) and not owner.unbuilt:
+                continue  # its objects are known
             if release and query.namespace in ("", release.target_namespace):
                 override = text(spec_of(item), "values", "fullnameOverride")
                 for name in filter(None, (release.name, item.id.name, override)):

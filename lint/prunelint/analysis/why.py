@@ -17,6 +17,9 @@ from prunelint.analysis.history.steps import steps_of
 from prunelint.analysis.not_in_git import Origins
 from prunelint.analysis.project import Project, Selection, site_of
 from prunelint.analysis.query import Query
+from prunelint.analysis.releases.planning import End
+from prunelint.analysis.releases.queries import last_drop, states_for
+from prunelint.analysis.releases.remarks import about_removals
 from prunelint.analysis.states import with_last_good_builds
 from prunelint.config.load import load_settings
 from prunelint.errors import InputError
@@ -62,7 +65,7 @@ def why(
     """
     head = side(repository, tip := repository.resolve("HEAD"))
     settings = load_settings(repository.working_tree(), [rule.name for rule in rules])
-    project, states = Project(repository, settings, selection), {}
+    project, built = Project(repository, settings, selection), {}
     live = None
     if connect:
         from prunelint.analysis.live.clusters import LiveClusters
@@ -72,8 +75,10 @@ def why(
     for cluster in live.clusters if live else project.clusters(head.snapshot):
         state = desired_state(head.snapshot, cluster)
         state = with_last_good_builds(repository, head, cluster, state)
-        states[cluster.root.name] = with_common_scopes(state)[0]
+        built[cluster.root.name] = End(head.snapshot, cluster, with_common_scopes(state)[0])
+    states = {name: end.state for name, end in built.items()}
     clusters = tuple(cluster_record(name, state) for name, state in states.items())
+    states = states_for(query, built, project.charts) if project.charts else states
     repositories = project.repositories
     privacy = repositories.privacy(states.values())
     known = {name: privacy.without_others(s) for name, s in states.items()} if privacy else states
@@ -104,13 +109,14 @@ def why(
         by_name = {name: plan for name, _, plan in plans}
         named = {name: state.settings.sources for name, state in states.items()}
         guesses = notices.about_guesses(by_name, named, read)
-        return report(answers, (*guesses, *notices.about_plans(by_name, contexts, read)))
+        charts = about_removals(by_name.values(), bool(project.charts))
+        return report(answers, (*guesses, *charts, *notices.about_plans(by_name, contexts, read)))
 
     live_matches = live_why.find(query) if live_why else []
     if live_why and live_matches and all(map(live_why.is_beyond_git, live_matches)):
         return report(_only_in_the_cluster(project, query, live_why, live_matches, ends, rules))
 
-    origins = Origins(query, head.snapshot, known)
+    origins = Origins(query, head.snapshot, known, bool(project.charts))
     unwanted = {root.name for root in project.roots(head.snapshot)} - states.keys()
     with_progress = progress(f"{query} is not in Git now. {origins.hint}".rstrip())
     steps = steps_of(project, tip)
@@ -123,6 +129,9 @@ def why(
     if commit and origins.note_releases(project, commit, unwanted):
         # A release left Git there, and the object itself may have left there or earlier.
         commit = search(query, [step.id for step in steps].index(commit.id) + 1)
+    if project.charts and not commit:
+        commits = with_progress(as_commits(repository, steps, oldest_first=False), len(steps))
+        commit = last_drop(project, commits, query, unwanted)
     if commit:
         start = [step.id for step in steps].index(commit.id) - commit.may_join
         history = as_commits(repository, steps[start:])
@@ -151,10 +160,7 @@ def why(
         )
     raise InputError(
         f"{query} is not {origins.where}, and was not found in its history.",
-        origins.hint
-        or (DEEPEN if repository.is_shallow else "")
-        or "`prunelint tree --objects` lists what is built. For what a chart or a foreign source "
-        "made, add `--live`.",
+        origins.hint or (DEEPEN if repository.is_shallow else "") or origins.elsewhere,
     )
 
 

@@ -113,6 +113,8 @@ class UnrenderedRecord(NamedTuple):
 
     cluster: str
     id: str
+    values_from: tuple[str, ...] = ()
+    """The ids of the ConfigMaps and Secrets that had its values at the base."""
 
 
 class Threshold(NamedTuple):

@@ -100,11 +100,11 @@ def rows(report: Report, names: ClusterNames, quote: Callable[[str], str]) -> li
         if finding.rule == "not-analysed"
         for object_id in finding.objects
     }
-    upgraded = {(each.cluster, ObjectId.parse(each.id).namespace) for each in report.unrendered}
+    values = {(each.cluster, name) for each in report.unrendered for name in each.values_from}
     table, above = [], None
     for title, group in titled:
         row = _row(title, group, not_analysed, names, quote)
-        if _NOT_ANALYSED not in row.data and any(_hides_a_chart(*e, upgraded) for e in group):
+        if _NOT_ANALYSED not in row.data and any(_hides_a_chart(*e, values) for e in group):
             row.data.append(_NOT_RENDERED)
         clusters = {cluster for cluster, _ in group}
         repeats = clusters == above and len(row.clusters) > _LONG_PHRASE
@@ -113,17 +113,17 @@ def rows(report: Report, names: ClusterNames, quote: Callable[[str], str]) -> li
     return table
 
 
-def _hides_a_chart(cluster: str, app: App, upgraded: Collection[tuple[str, str]]) -> bool:
-    """Whether it has a HelmRelease without its objects, or what may be such a release's values.
+def _hides_a_chart(cluster: str, app: App, values: Collection[tuple[str, str]]) -> bool:
+    """Whether it has a HelmRelease without its objects, or the values of such a release.
 
-    `upgraded` has the cluster and namespace of each release that was not rendered.
+    `values` has the cluster and id of each object from which an unrendered release took values.
     """
     owners = {item.owner for item in app.objects}
     for item in app.objects:
-        kind, _, namespace, _ = ObjectId.parse(item.id)
+        kind = ObjectId.parse(item.id).kind
         if kind == "HelmRelease" and item.fate != "moved" and item.id not in owners:
             return True
-        if kind in ("ConfigMap", "Secret") and (cluster, namespace) in upgraded:
+        if (cluster, item.id) in values:
             return True
     return False
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ _FOUND_BY = {
     "assumed": f"Found because it holds Kustomizations, and nothing refers to it. {_ASSUMED}",
 }
 _PARTS_SHOWN = 3
+_OTHER_KINDS = ("ResourceSet", "HelmRelease")
 
 
 class _Node(NamedTuple):
@@ -31,11 +33,11 @@ class _Node(NamedTuple):
 
 def render(report: TreeReport, width: int | None = None) -> str:
     owners = [owner for root in report.clusters for owner in root.kustomizations]
-    resource_sets = sum(map(_is_resource_set, owners))
+    others = Counter(filter(None, map(_other_kind, owners)))
     totals = [
         count(len(report.clusters), "cluster"),
-        count(len(owners) - resource_sets, "Kustomization"),
-        *([count(resource_sets, "ResourceSet")] if resource_sets else []),
+        count(len(owners) - others.total(), "Kustomization"),
+        *(count(others[kind], kind) for kind in _OTHER_KINDS if others[kind]),
         count(sum(owner.object_count for owner in owners), "object"),
     ]
     troubles = [
@@ -70,8 +72,10 @@ def switches(owner: OwnerRecord) -> str:
     return "".join(f"  {word}" for word in words if word)
 
 
-def _is_resource_set(owner: OwnerRecord) -> bool:
-    return ObjectId.parse(owner.id).kind == "ResourceSet"
+def _other_kind(owner: OwnerRecord) -> str:
+    """An owner's kind, or "" for one that counts as a Kustomization."""
+    kind = ObjectId.parse(owner.id).kind
+    return kind if kind in _OTHER_KINDS else ""
 
 
 def _cluster(root: RootRecord, width: int | None) -> Iterator[str]:
@@ -92,7 +96,7 @@ def _cluster(root: RootRecord, width: int | None) -> Iterator[str]:
     def node(owner: OwnerRecord) -> _Node:
         children = sorted(below.pop(owner.id, ()), key=lambda child: child.id)
         owner_id = ObjectId.parse(owner.id)
-        name = owner_id.label if _is_resource_set(owner) else owner_id.qualified_name
+        name = owner_id.label if _other_kind(owner) else owner_id.qualified_name
         about = dim(f"{owner.builds}, {count(owner.object_count, 'object')}")
         text = f"{printable(name)}  {about}{switches(owner)}"
         return _Node(text, [*_remarks(owner, {c.id for c in children}), *map(node, children)])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from prunelint.files import Caveat, FileTooLarge, Tree, clean, files_under, matching_directories
@@ -74,7 +74,24 @@ def manifest_signatures(tree: Tree, path: str) -> frozenset[str]:
     )
 
 
-def signatures_under(tree: Tree, directories: Iterable[str]) -> frozenset[str]:
+def template_signatures(tree: Tree, chart: str) -> frozenset[str]:
+    """The lines that name objects in the templates of a chart, and of its unpacked subcharts."""
+    chart = re.sub(_PLACEHOLDER, "*", chart)
+    folders = (clean(f"{chart}/{each}") for each in ("templates", "charts/*/templates"))
+    found = (each for folder in folders for each in matching_directories(tree, folder))
+    return signatures_under(tree, found, _is_a_template)
+
+
+def _is_a_template(path: str) -> bool:
+    name = path.rpartition("/")[2]
+    return not name.startswith(("_", ".")) and name != "NOTES.txt"
+
+
+def signatures_under(
+    tree: Tree,
+    directories: Iterable[str],
+    is_a_manifest: Callable[[str], bool] = lambda path: path.endswith((".yaml", ".yml")),
+) -> frozenset[str]:
     """The lines that name objects or list resources in these directories."""
     lines: Counter[bytes] = Counter()
     for directory in directories:
@@ -82,7 +99,7 @@ def signatures_under(tree: Tree, directories: Iterable[str]) -> frozenset[str]:
             try:
                 if file.rpartition("/")[2] in NAMES:
                     lines.update(re.findall(_LISTED_PATH, tree.read(blob)))
-                elif file.endswith((".yaml", ".yml")):
+                elif is_a_manifest(file):
                     lines.update(tree.derive(blob, _identity_lines))
             except FileTooLarge:
                 lines[blob.encode()] += 1

@@ -70,11 +70,9 @@ def _build_local(
 
 def local_chart(tree: Tree, release: HelmRelease) -> Unbuilt:
     """The unbuilt part for a HelmRelease whose chart is in this repository."""
-    templates = clean(f"{release.chart}/templates")
-    signatures = tree.remember(
-        (local_chart, templates), lambda: gaps.manifest_signatures(tree, templates)
-    )
-    message = f"the chart {shown(clean(release.chart))} of {release.key.id.label} is not rendered"
+    chart = clean(release.chart)
+    signatures = tree.remember((local_chart, chart), lambda: gaps.template_signatures(tree, chart))
+    message = f"the chart {shown(chart)} of {release.key.id.label} is not rendered"
     place = release.at("chart", "spec", "chart")
     return Unbuilt("helm-chart", str(release.key.id), message, place, signatures)
 
