@@ -5,6 +5,7 @@ import json
 import pytest
 
 from fleet import fates, rules, short
+from programs import program
 from prunelint.cli.audit import audit
 from prunelint.cli.tree import tree
 from prunelint.cli.why import why
@@ -82,6 +83,7 @@ def test_the_configuration_cannot_turn_rendering_on(remote, server):
 
 
 def test_without_helm_the_flag_is_an_error_even_if_no_release_changes(shop, tmp_path):
+    (tmp_path / "git").symlink_to(program("git"))
     done = shop.run("check", "HEAD", "--charts", env={"PATH": str(tmp_path)})
     assert done.returncode == 2
     assert "https://helm.sh/docs/intro/install/" in done.stderr
@@ -93,12 +95,12 @@ def test_a_chart_file_of_any_name_is_not_taken_for_unrelated(shop):
     assert "not-analysed" in shop.call("HEAD").stdout
 
 
-def test_the_table_does_not_vouch_for_an_unrendered_release(shop):
-    shop.commit({RELEASE: None})
-    plain = shop.call("HEAD", "--format", "markdown").stdout
+def test_the_table_does_not_vouch_for_an_unrendered_release(remote):
+    remote.commit({REMOTE: None})
+    plain = remote.call("HEAD", "--format", "markdown").stdout
     assert "a chart was not rendered" in plain
     assert "None seen" not in plain
-    assert "not rendered" not in shop.call("HEAD", "--format", "markdown", "--charts").stdout
+    assert "not rendered" not in remote.call("HEAD", "--format", "markdown", "--charts").stdout
 
 
 def test_tree_shows_a_release_as_an_owner(shop):
@@ -109,7 +111,7 @@ def test_tree_shows_a_release_as_an_owner(shop):
 
 
 def test_why_finds_an_object_of_a_chart(shop):
-    assert "`--charts`" in shop.call("sts/db", command=why).stderr
+    assert "`--charts`" in shop.call("cm/shop", command=why).stderr
     (answer,) = report_of(shop, why, "sts/db", "--charts")["answers"]
     assert "HelmRelease/web/shop" in [short(each["id"]) for each in answer["owners"]]
     assert fates(answer) == {"StatefulSet.apps/web/db": "deleted"}

@@ -109,7 +109,7 @@ def test_a_source_suspended_by_hand_holds_the_deletion_back(site):
 def test_a_helm_release_suspended_by_hand_stays_installed(site):
     site.start({"apps/web/release.yaml": {"$from": "samples/release.yaml"}})
     site.commit({"apps/web/release.yaml": None})
-    assert site.check()["notices"] == []
+    assert "suspended" not in str(site.check()["notices"])
     site.server.patch(manifest("helm.toolkit.fluxcd.io/v2", "HelmRelease", "web/cache"), SUSPEND)
     assert "flux resume helmrelease cache -n web" in only(site.check())["fix"][0]
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 from prunelint.model.holders import owned_by
-from prunelint.model.objects import Declared, Key
+from prunelint.model.objects import DEFINITION, Declared, Key
 from prunelint.model.state import State
 
 
@@ -25,6 +25,9 @@ class Contents:
         if owned.namespace:
             yield from self._by_namespace.get((target, owned.namespace), ())
         kinds = list(owned.kinds)
+        if holder.key.kind == DEFINITION and holder.resource is None:  # only the cluster has it
+            definitions = self._state.definitions.values()
+            kinds += (each.kind for each in definitions if each.declared.key == holder.key)
         if owned.is_own_group:
             kinds += (k for on, k in self._by_kind if on == target and owned.is_own_group(k[1]))
         for kind in kinds:
