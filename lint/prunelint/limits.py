@@ -7,3 +7,9 @@ KUSTOMIZATION_DEPTH = 64
 OWNER_DEPTH = 64
 OBJECTS_PER_CLUSTER = 200_000
 LAST_GOOD_BUILD_COMMITS = 100
+
+# The search for a remedy. `check` is a commit hook, so there it gives up sooner.
+CHECK_PLANS_PER_CLUSTER = 6
+CHECK_EDITS = 60
+FIX_PLANS_PER_CLUSTER = 100
+FIX_EDITS = 2_000

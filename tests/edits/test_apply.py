@@ -1,7 +1,7 @@
 import pytest
 
-from prunelint.edits.apply import apply, apply_all, undo
-from prunelint.edits.records import Append, Refused, Remove, RemoveItem, Set
+from prunelint.edits.apply import apply
+from prunelint.edits.records import Append, Refused, Remove, RemoveDocument, RemoveItem, Set
 from prunelint.manifests.place import Place
 
 
@@ -92,7 +92,7 @@ EDITS = {
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("line_break", ["\n", "\r\n"])
 @pytest.mark.parametrize("name", EDITS)
-def test_an_edit_and_its_undoing(name, line_break, encoding):
+def test_an_edit(name, line_break, encoding):
     before, edit, after = EDITS[name]
     before, after = (text.replace("\n", line_break).encode(encoding) for text in (before, after))
     if encoding == "utf-16" and edit.place.document:
@@ -100,7 +100,6 @@ def test_an_edit_and_its_undoing(name, line_break, encoding):
             apply(before, edit)
         return
     assert apply(before, edit) == after
-    assert apply(after, undo(before, edit)) == before
 
 
 @pytest.mark.parametrize("name", ["missing parent", "empty parent", "new list", "json"])
@@ -109,12 +108,6 @@ def test_a_plain_removal_takes_the_parents_that_were_made(name):
     removal = Remove(edit.place) if isinstance(edit, Set) else RemoveItem(*edit)
     assert apply(after.encode(), removal) == before.encode()
     assert apply(before.encode(), removal) == before.encode()
-
-
-def test_undoing_keeps_what_was_added_since():
-    back = undo(b"metadata:\n  annotations:\n", GUARD)
-    later = b"metadata:\n  annotations:\n    fluxcd.io/prune: disabled\n    team: a\n"
-    assert apply(later, back) == b"metadata:\n  annotations:\n    team: a\n"
 
 
 def test_a_list_grows_after_a_block_scalar_that_ends_the_file():
@@ -148,7 +141,10 @@ def test_an_edit_that_is_not_safe_is_refused(content, edit, reason):
         apply(content.encode(), edit)
 
 
-def test_several_edits_give_only_the_files_that_change():
-    files = {"app.yaml": b"a: 1\n", "other.yaml": b"a: 1\n"}
-    edits = [Set(at("a"), 2), Set(Place("other.yaml", "", 0, ("a",)), 1), Set(at("b"), 3)]
-    assert apply_all(files.__getitem__, edits) == {"app.yaml": b"a: 2\nb: 3\n"}
+@pytest.mark.parametrize(
+    ("index", "left"),
+    [(0, "b: 1 # two\n---\nc: 1\n"), (1, "a: 1\n---\nc: 1\n"), (2, "a: 1\n---\nb: 1 # two\n")],
+)
+def test_a_document_goes_with_one_separator(index, left):
+    content = b"a: 1\n---\nb: 1 # two\n---\nc: 1\n"
+    assert apply(content, RemoveDocument(at(document=index))) == left.encode()

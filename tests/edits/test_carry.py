@@ -1,64 +1,48 @@
 import pytest
 
-from prunelint.edits.carry import Clash, carry
-
-GUARD = "  annotations:\n    prune: disabled\n"
-
-
-def claim(name, extra="", size=1):
-    return f"kind: Claim\nmetadata:\n  name: {name}\n{extra}spec:\n  size: {size}\n  class: a\n"
+from prunelint.edits.apply import apply
+from prunelint.edits.carry import carried
+from prunelint.edits.records import Append, Set
+from prunelint.manifests.place import Place
 
 
-def file(*documents):
-    return "---\n".join(documents)
+def at(*keys):
+    return Place("app.yaml", "", 0, keys)
 
 
-def carried(*sides, encoding="utf-8"):
-    content = carry(*(side and side.encode(encoding) for side in sides))
-    return content and content.decode(encoding)
+def claim(name, guard=False, size=1):
+    annotations = "  annotations:\n    prune: disabled\n" * guard
+    return f"kind: Claim\nmetadata:\n  name: {name}\n{annotations}spec:\n  size: {size}\n"
 
 
-A, B, GUARDED = claim("a"), claim("b"), claim("a", GUARD)
+def patches(*names, prune="false"):
+    item = "- target: {{name: {}}}\n  patch: |\n    prune: {}\n"
+    return "patches:\n" + "".join(item.format(n, prune if n == "a" else "false") for n in names)
+
+
+GUARD = Set(at("metadata", "annotations", "prune"), "disabled")
+IN_A_PATCH = Set(at("patches", 0, "patch", "prune"), True)
+A, B, GUARDED = claim("a"), claim("b"), claim("a", guard=True)
 CASES = {
-    "untouched by the change": (A, GUARDED, A, GUARDED),
-    "untouched by the preparation": (A, A, B, B),
-    "deleted file": (A, GUARDED, None, None),
-    "new file": (None, A, None, A),
-    "rename on the line above": (A, GUARDED, B, claim("b", GUARD)),
-    "same edit in both": (A, GUARDED, claim("a", GUARD, 2), claim("a", GUARD, 2)),
-    "values on neighbouring lines": (
-        "a: 1\nb: 1\n",
-        "a: 2\nb: 1\n",
-        "a: 1\nb: 2\n",
-        "a: 2\nb: 2\n",
+    "untouched": (GUARD, A, A, GUARDED),
+    "edited beside": (GUARD, A, claim("a", size=2), claim("a", True, 2)),
+    "renamed": (GUARD, A, B, None),
+    "deleted beside a similar one": (GUARD, f"{A}---\n{B}", B, None),
+    "reordered": (GUARD, f"{A}---\n{B}", f"{B}---\n{A}", f"{B}---\n{GUARDED}"),
+    "other line ends": (GUARD, A, A.replace("\n", "\r\n"), GUARDED.replace("\n", "\r\n")),
+    "last line removed": (
+        Append(at("patches"), "p.yaml"),
+        "resources:\n- a\n- b\n",
+        "resources:\n- a\n",
+        "resources:\n- a\npatches:\n- p.yaml\n",
     ),
-    "deleted document beside a similar one": (file(A, B), file(GUARDED, B), B, B),
-    "reordered documents": (file(A, B), file(GUARDED, B), file(B, A), file(B, GUARDED)),
-    "new first line": (A, GUARDED, f"---\n{A}", f"---\n{GUARDED}"),
-    "no final newline": ("a: 1\nb: 1", "a: 1\nb: 1\nc: 1", "a: 2\nb: 1", "a: 2\nb: 1\nc: 1"),
-    "other line ends": (A, GUARDED, A.replace("\n", "\r\n"), GUARDED.replace("\n", "\r\n")),
+    "patch shifted": (IN_A_PATCH, patches("a"), patches("b", "a"), patches("b", "a", prune="true")),
+    "patch removed": (IN_A_PATCH, patches("a", "b"), patches("b"), None),
 }
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("name", CASES)
-def test_a_change_is_carried_over_a_preparation(name, encoding):
-    *sides, result = CASES[name]
-    assert carried(*sides, encoding=encoding) == result
-
-
-@pytest.mark.parametrize(
-    ("base", "prepared", "head", "reason"),
-    [
-        (A, claim("a", size=2), claim("a", size=3), "same lines"),
-        (A, GUARDED, claim("a", "  labels: {}\n"), "same lines"),
-        ("a:\n  b: 1\nz: 1\n", "a:\n  b: 1\n  c: 1\nz: 1\n", "z: 1\n", "same lines"),
-        (A, GUARDED, A.replace("  name", "  annotations: {}\n  name"), "repeated"),
-        (file(A, B), file(GUARDED, B), claim("c"), "which document"),
-        (None, A, B, "both add"),
-        (A, None, B, "deleted file"),
-    ],
-)
-def test_a_clash_is_reported(base, prepared, head, reason):
-    with pytest.raises(Clash, match=reason):
-        carried(base, prepared, head)
+def test_an_edit_is_carried_to_what_it_edited_and_to_nothing_else(name):
+    edit, old, new, result = CASES[name]
+    moved = carried(edit, old.encode(), new.encode())
+    assert (moved and apply(new.encode(), moved).decode()) == result

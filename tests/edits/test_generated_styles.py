@@ -8,7 +8,7 @@ import random
 import pytest
 import yaml
 
-from prunelint.edits.apply import apply, undo
+from prunelint.edits.apply import apply
 from prunelint.edits.records import Append, Remove, Set
 from prunelint.manifests.place import Place
 
@@ -90,7 +90,7 @@ def load(content):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_an_edit_changes_one_value_and_its_undoing_gives_back_the_bytes(seed):
+def test_an_edit_changes_one_value(seed):
     draw = random.Random(seed)
     for _ in range(250):
         data = {"kind": "Thing", "spec": value(draw, 3), "z": value(draw, 2)}
@@ -120,8 +120,6 @@ def test_an_edit_changes_one_value_and_its_undoing_gives_back_the_bytes(seed):
             ]
             assert len(lost) <= 1, (content, edit)
             assert after.count("#") == before.count("#")
-        back = undo(content, edit)
-        assert (apply(edited, back) if back else edited) == content, (content, edit, edited)
 
 
 def test_any_field_with_a_sibling_can_be_removed():

@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from fleet import PROJECT, short
+from remedies import DESTROYED, errors, fix, follow
 
 SCENARIOS = [
     scenario
@@ -17,6 +18,30 @@ SET_UP = {"name", "starter", "flux", "before", "after", "commits", "message", "r
 OF_OBJECTS = {"fates", "others", "causes"}
 OF_FINDINGS = {"rules", "may", "severities", "findings", "at"}
 EXPECTED = OF_OBJECTS | OF_FINDINGS | {"says", "hides", "exit"}
+
+# `fix` must cure an error with one of these causes, but for the scenarios below.
+CURABLE = {
+    *("prune-disabled", "deleted-while-suspended", "owner-label-overwritten", "applies-itself"),
+    *("inventory-lost", "skipped-at-apply", "target-changed", "release-abandoned"),
+    *("owner-changed", "owner-replaced", "declared-twice", "former-path-emptied"),
+    *("former-inputs-applied", "data-deleted", "declared-deleted", "undeletable-namespace"),
+    *("account-removed", "binding-removed", "kubeconfig-removed", "dependency-removed"),
+}
+NO_WAY = {
+    # What would have to change is not a manifest that Flux applies.
+    *("undeclared-root-configured-not-to-prune", "root-that-leaves-out-its-own-kustomization"),
+    *("bootstrap-kustomization-kept-outside-its-root", "flux-instance-drops-the-image-controllers"),
+    *("flux-instance-patch-turns-prune-off", "flux-instance-chart-patch-turns-prune-off"),
+    *("flux1-not-declared-in-git", "flux1-declared-by-a-file-of-chart-values"),
+    "flux1-file-ignored-for-a-named-root",
+    # This Flux lacks the switch, or applies nothing at the base.
+    *("flux1-namespace-takes-its-contents", "flux1-before-garbage-collection-existed"),
+    "policy-delete-before-flux-2.5",
+}
+KEEPS_A_LEFTOVER = {  # since it is guarded, or may hold storage
+    *("no-delete-command-for-a-guard-behind-prune-off", "marker-with-prune-off"),
+    *("no-delete-command-for-a-release-with-storage", "reconcile-disabled-on-flux-2.8.6"),
+}
 
 
 def test_scenarios_have_distinct_names_and_known_keys():
@@ -46,6 +71,29 @@ def test_scenario(scenario, make_fleet):
     if problems:
         shown = done.stderr or fleet.call(*arguments).stdout
         pytest.fail("\n".join([*problems, "", shown]), pytrace=False)
+    if done.stdout and errors(report):
+        follow_the_remedy(scenario, report, fleet, arguments)
+
+
+def follow_the_remedy(scenario, report, fleet, arguments):
+    """Runs `fix --branch`, checks each stage, and holds the fates to the default goal."""
+    if report["remedy"] is None:
+        is_curable = {each["cause"] for each in errors(report)} <= CURABLE
+        assert not is_curable or scenario["name"] in NO_WAY
+        return
+    options = [each for each in arguments[1:] if each not in ("--fail-on", "warning", "never")]
+    prepared = fix(fleet, arguments[0], *options, "--branch", "safe")
+    assert [e["edits"] for e in prepared["stages"]] == [
+        e["edits"] for e in report["remedy"]["stages"]
+    ]
+    met = follow(fleet, prepared, *options)
+    named = {key for each in errors(report) for key in each["objects"]}
+    for item in (each for each in report["objects"] if each["id"] in named):
+        fates = met.get(short(item["id"]), set())
+        if item["holds_data"] or item["new_owner"]:
+            assert not fates & DESTROYED, item["id"]
+        elif item["fate"] == "orphaned" and "deleted" not in fates:
+            assert scenario["name"] in KEEPS_A_LEFTOVER, item["id"]
 
 
 def wrong_fates(scenario, report):

@@ -10,6 +10,7 @@ from prunelint.analysis import notices, unseen
 from prunelint.analysis.allowed import allowances_of
 from prunelint.analysis.planning import plan_clusters, plans_of_a_part
 from prunelint.analysis.releases.remarks import about_releases, unrendered_records
+from prunelint.analysis.remedy.subject import Subject, may_have_a_remedy
 from prunelint.analysis.scope import Request as Request
 from prunelint.analysis.scope import Scope, scope_of
 from prunelint.config import trailers
@@ -33,6 +34,11 @@ def check(repository: Repository, request: Request, rules: Sequence[Rule]) -> Re
 
 def judged(scope: Scope, rules: Sequence[Rule]) -> Report:
     """The report of a check whose range and clusters are known."""
+    return examined(scope, rules, seeks_a_remedy=True)[0]
+
+
+def examined(scope: Scope, rules: Sequence[Rule], seeks_a_remedy: bool) -> tuple[Report, Subject]:
+    """The report of a check, and the change as the search for a remedy needs it."""
     request, project, comparison, found, pairs, _ = scope
     repository, repositories, settings = project.repository, project.repositories, project.settings
     ends = Ends(comparison.base.snapshot, comparison.head.snapshot)
@@ -60,11 +66,17 @@ def judged(scope: Scope, rules: Sequence[Rule]) -> Report:
     given = trailers.from_environment(request.environment)
     plans_for = partial(plans_of_a_part, project, overlays)
     allowed = allowances_of(project, comparison, plans, plans_for, rules, given)
-    judgements = [
-        each
-        for name, plan in plans.items()
-        for each in judge(plan, name, rules, settings.levels(name), allowed)
-    ]
+    subject = Subject(
+        scope,
+        {} if overlays or comparison.committed else plans,
+        lambda plan, name: judge(plan, name, rules, settings.levels(name), allowed),
+    )
+    judgements = [each for name, plan in plans.items() for each in subject.judge(plan, name)]
+    about_allowances, remedy = allowed.notices, None
+    if seeks_a_remedy and may_have_a_remedy(judgements):
+        from prunelint.analysis.remedy.advice import with_remedy
+
+        judgements, remedy = with_remedy(subject, judgements)
     levels = {name: scope.fail_on_in(plan.head.root) for name, plan in plans.items()}
     failing = [
         each
@@ -89,7 +101,7 @@ def judged(scope: Scope, rules: Sequence[Rule]) -> Report:
             if parent.files.get(name) != ends.head.files.get(name)
         ),
         *project.notices(),
-        *allowed.notices,
+        *about_allowances,
         *(notice for pair in pairs for notice in notices.about_root(pair)),
         *unseen.notice(not_seen, is_partial),
         *notices.about_guesses(
@@ -113,11 +125,12 @@ def judged(scope: Scope, rules: Sequence[Rule]) -> Report:
         ),
         findings=tuple(findings),
         unseen=not_seen,
+        remedy=remedy,
         unrendered=unrendered_records(plans),
         thresholds=scope.thresholds([plan.head.root for plan in plans.values()]),
         repositories=repositories.records(),
     )
-    return repositories.shown(report, built.states)
+    return repositories.shown(report, built.states), subject
 
 
 def _overlays(scope: Scope) -> tuple[dict[str, ClusterOverlay], list[str]]:

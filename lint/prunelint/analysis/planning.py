@@ -78,6 +78,13 @@ def _build(
     built.states.extend(states)
 
 
+def whole_plan(project: Project, comparison: Comparison, pair: Pair) -> Plan | None:
+    """One cluster's plan, from Git alone and with all of its states."""
+    built = Built({}, [], [], [])
+    _build(built, project, comparison, pair, {})
+    return next(iter(built.plans.values()), None)
+
+
 def plans_of_a_part(
     project: Project, overlays: Mapping[str, ClusterOverlay], part: Comparison
 ) -> Iterable[Plan]:

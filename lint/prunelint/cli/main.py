@@ -13,7 +13,7 @@ import click
 from prunelint import __version__
 from prunelint.cli.errors import exit_status
 
-_COMMANDS = ("init", "check", "comment", "tree", "why", "audit", "explain", "demo")
+_COMMANDS = ("init", "check", "fix", "comment", "tree", "why", "audit", "explain", "demo")
 
 
 class _LazyGroup(click.Group):

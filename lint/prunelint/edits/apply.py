@@ -1,14 +1,22 @@
-"""Applies an edit to a file's bytes, and works out the edit that takes it back."""
+"""Applies an edit to a file's bytes."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from prunelint.edits import splices
 from prunelint.edits.document import Document
 from prunelint.edits.outline import Node
-from prunelint.edits.records import Append, Edit, EmptyParent, Refused, Remove, RemoveItem, Set
+from prunelint.edits.records import (
+    Append,
+    Edit,
+    Refused,
+    Remove,
+    RemoveDocument,
+    RemoveItem,
+    Set,
+)
 from prunelint.edits.style import Style
 from prunelint.edits.values import ABSENT, get, index_of, put, same
 from prunelint.manifests.place import FieldKey
@@ -24,8 +32,6 @@ class _Inner(NamedTuple):
     """Those that lead to the string."""
     content: bytes
     edit: Edit
-    skipped: int
-    """How many keys `edit` lacks."""
 
 
 def apply(content: bytes, edit: Edit) -> bytes:
@@ -34,6 +40,10 @@ def apply(content: bytes, edit: Edit) -> bytes:
         raise Refused(f"Flux reads it from {edit.place.pin}, which an edit does not change")
     document = Document(content, edit.place.document)
     keys = edit.place.keys
+    if isinstance(edit, RemoveDocument):
+        if keys:
+            raise Refused("the object is a part of another document")
+        return document.removed()
     if inner := _inner(document, edit):
         text = apply(inner.content, inner.edit).decode()
         if text.encode() == inner.content:
@@ -58,44 +68,16 @@ def apply(content: bytes, edit: Edit) -> bytes:
         return document.accept(_in_any_style(document, edit, meant), meant, keys)
     if isinstance(edit, RemoveItem):
         index = index_of(get(document.data, keys), edit.item) or 0
-        return _remove(document, (*keys, index), edit.parent)
+        return _remove(document, (*keys, index))
     if not keys:
         raise Refused("the place is a whole document, not a field")
     if isinstance(edit, Remove):
-        return _remove(document, keys, edit.parent)
+        return _remove(document, keys)
     meant = put(document.data, keys, edit.value)
     return document.accept(_in_any_style(document, edit, meant), meant, keys)
 
 
-def apply_all(read: Callable[[str], bytes], edits: Iterable[Edit]) -> dict[str, bytes]:
-    """The new content of each file that these edits change, in order. Raises Refused."""
-    edits = list(edits)
-    before = {path: read(path) for path in dict.fromkeys(edit.place.path for edit in edits)}
-    after = before.copy()
-    for edit in edits:
-        after[edit.place.path] = apply(after[edit.place.path], edit)
-    return {path: content for path, content in after.items() if content != before[path]}
-
-
-def undo(content: bytes, edit: Set | Append) -> Edit | None:
-    """The edit that gives `content` back after `edit`, or None if that changes nothing."""
-    document = Document(content, edit.place.document)
-    place, keys = edit.place, edit.place.keys
-    if (inner := _inner(document, edit)) and isinstance(inner.edit, Set | Append):
-        back = undo(inner.content, inner.edit)
-        return back and _shifted(back._replace(place=place), inner.skipped)
-    if not _has_effect(document, edit):
-        return None
-    trail = document.outline.follow(keys)
-    nodes = document.nodes(trail)
-    spelling = splices.spelling_of(document.outline, nodes[-2], trail[-1]) if trail else None
-    if isinstance(edit, Set) and (old := get(document.data, keys)) is not ABSENT:
-        return Set(place, old, spelling if len(trail) == len(keys) else None)
-    parent = EmptyParent(len(trail), spelling) if spelling and not nodes[-1].entries else None
-    return Remove(place, parent) if isinstance(edit, Set) else RemoveItem(place, edit.item, parent)
-
-
-def _has_effect(document: Document, edit: Edit) -> bool:
+def _has_effect(document: Document, edit: Set | Remove | Append | RemoveItem) -> bool:
     old = get(document.data, edit.place.keys)
     if isinstance(edit, Set):
         return not same(old, edit.value)
@@ -115,8 +97,7 @@ def _inner(document: Document, edit: Edit) -> _Inner | None:
                 first = keys[depth] if depth < len(keys) else None
                 index, skipped = first if isinstance(first, int) else -1, depth + 1
             place = edit.place._replace(document=index, keys=keys[skipped:])
-            rest = _shifted(edit._replace(place=place), -skipped)
-            return _Inner(keys[:depth], content, rest, skipped)
+            return _Inner(keys[:depth], content, edit._replace(place=place))
     return None
 
 
@@ -124,13 +105,6 @@ def _is_folded(document: Document, keys: _Keys) -> bool:
     node = document.nodes(document.outline.follow(keys))[-1]
     is_scalar = not node.entries
     return is_scalar and node.style != "|" and "\n" in document.outline.text[node.start : node.end]
-
-
-def _shifted(edit: Edit, keys: int) -> Edit:
-    """The edit, for a place with so many more keys at its start."""
-    if isinstance(edit, Remove | RemoveItem) and edit.parent:
-        return edit._replace(parent=edit.parent._replace(depth=edit.parent.depth + keys))
-    return edit
 
 
 def _in_any_style(document: Document, edit: Set | Append, meant: Any) -> Iterator[str]:
@@ -163,8 +137,6 @@ def _written(document: Document, style: Style, edit: Set | Append, meant: Any) -
         if node.is_list:
             yield from splices.add(outline, style, node, [edit.item])
             return
-    elif edit.spelling:
-        yield splices.respell(outline, parents[-1], trail[-1], edit.spelling)
     elif parents[-1].entry("<<"):  # which may bring this very value
         yield splices.delete(outline, parents[-1], trail[-1])
     if trail:
@@ -177,7 +149,7 @@ def _needs_block_style(style: Style, parent: Node, node: Node, item: Any) -> boo
     return is_empty and not parent.is_flow and len(style.block([item])) > 1
 
 
-def _remove(document: Document, keys: _Keys, parent: EmptyParent | None) -> bytes:
+def _remove(document: Document, keys: _Keys) -> bytes:
     outline = document.outline
     trail = outline.follow(keys)
     if len(trail) < len(keys):
@@ -187,11 +159,6 @@ def _remove(document: Document, keys: _Keys, parent: EmptyParent | None) -> byte
     while depth and len(nodes[depth].entries) == 1:
         holder, node, entry = nodes[depth - 1], nodes[depth], trail[depth - 1]
         empty: Any = {} if node.is_mapping else []
-        if parent and parent.depth == depth:
-            text = splices.respell(outline, holder, entry, parent.spelling)
-            was_null = not parent.spelling.head.endswith(("}", "]"))
-            meant = put(document.data, keys[:depth], None if was_null else empty)
-            return document.accept([text], meant, keys)
         if node.is_flow and (holder.is_list or not holder.is_flow):
             break
         if holder.is_list:

@@ -60,6 +60,15 @@ class Document:
                 return content
         raise Refused(self._obstacle(keys))
 
+    def removed(self) -> bytes:
+        """The file without this document, and without a `---` next to it."""
+        first = max(self._piece - 1, 0)
+        content = self._encoding.encode("".join(self._parts[:first] + self._parts[first + 2 :]))
+        others = self._documents[: self._index] + self._documents[self._index + 1 :]
+        if not same(list(parse(content).documents), others):
+            raise Refused("its documents cannot be told apart")
+        return content
+
     def _obstacle(self, keys: Sequence[FieldKey]) -> str:
         nodes = self.nodes(self.outline.follow(keys))
         is_written = len(nodes) > len(keys)

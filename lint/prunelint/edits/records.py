@@ -11,30 +11,11 @@ class Refused(Exception):
     """An edit that cannot be made safely. The message is a clause, and never quotes a value."""
 
 
-class Spelling(NamedTuple):
-    """The text of a value."""
-
-    head: str
-    """What follows the colon or the dash, up to any comment."""
-    body: str = ""
-    """The lines below, each with the line break before it."""
-
-
-class EmptyParent(NamedTuple):
-    """A parent that was written but empty, as `{}` or `null`, before something was put in it."""
-
-    depth: int
-    """How many of the place's keys lead to it."""
-    spelling: Spelling
-
-
 class Set(NamedTuple):
     """Gives a field a value, and creates the mappings above it that are missing."""
 
     place: Place
     value: Any
-    spelling: Spelling | None = None
-    """How the value was once written. `undo` fills this in."""
 
 
 class Remove(NamedTuple):
@@ -44,8 +25,6 @@ class Remove(NamedTuple):
     """
 
     place: Place
-    parent: EmptyParent | None = None
-    """`undo` fills this in."""
 
 
 class Append(NamedTuple):
@@ -60,7 +39,12 @@ class RemoveItem(NamedTuple):
 
     place: Place
     item: Any
-    parent: EmptyParent | None = None
 
 
-Edit = Set | Remove | Append | RemoveItem
+class RemoveDocument(NamedTuple):
+    """Removes a whole document. The file stays, even if that leaves it empty."""
+
+    place: Place
+
+
+Edit = Set | Remove | Append | RemoveItem | RemoveDocument

@@ -13,7 +13,6 @@ from operator import eq
 from typing import Any
 
 from prunelint.edits.outline import Entry, Node, Outline
-from prunelint.edits.records import Spelling
 from prunelint.edits.style import Style, indented
 
 _Span = tuple[int, int]
@@ -68,18 +67,15 @@ def replace(
     body = _below(outline, entry.lead, rest, outline.column(entry.start))
     if head and old.content < head_end:
         kept = outline.text[entry.lead : old.content]
-        yield respell(outline, parent, entry, Spelling(kept + head[1:], body))
+        yield _respell(outline, parent, entry, kept + head[1:], body)
     anchor = f" &{old.anchor}" if old.anchor and not old.is_alias else ""
-    yield respell(outline, parent, entry, Spelling(anchor + head, body))
+    yield _respell(outline, parent, entry, anchor + head, body)
 
 
-def spelling_of(outline: Outline, parent: Node, entry: Entry) -> Spelling:
-    return Spelling(*(outline.text[start:end] for start, end in _spans(outline, parent, entry)))
-
-
-def respell(outline: Outline, parent: Node, entry: Entry, spelling: Spelling) -> str:
-    head, body = _spans(outline, parent, entry)
-    return _splice(outline, (head, spelling.head), (body, spelling.body))
+def _respell(outline: Outline, parent: Node, entry: Entry, head: str, body: str) -> str:
+    """Writes a value anew: what follows the colon or the dash, and the lines below."""
+    first, rest = _spans(outline, parent, entry)
+    return _splice(outline, (first, head), (rest, body))
 
 
 def delete(outline: Outline, parent: Node, entry: Entry) -> str:
@@ -96,7 +92,7 @@ def delete(outline: Outline, parent: Node, entry: Entry) -> str:
 
 
 def _spans(outline: Outline, parent: Node, entry: Entry) -> tuple[_Span, _Span]:
-    """Where the two parts of a value's Spelling are."""
+    """Where a value's text is: on its first line up to any comment, and below."""
     node = entry.node
     head_end = node.end
     if node.is_block_scalar:

@@ -41,7 +41,7 @@ class Repository:
                 f"Git {LEAST_GIT} or later is needed, and this is {git.ask('version')}.",
                 "Install a newer Git, and put it first on PATH.",
             )
-        shallow, in_work_tree, self._algorithm, index, merge_head, up, *_ = answers
+        shallow, in_work_tree, self.algorithm, index, merge_head, up, *_ = answers
         self.git = git
         self.memory = memory
         self.is_shallow = shallow == "true"
@@ -192,7 +192,7 @@ class Repository:
 
     def keep(self, content: bytes) -> str:
         """The id of a new blob that snapshots can read. It is kept in memory only."""
-        blob = object_id(self._algorithm, b"blob", content)
+        blob = object_id(self.algorithm, b"blob", content)
         self._objects.on_disk[blob] = lambda: content
         return blob
 
@@ -205,7 +205,7 @@ class Repository:
         index = self.staged()
         if not self.has_checkout:
             return index
-        return index.changed(unstaged(self.git, self.top, index, self._objects, self._algorithm))
+        return index.changed(unstaged(self.git, self.top, index, self._objects, self.algorithm))
 
     def history(
         self,
@@ -276,7 +276,7 @@ class Repository:
         head = self.find("HEAD")
         if not self.has_checkout:
             return self.snapshot(head)
-        return self.snapshot(head).changed(staged_changes(self.git, head, self._algorithm))
+        return self.snapshot(head).changed(staged_changes(self.git, head, self.algorithm))
 
     def _list(self, commit: str) -> Snapshot:
         files: Mapping[str, str | None]

@@ -57,8 +57,11 @@ def holds_nothing(key: Key) -> bool:
     return key.id.kind in _HOLD_NOTHING.get(key.id.group, "").split()
 
 
-def release_contents(release: Declared, chart: str = "") -> str:
-    """`CRDs` or `storage` if a HelmRelease's chart, name or values show them, or else ""."""
+def release_contents(release: Declared, chart: str = "", by_policy: bool = True) -> str:
+    """`CRDs` or `storage` if a HelmRelease's chart, name or values show them, or else "".
+
+    A `crds` policy counts only with `by_policy`: a patch often gives one to every release.
+    """
     spec = spec_of(release)
     own = f"{release.id.name} {text(spec, 'releaseName')}"
     chart = chart or text(spec, "chart", "name")
@@ -66,7 +69,7 @@ def release_contents(release: Declared, chart: str = "") -> str:
     names = " ".join([chart, *_TELLING_WORDS.findall(own)]) if chart else own
     values = _keys_in_use(spec.get("values"))
     policies = {text(mapping(spec, action), "crds") for action in ("install", "upgrade")}
-    if _NAMED_FOR_CRDS.search(names) or policies - {"", "Skip"}:
+    if _NAMED_FOR_CRDS.search(names) or (by_policy and policies - {"", "Skip"}):
         return "CRDs"
     if any(map(_SETS_CRDS.search, values)):
         return "CRDs"

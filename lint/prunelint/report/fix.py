@@ -12,7 +12,7 @@ from prunelint.words import count, listing
 
 _TITLES = {
     "prepare": "prepare",
-    "withdraw": "remove what moves",
+    "withdraw": "remove what must go first",
     "change": "the change",
     "finish": "finish",
 }

@@ -44,7 +44,7 @@ def render(report: Report, width: int | None = None) -> str:
 def remedy_step(remedy: RemedyRecord) -> str:
     """The step that names the `fix` command: a line of prose, then the command."""
     stages = count(len(remedy.stages), "merge")
-    return f"There is a way through in {stages}, with no error. For its patches:\n{remedy.command}"
+    return f"There is a safe way through, in {stages}. For its patches:\n{remedy.command}"
 
 
 def heading(clusters: Sequence[ClusterRecord], names: ClusterNames | None = None) -> str:

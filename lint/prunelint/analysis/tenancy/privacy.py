@@ -29,7 +29,9 @@ T = TypeVar("T")
 _NOTICE = f"What is {HIDDEN} belongs to the fleet, or to another tenant."
 _WORD = re.compile(r"[\w.${}:@~+/-]*[\w}]")
 _COMMAND = re.compile(r"\b(?:kubectl|flux|helm) [^`\n]*")
-_NOT_PROSE = frozenset({"builds", "cluster", "compared", "excerpt", "path", "subject", "unseen"})
+_NOT_PROSE = frozenset(
+    {"builds", "cluster", "compared", "excerpt", "patch", "path", "subject", "unseen"}
+)
 
 
 class Privacy:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from prunelint.findings.advice.cleanup import InUse, clean_up
-from prunelint.findings.advice.other_blockers import other_blockers
 from prunelint.findings.advice.steps import Step, allow
 from prunelint.findings.advice.steps import in_file as in_file
 from prunelint.findings.advice.switches import orphaning
@@ -72,9 +71,10 @@ def leftover_fix(case: Case, plan: Plan, *to_delete: Step, to_keep: str = "") ->
     """
     lefts, keep = left_by(case, plan), allow(to_keep or f"To keep {them(case)}")
     children = unguarded_children(case, plan) if to_delete else []
-    if to_delete:
-        spared = {child.key for child in children}
-        to_delete = (*_guards(children, plan), *to_delete, *other_blockers(case, plan, spared))
+    to_delete = tuple(
+        each if case.reason.observed else each._replace(goal="delete")
+        for each in (*_guards(children, plan), *to_delete)
+    )
     lead = f"{'Or delete' if to_delete else 'Delete'} {them(case)} after merging"
     steps = clean_up(lefts, InUse.of(plan.head), lead, "To delete the others after merging")
     if steps.is_complete:

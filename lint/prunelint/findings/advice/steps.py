@@ -5,8 +5,9 @@ from __future__ import annotations
 import shlex
 from collections.abc import Iterable, Sequence
 from itertools import groupby
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
+from prunelint.manifests.fields import text
 from prunelint.manifests.place import FieldKey, Place
 from prunelint.model.apis import is_built_in
 from prunelint.model.elsewhere import Elsewhere
@@ -46,13 +47,16 @@ class Setting(NamedTuple):
 
     key: Key
     field: tuple[FieldKey, ...]
-    """The keys from the top of the manifest. With none, it is about the whole object."""
-    value: str | bool | None
+    """The keys from the top of the manifest. With none, it is about the whole object.
+
+    A last key of `-` stands for an item of a list, which is added, or removed if it equals `old`.
+    """
+    value: Any
     """None removes the field."""
     at: Place | None = None
     """Where the field is set, or would be."""
-    old: str = ""
-    """The value that a removal takes away, for the advice."""
+    old: Any = ""
+    """The value that a removal takes away."""
 
     @property
     def line(self) -> str:
@@ -66,8 +70,10 @@ class Setting(NamedTuple):
         """The edit in words, such as "set `prune: true`"."""
         if not self.field:
             return "remove the manifest"
-        if isinstance(self.field[-1], int):
-            return f"remove `{self.old}` from `{self.field[-2]}`"
+        if self.field[-1] == "-" and self.value is None:
+            return f"remove `{text(self.old, 'name') or self.old}` from `{self.field[-2]}`"
+        if self.field[-1] == "-" or isinstance(self.field[-1], int):
+            return f"put `{self.value}` in `{self.field[-2]}`"
         if self.value is None:
             return f"remove `{self.line}`"
         if self.field == ("apiVersion",):

@@ -5,23 +5,19 @@ from __future__ import annotations
 from prunelint.findings.advice.steps import Setting
 from prunelint.manifests.fields import dig
 from prunelint.model.apis import FLUX_APIS
-from prunelint.model.kinds import PAUSE_ANNOTATION, OwnerSpec
-from prunelint.model.objects import KUSTOMIZE_GROUP, OPERATOR_GROUP, Declared
-from prunelint.model.state import Owner
-from prunelint.model.versions import VersionRange
+from prunelint.model.kinds import PAUSE_ANNOTATION, OwnerSpec, spec_of
+from prunelint.model.objects import KUSTOMIZATION, KUSTOMIZE_GROUP, OPERATOR_GROUP, Declared
+from prunelint.model.state import Owner, State
+from prunelint.model.versions import FLUX1_COLLECTION, VersionRange
 from prunelint.plan.controllers import controller_of
 from prunelint.plan.kustomize_controller import orphaning_switch
-from prunelint.plan.records import Cause, Plan
-
-MENDABLE = frozenset(
-    {
-        *(Cause.BUILD_FAILED, Cause.DEPENDENCY_REMOVED, Cause.API_STOPS_APPLY),
-        *(Cause.ACCOUNT_REMOVED, Cause.BINDING_REMOVED, Cause.KUBECONFIG_REMOVED),
-    }
-)
-"""Causes that a remedy may cure, although their advice is not a step with a goal."""
+from prunelint.plan.records import Plan
 
 _PAUSE = ("metadata", "annotations", PAUSE_ANNOTATION)
+_BETA_FIELDS = frozenset({"validation", "patchesStrategicMerge", "patchesJson6902"})
+_DROPPED_FIELDS = frozenset({"gitImplementation", "accessFrom", "postRenderers", "summary"})
+_NEED_A_SELECTOR = ("Deployment", "DaemonSet", "StatefulSet", "ReplicaSet", "PodDisruptionBudget")
+_SAME_IN_EVERY_VERSION = ("CronJob", "NetworkPolicy", "IngressClass", "CSIDriver", "APIService")
 
 
 def orphaning(spec: OwnerSpec, flux: VersionRange) -> Setting:
@@ -64,3 +60,37 @@ def newer_kustomization_api(plan: Plan) -> str:
     """The Kustomization API version to use in place of v1beta1, for this cluster's Flux."""
     has_v1 = plan.base.flux.has(FLUX_APIS[f"{KUSTOMIZE_GROUP}/v1", "Kustomization"])
     return f"{KUSTOMIZE_GROUP}/{'v1' if has_v1 else 'v1beta2'}"
+
+
+def converting(item: Declared, api_version: str, plan: Plan) -> list[Setting]:
+    """The edit that moves an object to another API version, if its fields mean the same there."""
+    spec = spec_of(item)
+    if item.key.kind == KUSTOMIZATION and not _BETA_FIELDS.isdisjoint(spec):
+        api_version = f"{KUSTOMIZE_GROUP}/v1beta2"
+        is_same = plan.head.flux.has(FLUX_APIS[api_version, "Kustomization"])
+    elif item.id.kind in _NEED_A_SELECTOR:
+        is_same = bool(spec.get("selector"))
+    elif item.id.group.endswith(".toolkit.fluxcd.io"):
+        is_same = item.key.kind == KUSTOMIZATION or _DROPPED_FIELDS.isdisjoint(spec)
+    else:
+        is_same = item.id.kind in _SAME_IN_EVERY_VERSION or not (spec or "Webhook" in item.id.kind)
+    return [Setting(item.key, ("apiVersion",), api_version)] if api_version and is_same else []
+
+
+def collecting(state: State) -> list[Setting]:
+    """The edit that turns on the garbage collection of a Flux v1 that applies its own manifest."""
+    daemon = state.root.daemon
+    place = daemon.collection_place if daemon else None
+    if not (daemon and place and state.flux.may_have(FLUX1_COLLECTION)):
+        return []
+    field, value = place.keys, "--sync-garbage-collection" + "-dry=false" * daemon.dry_run
+    if field[-1:] == ("args",):
+        field = (*field, "-")
+    elif field == ("spec", "values"):
+        field = (*field, "syncGarbageCollection", "enabled")
+    is_flag = field[-1:] == ("-",) or isinstance(field[-1], int)
+    return [
+        Setting(item.key, field, value if is_flag else not daemon.dry_run)
+        for item in state.objects.values()
+        if item.place == place.top
+    ]
