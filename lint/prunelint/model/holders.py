@@ -61,6 +61,11 @@ def _is_not_orphaned(data: Any) -> bool:
     return is_managed and _unless("deletionPolicy", "orphan", "retain")(data)
 
 
+def _is_not_detached(data: Any) -> bool:
+    policy = text(data, "metadata", "annotations", "serviceoperator.azure.com/reconcile-policy")
+    return policy not in ("skip", "detach-on-delete")
+
+
 def _has_claims(data: Any) -> bool:
     """Whether Strimzi keeps the object's data in claims that it deletes."""
     parts = (dig(data, "spec", *part, "storage") for part in ((), ("kafka",), ("zookeeper",)))
@@ -147,6 +152,11 @@ _TABLE = (
            or _when("deletionPolicy", "destroy")(data)),
     Holder("app.terraform.io", "Workspace", "Its operator deletes the workspace and its state.",
            _when("deletionPolicy", "destroy", "force"), "deletionPolicy: retain"),
+    Holder("resources.azure.com", "ResourceGroup",
+           "Azure Service Operator deletes the resource group, with all that is in it.",
+           _is_not_detached),
+    Holder("azure.com", "StorageAccount FlexibleServer FlexibleServersDatabase Database",
+           "Azure Service Operator deletes it in Azure.", _is_not_detached),
     Holder("cluster.x-k8s.io", "Cluster",
            "Cluster API deletes the workload cluster, with its machines.", owns=owned.by_cluster,
            cleans_up=True),
