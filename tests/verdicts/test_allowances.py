@@ -149,3 +149,12 @@ def test_a_severity_does_not_depend_on_how_a_version_is_spelt(make_fleet):
     for version in ("2.8", "2.8.x", "2.8.X"):
         (finding,) = fleet.verdict("HEAD", "--flux-version", version)["findings"]
         assert (finding["rule"], finding["severity"]) == ("flux-defect", "warning")
+
+
+@pytest.mark.parametrize(
+    ("words", "left"),
+    [("[ConfigMap/web/keep] Handed over", ["Service/web/web"]), ("[OPS/12] Handed over", [])],
+)
+def test_objects_after_a_space_are_still_objects(fleet, words, left):
+    fleet.commit({KEEP: None, **DROP_SERVICE}, f"Drop\n\nPrunelint-Allow: prune-disabled {words}")
+    assert failing(fleet.verdict("HEAD")["findings"]) == left

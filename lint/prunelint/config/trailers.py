@@ -12,12 +12,16 @@ VARIABLE = "PRUNELINT_ALLOW"
 _LINE = re.compile(
     rf"[ \t*+-]*{TRAILER}:[ \t]*([^\s:,\[]+(?:\[\S*\]|\[\S*)?)[:,]?(.*)", re.IGNORECASE
 )
+# With a space before them, the objects would pass for the reason, and all would be allowed.
+_STRAY_SPACE = re.compile(
+    rf"({TRAILER}:[ \t]*[\w-]+)[ \t]+(?=\[(?-i:[A-Z][a-z])[\w.]*/)", re.IGNORECASE
+)
 _ENTRY = re.compile(r"[^\s,\[]+(?:\[\S*?\](?![^\s,])|\[\S*)?")
 
 
 def from_message(message: str, commit: str | None = None) -> list[Allowance]:
     """The allowances in the `Prunelint-Allow:` lines of a commit's message."""
-    lines = filter(None, map(_LINE.match, message.split("\n")))
+    lines = filter(None, map(_LINE.match, _STRAY_SPACE.sub(r"\1", message).split("\n")))
     found = (each for line in lines for each in _allowances(line[1], line[2].strip()))
     return [each if each.object else each._replace(commit=commit) for each in dict.fromkeys(found)]
 
