@@ -21,6 +21,9 @@ Bucket: {bucketName: a, endpoint: example.com}
 CHANGES = yaml.safe_load("""
 Kustomization:
   - {interval: 1d}
+  - {suspended: true}
+  - {validation: client}
+  - {serviceAccountName: a, namePrefix: a, nameSuffix: a, ignoreMissingComponents: true}
   - {interval: 10}
   - {interval: 1h30m, timeout: 1.5m}
   - {prune: "true"}
@@ -45,6 +48,8 @@ Kustomization:
   - {commonMetadata: {labels: {a: true}}}
 HelmRelease:
   - {chartRef: null}
+  - {dependOn: [{name: a}]}
+  - {maxHistory: 1, persistentClient: true, releaseName: a, storageNamespace: a, values: {a: b}}
   - {chartRef: {kind: HelmRepository, name: a}}
   - {chart: {spec: {chart: a, sourceRef: &charts {kind: HelmRepository, name: a}}}}
   - {chartRef: null, chart: {spec: {chart: a, sourceRef: *charts}}}

@@ -18,7 +18,7 @@ from prunelint.model.scopes import is_cluster_scoped
 from prunelint.model.versions import ANY_FLUX, DELETION_POLICY, VersionRange
 from prunelint.quoting import shown
 
-# A later release may add a value to an enum.
+# A later release may add a field, or a value to an enum.
 _KNOWN_RELEASES = VersionRange(until=(2, 10, 0))
 _NOT_APPLIED = ("disabled", "ignore", "ifnotpresent")
 _EVERY_KUSTOMIZATION = Fields({"prune": bool, "suspend": bool}, ("prune", "sourceRef"))
@@ -124,6 +124,8 @@ def _of_fields(value: dict[str, Any], shape: Fields, keys: Keys) -> Iterator[_Fa
         wanted = shape.shapes.get(name)
         if wanted is not None and wanted is not type(item):
             yield from _faults(item, wanted, (*keys, name))
+        elif shape.is_whole and name not in shape.shapes and item is not None:
+            yield _Fault((*keys, name), "is not one of its fields", _KNOWN_RELEASES)
 
 
 def _of_choice(value: str, shape: Choice, keys: Keys) -> Iterator[_Fault]:

@@ -1,7 +1,7 @@
 """What Flux's own CRDs demand of a `spec`, as far as people trip over it. As of Flux 2.9.
 
 A shape is `str`, `bool`, a Pattern, a Choice, Fields, `[shape]` for a list, or `{str: shape}` for a
-mapping. A field that is not named here is not checked.
+mapping. A field that is not named here is not checked, unless its object `is_whole`.
 """
 
 from __future__ import annotations
@@ -32,6 +32,8 @@ class Fields(NamedTuple):
     shapes: Mapping[str, Any]
     required: tuple[str, ...] = ()
     one_of: tuple[str, ...] = ()
+    is_whole: bool = False
+    """Whether `shapes` names every field, so that any other is refused."""
 
 
 def _choice(values: str, **later: Version) -> Choice:
@@ -40,6 +42,12 @@ def _choice(values: str, **later: Version) -> Choice:
 
 def _fields(required: str = "", one_of: str = "", **shapes: Any) -> Fields:
     return Fields(shapes, tuple(required.split()), tuple(one_of.split()))
+
+
+def _whole(fields: Fields, others: str) -> Fields:
+    """The object with the names of all its other fields, whose values are not checked."""
+    shapes = {**dict.fromkeys(others.split()), **fields.shapes}
+    return fields._replace(shapes=shapes, is_whole=True)
 
 
 def _url(*schemes: str) -> Pattern:
@@ -126,8 +134,16 @@ _KUSTOMIZATION = _fields(
 )
 
 SPECS: Mapping[tuple[str, str], Fields] = {
-    (f"{KUSTOMIZE_GROUP}/v1", "Kustomization"): _KUSTOMIZATION,
-    (f"{HELM_GROUP}/v2", "HelmRelease"): _RELEASE,
+    (f"{KUSTOMIZE_GROUP}/v1", "Kustomization"): _whole(
+        _KUSTOMIZATION,
+        "buildMetadata ignore ignoreMissingComponents namePrefix nameSuffix prune "
+        "serviceAccountName",
+    ),
+    (f"{HELM_GROUP}/v2", "HelmRelease"): _whole(
+        _RELEASE,
+        "maxHistory persistentClient postRenderStrategy releaseName rollback serviceAccountName "
+        "storageNamespace test values waitStrategy",
+    ),
     (f"{HELM_GROUP}/v2beta2", "HelmRelease"): _fields(one_of="chart chartRef"),
     (f"{SOURCE_GROUP}/v1", "HelmChart"): _CHART,
     (f"{SOURCE_GROUP}/v1", "GitRepository"): _fields(
