@@ -120,6 +120,26 @@ def test_audit_confirms_a_helm_release_by_its_storage(site):
     assert "helm uninstall cache -n web" in site.run("audit").stdout
 
 
+def test_audit_takes_a_release_that_outlived_its_helm_release_for_a_suspension(site):
+    site.start({"apps/web/release.yaml": {"$from": "samples/release.yaml"}})
+    commit = site.commit({"apps/web/release.yaml": None})
+    site.reconcile()
+    site.server.delete(manifest("helm.toolkit.fluxcd.io/v2", "HelmRelease", "web/cache"))
+    assert leftovers(site.report("audit")) == {}
+    labels = {"owner": "helm", "name": "cache", "status": "deployed"}
+    site.server.apply(manifest("v1", "Secret", "web/cache.v1", metadata={"labels": labels}))
+    left = {"HelmRelease/web/cache": (commit, "deleted-while-suspended")}
+    assert leftovers(site.report("audit")) == left
+
+    spec = {
+        "interval": "1m",
+        "releaseName": "cache",
+        "chartRef": {"kind": "HelmChart", "name": "a"},
+    }
+    site.server.apply(manifest("helm.toolkit.fluxcd.io/v2", "HelmRelease", "web/heir", spec=spec))
+    assert leftovers(site.report("audit")) == {}
+
+
 def test_audit_says_that_flux_before_0_18_has_no_inventory(site):
     site.start()
     site.server.apply(STRAY)

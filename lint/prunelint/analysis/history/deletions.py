@@ -8,7 +8,9 @@ from typing import NamedTuple
 from prunelint.analysis.history.replay import CommitPlans, commit_record
 from prunelint.findings.locating import Ends, Location
 from prunelint.model.objects import Key
+from prunelint.plan.leftovers import LeftBehind, left_behind
 from prunelint.plan.records import Fate, Plan
+from prunelint.plan.tracking import probably_suspended
 from prunelint.records.audit import CommitRecord
 
 
@@ -18,6 +20,8 @@ class Deletion(NamedTuple):
     commit: CommitRecord
     at: Location
     objects: frozenset[Key]
+    release: LeftBehind | None
+    """For a HelmRelease, the Helm release that a suspension would have left installed."""
 
 
 class Deletions:
@@ -36,7 +40,12 @@ class Deletions:
                 held = plan.outcomes.keys() & owner.objects.keys() if owner else ()
                 taken = frozenset(k for k in held if plan.outcomes[k].fate is Fate.DELETED)
                 at = ends.locate(plan.outcomes[key].object.place)._replace(excerpt=None)
-                known[key] = Deletion(commit_record(step.commit), at, taken)
+                known[key] = Deletion(commit_record(step.commit), at, taken, _release(key, plan))
+
+
+def _release(key: Key, plan: Plan) -> LeftBehind | None:
+    left = left_behind(plan.outcomes[key].object, Fate.ORPHANED, probably_suspended(key), plan)
+    return left._replace(part="release") if left.release else None
 
 
 def takers(key: Key, plan: Plan) -> Iterator[Key]:

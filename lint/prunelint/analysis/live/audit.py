@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from prunelint.analysis.history.deletions import Deletions
 from prunelint.analysis.live import untracked
 from prunelint.analysis.live.clusters import LiveClusters
 from prunelint.cluster.cache import CachedReader
+from prunelint.cluster.kustomizations import as_manifest
 from prunelint.cluster.ownership import Ownership, labelled_owner, other_maker
 from prunelint.cluster.reader import ACCESS_REFUSED, LiveObject, Unreadable
 from prunelint.findings.leftovers import Leftover
 from prunelint.findings.rule import Rule
 from prunelint.manifests.identity import has_variable
 from prunelint.model import versions
-from prunelint.model.kinds import OwnerKind
-from prunelint.model.objects import Key
+from prunelint.model.kinds import OwnerKind, read_helm_release
+from prunelint.model.objects import HELM_RELEASE, Key
 from prunelint.model.state import State
 from prunelint.plan.leftovers import is_still_left
 from prunelint.plan.tracking import Tracking
@@ -53,6 +54,7 @@ def confirmed(
             for live_object in _untracked(everything, own, state, cache, ownership):
                 origin = origins.get(labelled_owner(live_object) or Key("", live_object.id))
                 kept += filter(None, [finder.leftover(live_object, state, ownership, origin)])
+            kept += _installed(finder.releases(state), kept, cache, ownership)
         else:
             notices.append(
                 f"{_why_no_inventory(name, state)}, so only history was searched for leftovers."
@@ -83,6 +85,26 @@ def existing(own: list[Leftover], cache: CachedReader, ownership: Ownership) -> 
             reason = each.left.reason._replace(certain=True, observed=True)
             record = each.record._replace(certain=True) if each.record else None
             yield each._replace(left=each.left._replace(reason=reason), record=record)
+
+
+def _installed(
+    releases: Iterable[Leftover], listed: list[Leftover], cache: CachedReader, ownership: Ownership
+) -> list[Leftover]:
+    """The releases that Helm's storage shows, and that no HelmRelease in the cluster manages."""
+    known = {each.left.release for each in listed}
+    found = [
+        each
+        for each in releases
+        if each.left.release not in known and _is_left(each, cache, ownership, set())
+    ]
+    if not found:
+        return []
+    try:
+        manifests = list(map(as_manifest, cache.reader.list(HELM_RELEASE, whole=True)))
+    except Unreadable:
+        return []
+    managed = {read_helm_release(each).release for each in manifests if each}
+    return [each for each in found if each.left.release not in managed]
 
 
 def _is_left(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 
@@ -20,7 +20,7 @@ from prunelint.manifests.identity import ObjectId
 from prunelint.model.kinds import read_helm_release
 from prunelint.model.objects import HELM_RELEASE, OWNER_NAME_LABEL, Declared, LiveMetadata
 from prunelint.model.state import State
-from prunelint.plan.leftovers import LeftBehind, described, untracked_reason
+from prunelint.plan.leftovers import LeftBehind, described, is_declared, untracked_reason
 from prunelint.plan.records import Case, Cause, Fate, Reason
 from prunelint.plan.tracking import probably_suspended
 from prunelint.records.check import ObjectRecord
@@ -129,6 +129,18 @@ class UntrackedObjects:
                 revision="base",
             ),
         )
+
+    def releases(self, state: State) -> Iterator[Leftover]:
+        """The Helm releases that a suspension would have left, and that Git does not declare."""
+        name, rule = state.root.name, self._rules[Cause.DELETED_WHILE_SUSPENDED]
+        level = self._settings.levels(name).get(rule.name, rule.severity)
+        deletions = self._deletions.clusters.get(name, {}).values()
+        last = {each.release.release: each for each in deletions if each.release}
+        for commit, at, _, left in last.values():
+            if left and level != "off" and not is_declared(left, state):
+                case = Case(left.reason, unnamed=True)
+                _, allowed = next(self._allowances(commit.id).split(rule.name, name, case))
+                yield Leftover(left, commit, rule.name, level, allowed, at, None)
 
     def _allowances(self, commit: str | None) -> allowances.Allowances:
         if commit not in self._allowed:
