@@ -62,7 +62,7 @@ def test_an_edited_ref_compares_two_commits_of_the_clone(pair, ref):
     assert [(each["rule"], each["allowed"]) for each in report["findings"]] == [
         ("destructive-prune", None)
     ]
-    assert "that edit belongs in git.example.com/shop/team" in report["findings"][0]["fix"][0]
+    assert "belongs in git.example.com/shop/team" in report["findings"][0]["fix"][-1]
     assert len(report["repositories"]) == 2
 
 
@@ -123,7 +123,7 @@ def test_tree_and_why_reach_into_the_clone(pair):
         2
     ]
     (found,) = answer(pair.fleet, why, "pvc/orders", "--clone", "../team")["answers"]
-    assert (found["path"], found["line"], found["fate"]) == (CLAIM, 2, "deleted")
+    assert (found["path"], found["line"], found["fate"]) == (CLAIM, 1, "deleted")
 
 
 def test_a_hook_takes_its_clones_from_the_environment(pair):

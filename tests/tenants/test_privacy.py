@@ -9,7 +9,17 @@ from prunelint.cli.audit import audit
 from prunelint.cli.tree import tree
 from prunelint.cli.why import why
 from prunelint.report import formats, saved
-from tenant_pair import SERVICE, TENANT, TILL, answer, manifest, repository, source, tenant
+from tenant_pair import (
+    FLEET_URL,
+    SERVICE,
+    TENANT,
+    TILL,
+    answer,
+    manifest,
+    repository,
+    source,
+    tenant,
+)
 
 CRD = manifest(
     "CustomResourceDefinition",
@@ -24,6 +34,12 @@ BOTH = ("--fleet", "../fleet", "--clone", "../second")
 
 def rival(kind, name, api="v1", **rest):
     return manifest(kind, f"rival-{name}", "rival", api, **rest)
+
+
+def on_a_branch(name):
+    return source(FLEET_URL, name, "rival", ref={"branch": name}), tenant(
+        name, "rival", name, path="apps/db"
+    )
 
 
 @pytest.fixture(scope="module")
@@ -50,9 +66,12 @@ def crowded(first_pair, tmp_path_factory):
                 tenant("rival-next", "rival", "rival-source", path="rival-none", dependsOn=needs),
                 source(f"{RIVAL_URL}-more", "rival-more", "rival"),
                 tenant("rival-unbuilt", "rival", "rival-more", targetNamespace="shop"),
+                *on_a_branch("rival-fetched"),
+                *on_a_branch("rival-lacking"),
             ],
         }
     )
+    pair.fleet.git("branch", "rival-fetched")
     pair.team.commit(
         {
             "deploy/prod/shared.yaml": [CRD, manifest("Namespace", "shared", "")],
@@ -114,9 +133,7 @@ def test_a_tenant_that_holds_the_team_up_is_not_named_nor_is_its_patch(pair):
         {
             TENANT: "".join([json.dumps(tenant(dependsOn=needs)), " # The fleet's remark\n"]),
             "clusters/prod/rival.yaml": [tenant("rival-app", "rival", "flux-system", path="rival")],
-            "clusters/prod/rival-source.yaml": [
-                source("ssh://git@git.example.com/shop/fleet", "flux-system", "rival")
-            ],
+            "clusters/prod/rival-source.yaml": [source(FLEET_URL, "flux-system", "rival")],
             "rival/kustomization.yaml": "resources: [rival-gone.yaml]\n",
         }
     )

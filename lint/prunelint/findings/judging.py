@@ -103,6 +103,13 @@ def finding_records(
         seen[identity] += 1
         is_named_live = any(item.resource is None for item in each.case.objects)
         is_observed = reason.observed or (is_named_live and reason.cause is not Cause.NOT_READABLE)
+        fix = [
+            how_to_allow(each, step.prose)
+            if step.is_allowance
+            else step.text(contexts[each.cluster])
+            for step in finding.fix
+            if not (step.is_allowance and each.severity == "note")
+        ]
         yield FindingRecord(
             rule=each.rule,
             severity=each.severity,
@@ -114,13 +121,7 @@ def finding_records(
             fingerprint=fingerprint(f"{identity}{seen[identity]}"),
             objects=tuple(str(key.id) for key in each.keys),
             message=finding.message,
-            fix=tuple(
-                how_to_allow(each, step.prose)
-                if step.is_allowance
-                else step.text(contexts[each.cluster])
-                for step in finding.fix
-                if not (step.is_allowance and each.severity == "note")
-            ),
+            fix=location.with_its_repository(fix),
             path=location.path,
             line=location.line,
             revision=location.revision,

@@ -85,6 +85,7 @@ def _finding(site: Site, group: Sequence[Leftover]) -> FindingRecord:
     first, lefts = group[0], sorted((each.left for each in group), key=lambda left: left.key)
     reason, certain = first.left.reason, all(left.reason.certain for left in lefts)
     identity = repr((first.commit, first.rule, site.name, reason.identity, first.allowed))
+    fix = [step.text(site.context) for step in _fix_steps(lefts, site, first.rule)]
     return FindingRecord(
         rule=first.rule,
         severity=first.severity,
@@ -96,7 +97,7 @@ def _finding(site: Site, group: Sequence[Leftover]) -> FindingRecord:
         fingerprint=fingerprint(identity),
         objects=tuple(str(left.key.id) for left in lefts),
         message=f"{_what_happens(lefts, certain)}, {because(reason)}",
-        fix=tuple(step.text(site.context) for step in _fix_steps(lefts, site, first.rule)),
+        fix=first.at.with_its_repository(fix),
         path=first.at.path,
         line=first.at.line,
         revision=first.at.revision,

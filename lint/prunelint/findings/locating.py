@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from prunelint.files import FileTooLarge, Snapshot
@@ -21,6 +22,13 @@ class Location(NamedTuple):
     excerpt: str | None = None
     repository: str | None = None
     """Set if the file is in another repository or branch, whose lines are never quoted."""
+
+    def with_its_repository(self, fix: Sequence[str]) -> tuple[str, ...]:
+        """The steps of a fix, with one more if none says that the file is in another repository."""
+        pin = self.repository
+        if not isinstance(pin, Elsewhere) or any(f"belongs in {pin.name}" in each for each in fix):
+            return tuple(fix)
+        return *fix, f"An edit of {self.path} belongs in {pin.name}."
 
 
 class Ends(NamedTuple):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from prunelint.manifests.identity import ObjectId
 from prunelint.records.check import ClusterRecord
@@ -49,17 +50,7 @@ def _lines(answer: AnswerRecord, width: int | None) -> Iterator[str]:
     if answer.path:
         place = where(answer.path, answer.line, answer.repository)
         yield from _field("File" if answer.in_git else "Was in", [printable(place)])
-    owners = [
-        f"{'under ' * bool(depth)}{printable(ObjectId.parse(owner.id).label)}"
-        + (
-            dim(f"  {printable(where(owner.path, owner.line, owner.repository))}")
-            if owner.path and owner.line
-            else ""
-        )
-        + switches(owner)
-        for depth, owner in enumerate(answer.owners)
-    ]
-    yield from _field("Owner", owners)
+    yield from _field("Owner", list(_owners(answer)))
     yield from _field("Tracking", wrapped(answer.tracking, room) if answer.tracking else [])
     yield from _field(
         "Cluster", wrapped(answer.cluster_shows, room) if answer.cluster_shows else []
@@ -86,6 +77,18 @@ def _unless(answer: AnswerRecord) -> str:
         f"{owners} was suspended in the cluster then. Git cannot show `flux suspend`, and it would "
         f"have left {left} running."
     ) + " `--live` looks for that." * (answer.cluster_shows is None)
+
+
+def _owners(answer: AnswerRecord) -> Iterator[str]:
+    """A line for each owner, and one after those whose files are in another repository."""
+    lead = ""
+    for repository, owners in groupby(answer.owners, lambda owner: owner.repository):
+        for owner in owners:
+            at = dim(printable(f"  {owner.path}:{owner.line}")) if owner.line else ""
+            yield f"{lead}{printable(ObjectId.parse(owner.id).label)}{at}{switches(owner)}"
+            lead = "under "
+        if repository:
+            yield dim(printable(f"in {repository}"))
 
 
 def _field(name: str, lines: Sequence[str]) -> Iterator[str]:

@@ -86,7 +86,7 @@ class Clones:
                     raise InputError(cause, "Give one of them.")
         self.read: dict[RepositoryRecord, Snapshot] = {}
         self._asked: set[str] = set()
-        self._lacking: set[str] = set()
+        self.lacking: set[str] = set()
         self._guessed: set[str] = set()
         self._checkouts: dict[tuple[Named, Ref], Checkout] = {}
 
@@ -118,8 +118,8 @@ class Clones:
 
     def notices(self) -> Iterator[str]:
         """Notices of refs that were not found, and of clones that no source names."""
-        if self._lacking:
-            yield f"Not built: {listing(sorted(self._lacking), _NAMED)}."
+        if self.lacking:
+            yield f"Not built: {listing(sorted(self.lacking), _NAMED)}."
         if self._guessed:
             yield (
                 f"The default branch stands for the artifact of {listing(sorted(self._guessed))}, "
@@ -138,7 +138,9 @@ class Clones:
             return Checkout(self.files(named, revision), named.folder)
         if named.role == "own":
             return Checkout(lacks=f"this repository at {ref.label}, which this clone lacks")
-        self._lacking.add(lacks := f"{named.name} at {ref.label}, which its clone lacks")
+        lacks = f"{named.name} at {ref.label}, which its clone lacks"
+        if named.role == "clone":  # another branch of the fleet is another tenant
+            self.lacking.add(lacks)
         return Checkout(lacks=lacks)
 
     def _open(self, value: str) -> Named:

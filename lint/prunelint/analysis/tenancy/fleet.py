@@ -57,6 +57,7 @@ def fleet_roots(clones: Clones, fleet: Named, selected: Sequence[str]) -> Iterat
         if ref := _ref_of(root):
             found = clones.checkout(fleet, ref)
             files, lacks = found.files or newest, found.lacks
+            clones.lacking.update(filter(None, [lacks]))
         at_the_ref, facts = survey(files)
         if directory in at_the_ref:
             own = facts.for_cluster(directory)

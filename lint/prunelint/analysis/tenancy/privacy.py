@@ -71,9 +71,12 @@ class Privacy:
         self._clones = {each.name for each in clones.given if each.role == "clone"} - used
         self._files = {path for files in clones.read.values() for path in files.files}
         self._files.difference_update(self._paths, *(state.files for state in states))
-        self._own_pins = {each.id for each in clones.read if each.role == "own"} | {
-            pin for pin in pins if isinstance(pin, Elsewhere) and pin.role == "clone"
-        }
+        self._own_pins = {pin for pin in pins if isinstance(pin, Elsewhere) and pin.role != "fleet"}
+        # The roots were found on the first. Any other branch may be named after a tenant.
+        pins.update([each.id for each in clones.read if each.role == "fleet"][:1])
+        pins.update(pin for state in states for pin in state.root_owner.pins)
+        self._revisions = {each for each in clones.read if each.id not in pins}
+        self._phrases.update(f"{each.name} at {each.ref} " for each in self._revisions)
         self._numbers: dict[str, int] = {}
         self._text = cache(self._without_names)
 
@@ -107,7 +110,7 @@ class Privacy:
 
     def _record(self, record: Any) -> Any:
         if isinstance(record, RepositoryRecord):
-            is_anothers = record.name in self._clones
+            is_anothers = record in self._revisions
             return record._replace(id=HIDDEN, name=HIDDEN, ref=HIDDEN) if is_anothers else record
         fields = record._asdict()
         elsewhere = fields.get("repository")
@@ -128,7 +131,7 @@ class Privacy:
 
     def _without_names(self, text: str) -> str:
         for phrase in sorted((each for each in self._phrases if each in text), key=len)[::-1]:
-            text = text.replace(phrase, HIDDEN)
+            text = text.replace(phrase, HIDDEN + " " * phrase.endswith(" "))
         for name in self._clones:
             at_a_ref = r"(?: at (?:[^,]*, which its clone lacks|\S+))?"
             text = re.sub(rf"(?i){re.escape(name)}(?![\w-]){at_a_ref}", HIDDEN, text)
