@@ -37,7 +37,9 @@ class Landing:
 
     def files(self) -> Snapshot:
         """The files that the change most likely starts from."""
-        return self._repository.snapshot(self._start)
+        is_one_commit = self._start and self._revisions and ".." not in self._revisions
+        parent = self._repository.find(f"{self._start}^") if is_one_commit else None
+        return self._repository.snapshot(parent or self._start)
 
     def among(self, names: Collection[str]) -> str:
         """The branch that the change names as its target, or else the nearest one in history."""
