@@ -82,6 +82,7 @@ def why(
     repositories = project.repositories
     privacy = repositories.privacy(states.values())
     known = {name: privacy.without_others(s) for name, s in states.items()} if privacy else states
+    hides = privacy.hides if privacy else frozenset[ObjectId]().__contains__
     ids = {key.id for state in known.values() for key in state.objects}
     live_why = LiveWhy(live, states, rules) if live else None
     ends = Ends(head.snapshot, head.snapshot)
@@ -123,7 +124,7 @@ def why(
 
     def search(wanted: Query, until: int) -> Commit | None:
         commits = with_progress(as_commits(repository, steps[:until], oldest_first=False), until)
-        return last_removal(project, commits, wanted, unwanted)
+        return last_removal(project, commits, wanted, unwanted, hides)
 
     commit = search(origins.search, len(steps))
     if commit and origins.note_releases(project, commit, unwanted):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from posixpath import basename
 
 from prunelint.analysis.history.replay import forgetting, past_state
@@ -12,6 +12,7 @@ from prunelint.errors import InputError
 from prunelint.files import FileTooLarge, Snapshot
 from prunelint.git.history import Commit
 from prunelint.kustomize.file import NAMES
+from prunelint.manifests.identity import ObjectId
 from prunelint.model.objects import KUSTOMIZE_GROUP
 from prunelint.model.root import Root
 
@@ -19,16 +20,22 @@ _MOST_COMMITS_UNBUILT = 100
 
 
 def last_removal(
-    project: Project, commits: Iterator[Commit], query: Query, unwanted: set[str]
+    project: Project,
+    commits: Iterator[Commit],
+    query: Query,
+    unwanted: set[str],
+    hides: Callable[[ObjectId], bool],
 ) -> Commit | None:
     """The newest commit that removes the object from a build, or None.
 
-    `commits` come newest first. `unwanted` names roots that were not selected.
+    `commits` come newest first. `unwanted` names roots that were not selected. An object that
+    a team's report `hides` does not count.
     """
 
     def has_it(snapshot: Snapshot) -> bool:
         roots = (root for root in project.roots(snapshot) if root.name not in unwanted)
-        return any(_declares(project, snapshot, root, query) for root in roots)
+        found = (each for root in roots for each in _declared(project, snapshot, root, query))
+        return not all(map(hides, found))
 
     # Building every commit is slow. Those passed over are built if an older one has the object.
     passed: list[Commit] = []
@@ -41,12 +48,12 @@ def last_removal(
     return next((each for each in passed if has_it(each.before)), None)
 
 
-def _declares(project: Project, snapshot: Snapshot, root: Root, query: Query) -> bool:
+def _declared(project: Project, snapshot: Snapshot, root: Root, query: Query) -> list[ObjectId]:
     try:
         owners = past_state(project, snapshot, root).owners.values()
     except InputError:
-        return False
-    return any(query.matches(key.id) for owner in owners for key in owner.objects)
+        return []
+    return [key.id for owner in owners for key in owner.objects if query.matches(key.id)]
 
 
 def _may_add_or_remove(commit: Commit, query: Query) -> bool:
