@@ -67,3 +67,17 @@ def test_a_branch_that_an_undeclared_root_may_follow_is_the_fleets(pair):
     fleet.git("switch", "--quiet", "--create", "develop")
     fleet.commit({"apps/web/service.yaml": None, SERVICE: None})
     assert fates(fleet.verdict("HEAD")) == {"Service/web/web": "deleted", TILL: "deleted"}
+
+
+def test_a_branch_that_a_variable_names_is_found_from_its_own_side(pair):
+    fleet = pair.fleet
+    fleet.git("branch", "team")
+    variables = {"postBuild": {"substitute": {"BRANCH": "team"}}}
+    parent = tenant("tenants", "flux-system", "flux-system", path="tenants", **variables)
+    declared = [source(FLEET_URL, ref={"branch": "${BRANCH}"}), tenant(prune=False)]
+    fleet.commit({SOURCE: None, TENANT: [parent], "tenants/shop.yaml": declared})
+    fleet.git("switch", "--quiet", "team")
+    fleet.commit({"apps": None, "clusters": None, **TEAM_FILES})
+    fleet.commit({SERVICE: None})
+    assert fates(fleet.verdict("HEAD")) == {TILL: "orphaned"}
+    assert fates(fleet.verdict("HEAD", "--cluster", "deploy/prod")) == {TILL: "deleted"}

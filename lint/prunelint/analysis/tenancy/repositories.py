@@ -13,13 +13,12 @@ from prunelint.analysis.tenancy.sources import FleetSources
 from prunelint.config.load import load_facts
 from prunelint.config.settings import ClusterSettings, Settings
 from prunelint.errors import InputError
-from prunelint.files import Snapshot, T
+from prunelint.files import Snapshot, T, clean
 from prunelint.flux.roots.find import find_roots
 from prunelint.flux.sources.origin import Origin
 from prunelint.git.followed import Refs
 from prunelint.git.landing import Landing
 from prunelint.git.repository import Repository
-from prunelint.manifests.identity import has_variable
 from prunelint.model.root import Root
 from prunelint.records.check import RepositoryRecord
 from prunelint.words import count, listing
@@ -136,26 +135,37 @@ class Repositories:
 
     def _on_a_tenant_branch(self, fleet: Named) -> Tenancy | None:
         """The tenancy, if the change lands on a branch of the fleet's that no root follows."""
-        files, urls, landing = self._landing.files(), self._own.urls, self._landing
-        roots = [root for root in find_roots(files, urls) if root.is_declared]
-        if is_rootless := not roots:
-            default = fleet.clone.default()
-            if default is None:
-                return None
-            files = self._repository.borrow(fleet.clone.repository, default.commit)
-            roots = find_roots(files, urls) if tenant_branches(files, urls) else []
+        start, urls, landing = self._landing.files(), self._own.urls, self._landing
+        if roots := [root for root in find_roots(start, urls) if root.is_declared]:
+            tenants = tenant_branches(start, [*urls, *(root.url for root in roots)])
+        elif roots := self._roots_on_the_default_branch(fleet, start):
+            tenants = landing.branches.names  # a patch or a variable may name any
+        else:
+            return None
         followed = {root.branch for root in roots}
-        tenants = tenant_branches(files, [*urls, *(root.url for root in roots)]) - followed
-        if not (roots and tenants):
+        # `--cluster` may name a folder of the tenant's own, as a root.
+        is_elsewhere = set(map(clean, self._selection.paths)) - {root.directory for root in roots}
+        if tenants <= followed or is_elsewhere:
             return None
         # The default branch is where the roots are edited, whichever branch they follow.
         followed = {*followed, landing.branches.default or ""} - {""}
-        if is_rootless and any(map(has_variable, tenants)):  # which only a build fills in
-            tenants = landing.branches.names
         if landing.among(tenants | followed) in followed:
             return None
         found = self._find_tenancy(fleet, followed)
         return found if found.roots and found.sources.branch not in followed else None
+
+    def _roots_on_the_default_branch(self, fleet: Named, start: Snapshot) -> list[Root]:
+        """Those roots, if `start` has none of them and a source there is this repository."""
+        default, urls = fleet.clone.default(), self._own.urls
+        files = default and self._repository.borrow(fleet.clone.repository, default.commit)
+        if not (files and tenant_branches(files, urls)):
+            return []
+        roots = find_roots(files, urls, _facts(files).declared_roots(files))
+        is_here = any(
+            start.blob(root.place.path) if root.place else start.is_directory(root.directory)
+            for root in roots
+        )
+        return [] if is_here else roots
 
     def _find_tenancy(self, fleet: Named, others: Collection[str] = ()) -> Tenancy:
         from prunelint.analysis.tenancy.team import find_tenancy
@@ -164,16 +174,20 @@ class Repositories:
         return find_tenancy(self._clones, fleet, roots, self._settings, self._landing, others)
 
     def _settings(self, each: FleetRoot, files: Snapshot) -> ClusterSettings:
-        own = Settings()
-        with suppress(InputError):  # the command reports that, if the file is the newest
-            own = load_facts(files)
-        return self._selection.overrides.over(each.facts).over(own.for_cluster(each.root.name))
+        own = _facts(files).for_cluster(each.root.name)
+        return self._selection.overrides.over(each.facts).over(own)
 
     def _no_tenant(self, fleet: Named, hidden: int) -> InputError:
-        which = f"is {self._own.name}" if self._own.urls else "is known to be this repository"
+        which = f"is {self._own.name}" if self._own.urls else "is this clone, which has no `origin`"
         doubt = f" {count(hidden, 'Kustomization')} there cannot be built, and may hide it."
         return InputError(
             f"--fleet: no source that {fleet.name} builds from {which}.{doubt * bool(hidden)}",
             "Fetch that clone. If the source has another URL, such as a mirror's or an OCI "
             "artifact's, say so: `--clone URL=.`",
         )
+
+
+def _facts(files: Snapshot) -> Settings:
+    with suppress(InputError):  # the command reports that, if the file is the newest
+        return load_facts(files)
+    return Settings()
