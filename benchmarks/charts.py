@@ -1,0 +1,71 @@
+"""Measures the CPU time that `--charts` adds to a check, beside that of Helm itself."""
+
+import argparse
+import os
+import shutil
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+from speed import PRUNELINT, find_clone, once
+
+REPOSITORY = "billimek/k8s-gitops"
+COMMITS = {
+    "4bd6c5a582": "no release changes",
+    "4ba978e21b": "values that drop nothing",
+    "4df1b7311d": "values that drop a claim",
+    "2ab404ce5d": "a chart bump that renames a claim",
+}
+# Stands in front of Helm, and notes the CPU time of each run of it.
+METER = """#!{python}
+import os, subprocess, sys
+_, status, usage = os.wait4(subprocess.Popen([{helm!r}, *sys.argv[1:]]).pid, 0)
+print(usage.ru_utime + usage.ru_stime, file=open({log!r}, "a"), flush=True)
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("clones", type=Path, help=f"holds {REPOSITORY}, or OWNER+NAME")
+    parser.add_argument("cache", type=Path, help="has app-template-3.7.3.tgz and -4.0.1.tgz")
+    parser.add_argument("--runs", type=int, default=9)
+    args = parser.parse_args()
+    clone = find_clone(parser, args.clones, REPOSITORY)
+    helm = shutil.which("helm") or parser.error("`helm` is not on PATH")
+    flags = ["--charts", "--offline", "--chart-cache", str(args.cache.absolute())]
+    print("| Commit | Without | With | Runs of Helm | Helm | Ratio |\n|---|---|---|---|---|---|")
+    for commit, about in COMMITS.items():
+        check = [PRUNELINT, "check", commit]
+        # The three take turns, so that a busy moment weighs on each.
+        rounds = [
+            (
+                once(check, clone).cpu,
+                once(check + flags, clone).cpu,
+                *metered(check + flags, clone, helm),
+            )
+            for _ in range(args.runs)
+        ]
+        plain, charts, runs, own = map(statistics.median, zip(*rounds, strict=True))
+        if not runs and commit != next(iter(COMMITS)):
+            sys.exit(f"Nothing was rendered for {commit}: its chart is not in {args.cache}.")
+        ratio = f"adds {(charts - plain) / own:.2f} x Helm" if runs else f"{charts / plain:.2f} x"
+        figures = f"{plain:.2f} | {charts:.2f} | {runs:.0f} | {own:.2f} | {ratio}"
+        print(f"| `{commit}`: {about} | {figures} |", flush=True)
+
+
+def metered(command, directory, helm):
+    """How often a command runs Helm, and the CPU time of those runs."""
+    with tempfile.TemporaryDirectory() as folder:
+        meter, log = Path(folder, "helm"), Path(folder, "log")
+        meter.write_text(METER.format(python=sys.executable, helm=helm, log=str(log)))
+        meter.chmod(0o755)
+        log.touch()
+        once(command, directory, {**os.environ, "PATH": folder + os.pathsep + os.environ["PATH"]})
+        times = list(map(float, log.read_text().split()))
+    return len(times), sum(times)
+
+
+if __name__ == "__main__":
+    main()
