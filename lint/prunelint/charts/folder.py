@@ -19,6 +19,9 @@ from prunelint.manifests.fields import text
 from prunelint.manifests.reader import parse
 
 _LOOKUP = re.compile(rb"(?:[{(=|-]|\b(?:if|with|range|not|and|or)\s)\s*lookup\s+[\\\"$.(`]")
+_RANDOM = re.compile(
+    rb"\b(?:rand[A-Z]|gen[A-Z]|uuidv4|shuffle|bcrypt|htpasswd|encryptAES|now\b|ago\b|date \\?\")"
+)
 _NOT_PLAIN_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
@@ -28,6 +31,7 @@ class ChartFolder(NamedTuple):
     path: Path
     version: str
     has_lookup: bool
+    may_be_random: bool
     crds: tuple[bytes, ...]
     """The content of each file in a `crds/` folder, longest first."""
 
@@ -84,14 +88,12 @@ def write(files: Files, folder: Path, budget: Budget) -> ChartFolder:
         for path, content in every
         if re.match(r"(charts/[^/]+/)*crds/", path)
     ]
+    sources = [each for path, each in every if not path.endswith((".md", ".gotmpl", "NOTES.txt"))]
     return ChartFolder(
         folder,
         text(next(iter(parse(files["Chart.yaml"]).documents), None), "version"),
-        any(
-            calls_lookup(content)
-            for path, content in every
-            if not path.endswith((".md", ".gotmpl", "NOTES.txt"))
-        ),
+        any(map(calls_lookup, sources)),
+        any(map(may_be_random, sources)),
         tuple(sorted(crds, key=len, reverse=True)),
     )
 
@@ -102,6 +104,11 @@ def calls_lookup(content: bytes) -> bool:
         _LOOKUP.search(content, max(found.start() - 200, 0), found.end() + 200)
         for found in re.finditer(b"lookup", content)
     )
+
+
+def may_be_random(content: bytes) -> bool:
+    """Whether a text names a function whose result differs from one rendering to the next."""
+    return _RANDOM.search(content) is not None
 
 
 def as_yaml(data: Any) -> bytes:

@@ -20,6 +20,7 @@ from prunelint.charts.folder import (
     as_yaml,
     calls_lookup,
     local_files,
+    may_be_random,
     remote_files,
     write,
 )
@@ -65,6 +66,8 @@ class Rendering(NamedTuple):
     """The version of the chart that was rendered."""
     doubts: tuple[str, ...]
     """Clauses that say why the cluster may have other objects. Empty if there is no such reason."""
+    may_be_random: bool = False
+    """Whether another rendering may name other objects."""
 
     @property
     def keys(self) -> frozenset[Key]:
@@ -159,7 +162,8 @@ class Renderer:
         doubts = inputs.doubts
         if folder.has_lookup or calls_lookup(values):
             doubts += ("its chart can read the cluster with `lookup`",)
-        return Rendering(objects_of(output, inputs), folder.version, doubts)
+        is_random = folder.may_be_random or may_be_random(values)
+        return Rendering(objects_of(output, inputs), folder.version, doubts, is_random)
 
     def _write(self, chart: LocalChart | RemoteChart, named: frozenset[str]) -> ChartFolder:
         budget = Budget()

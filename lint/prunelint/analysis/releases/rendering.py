@@ -50,7 +50,9 @@ class Releases:
         base, head = changes.base.state, changes.head.state
         batch = self._batch(changes.base, changes.plan.base, head)
         batch.render([e for change in changes.found for e in (change.before, change.after) if e])
-        batch.render_again([change.before for change in changes.found if batch.drops(change)])
+        batch.render_again(
+            [change.before for change in changes.found if batch.may_seem_to_drop(change)]
+        )
         old: list[Built] = []
         new: list[Built] = []
         failed, cases = [], []
@@ -115,13 +117,13 @@ class _Batch:
             if isinstance(first, Rendering) and isinstance(second, Rendering):
                 self._random[id(inputs)] = first.keys - second.keys
 
-    def drops(self, change: ReleaseChange) -> bool:
-        """Whether an object of the first rendering is not in the second."""
+    def may_seem_to_drop(self, change: ReleaseChange) -> bool:
+        """Whether an object of the first rendering is not in the second, perhaps by chance."""
         old = self._results[id(change.before)]
         new = self._results[id(change.after)] if change.after else Rendering((), "", ())
-        return (
-            isinstance(old, Rendering) and isinstance(new, Rendering) and not old.keys <= new.keys
-        )
+        if not (isinstance(old, Rendering) and isinstance(new, Rendering)):
+            return False
+        return old.may_be_random and not old.keys <= new.keys
 
     def random(self, inputs: ReleaseInputs) -> list[Declared]:
         """The objects of a release's manifest that have random names."""
