@@ -19,7 +19,7 @@ _OF_THE_OPERATOR = ("chart", "values", "valuesFrom", "valueFileSecrets")
 
 def without_charts(changes: ReleaseChanges) -> Plan:
     """The plan of a check that renders nothing. Only an edit that plainly drops data warns."""
-    found = [each for each in changes.found if each.may_delete and not each.is_dormant]
+    found = [each for each in changes.found if each.may_delete]
     warned = {case.reason.culprit for case in changes.plan.cases if case.reason.part}
     cases = (case for each in found if each.key not in warned for case in _risk(each, changes.plan))
     return with_unrendered(changes.plan, changes, found, cases)
