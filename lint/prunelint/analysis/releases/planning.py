@@ -40,7 +40,7 @@ def with_releases(
     """The same, given the plan that `planner` makes of both states as they are."""
     edited = _edited(base.state, head.state)
     suspects = {key for key in (*edited, *plan.outcomes) if key.id.kind == "HelmRelease"}
-    suspects.update(_with_other_inputs(base.state, edited))
+    suspects.update(_with_other_inputs(base.state, head.state, edited))
     has_new = charts and head.state.helm_releases.keys() - base.state.helm_releases.keys()
     if not suspects and not (has_new and plan.outcomes):
         return plan
@@ -71,8 +71,12 @@ def _manifest(item: Declared | None) -> object:
     return item and item.resource and item.resource.data
 
 
-def _with_other_inputs(base: State, edited: set[Key]) -> Iterator[Key]:
+def _with_other_inputs(base: State, head: State, edited: set[Key]) -> Iterator[Key]:
     """The releases whose source or values are edited, or whose chart may be in this repository."""
+    owners = (*base.owners.values(), *head.owners.values())
+    at_hand = {part.subject for owner in owners for part in owner.charts}
     for key, release in base.helm_releases.items():
-        if not release.has_remote_chart or (edited and not edited.isdisjoint(release.inputs)):
+        is_in_git = release.chart and release.chart_source.id.kind == "GitRepository"
+        may_be_here = str(key.id) in at_hand if is_in_git else not release.has_remote_chart
+        if may_be_here or (edited and not edited.isdisjoint(release.inputs)):
             yield key

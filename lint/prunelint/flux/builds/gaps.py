@@ -51,7 +51,8 @@ def of_gap(gap: Gap, tree: Tree, spec: OwnerSpec, is_empty: bool) -> Unbuilt | N
 
 def of_caveat(caveat: Caveat, tree: Tree, spec: OwnerSpec, is_empty: bool) -> Unbuilt:
     """The unbuilt part for a source whose real artifact may differ from the one that was built."""
-    blobs = [blob for _, blob in files_under(tree, spec.path)] if is_empty else []
+    files = files_under(tree, spec.path) if is_empty else ()
+    blobs = [blob for path, blob in files if path.endswith(FOUND_BY_ENDING)]
     signatures, place = caveat.signatures.union(blobs), spec.at("sourceRef")
     return Unbuilt("unsupported", caveat.subject, caveat.message, place, signatures, True)
 

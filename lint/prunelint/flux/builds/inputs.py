@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from prunelint.files import Snapshot, Tree
@@ -63,6 +63,13 @@ class BuildSettings(NamedTuple):
     def strictest(self) -> BuildSettings:
         """These settings with every version-dependent build check turned on."""
         return BuildSettings(_STRICTEST[self.options.no_remote_bases], *self[1:])
+
+    def stricter(self) -> Iterator[BuildSettings]:
+        """Settings that refuse all that these do, and that most versions of Flux share."""
+        yield (strictest := self.strictest)
+        if not self.options.strict_substitution:
+            # Unset variables are common: Flux's own CRDs have a `${var}`.
+            yield strictest._replace(options=strictest.options._replace(strict_substitution=False))
 
 
 class OwnerBuild(NamedTuple):

@@ -63,9 +63,11 @@ def _build_local(
 
     # Flux versions differ only in what they refuse. So a build that passes the strictest settings
     # holds for all, and need not be repeated once the cluster's version is known.
-    built = build_with(build_settings.strictest)
-    is_accepted = built.inventory and not built.failure and not built.inventory.is_unreliable
-    return built if is_accepted else build_with(build_settings)
+    for stricter in build_settings.stricter():
+        built = build_with(stricter)
+        if built.inventory and not built.failure and not built.inventory.is_unreliable:
+            return built
+    return build_with(build_settings)
 
 
 def local_chart(tree: Tree, release: HelmRelease) -> Unbuilt:
