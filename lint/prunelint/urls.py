@@ -1,6 +1,7 @@
 """Normalises repository URLs, and strips from them all that may be a credential."""
 
 import re
+from functools import lru_cache
 
 from prunelint.quoting import HIDDEN
 
@@ -12,6 +13,7 @@ _ADDRESS = re.compile(r"(?:[\w.-]*|\[[0-9a-fA-F:.]+\])(?::(?:[0-9]+|_))?(?:/[\w.
 _SCP_ADDRESS = re.compile(r"[\w.-]+(?:[:/][\w./%+~-]*)?")
 
 
+@lru_cache(maxsize=4096)
 def without_credentials(url: str) -> str:
     """A URL's scheme, host and path, without its user, password, query or fragment.
 
@@ -28,6 +30,7 @@ def without_credentials(url: str) -> str:
     return scheme + (address if is_safe or not rest else HIDDEN)
 
 
+@lru_cache(maxsize=4096)
 def repository_of(url: str) -> str:
     """A URL as `host/path`, which is the same for a repository's HTTPS, SSH and scp-like URLs."""
     scheme, _, rest = url.strip().lower().rpartition("://")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Any, NamedTuple
 
 from prunelint.analysis.tenancy.team import builds_from_here
@@ -28,6 +29,7 @@ class Belongings(NamedTuple):
 def belongings(state: State, is_ours: Callable[[str], bool]) -> Belongings:
     """The team's part of a state. `is_ours` says whether a URL is that of its repository."""
 
+    @cache
     def is_our_source(key: Key) -> bool:
         url = text(spec_of(state.objects.get(key)), "url")
         return bool(url) and is_ours(url)
@@ -41,16 +43,18 @@ def belongings(state: State, is_ours: Callable[[str], bool]) -> Belongings:
             ours[key] = owner
     holders = [owner for each in releases for owner in state.owners_of[each.key]]
     line = {o.key: o for each in (*ours.values(), *holders) for o in state.lineage(each)}
-    theirs = {
-        key for owner in state.owners.values() if owner.key not in ours for key in owner.objects
-    }
     keys.update(line, (owner.spec.source for owner in line.values()))
     for owner in ours.values():
         keys.update(_needs(owner))
         # A Kustomization of the team's may build the fleet's files, other tenants included.
-        keys.update(k for k, item in owner.objects.items() if k not in theirs or _is_local(item))
+        keys.update(
+            k
+            for k, item in owner.objects.items()
+            if _is_local(item) or all(each.key in ours for each in state.owners_of[k])
+        )
     homes = _namespaces(state, ours, {*line, *keys})
-    keys.update(k for owner in line.values() for k in owner.objects if k.namespace_key in homes)
+    above = (owner for owner in line.values() if homes)
+    keys.update(key for owner in above for key in owner.objects if key.id.namespace in homes)
     keys.update({key.namespace_key for key in keys})
     items = (state.objects[key] for key in keys if key in state.objects)
     paths = {path for item in items if not _is_local(item) for path in _files(item)}
@@ -69,11 +73,11 @@ def _needs(owner: Owner) -> Iterator[Key]:
         yield from spec.depends_on
 
 
-def _namespaces(state: State, ours: dict[Key, Owner], known: set[Key]) -> set[Key]:
+def _namespaces(state: State, ours: dict[Key, Owner], known: set[Key]) -> set[str]:
     """The namespaces in which the fleet declares this tenant, and no other."""
     others = (key for key in (*state.owners, *state.helm_releases) if key not in known)
-    shared = {key.namespace_key for key in (state.root.key, *others)}
-    return {key.namespace_key for key, owner in ours.items() if owner.parent not in ours} - shared
+    shared = {key.id.namespace for key in (state.root.key, *others)}
+    return {key.id.namespace for key, owner in ours.items() if owner.parent not in ours} - shared
 
 
 def _is_local(item: Declared) -> bool:

@@ -19,6 +19,7 @@ from prunelint.config.trailers import TRAILER
 from prunelint.kustomize.file import NAMES
 from prunelint.manifests.identity import ObjectId
 from prunelint.model.elsewhere import Elsewhere
+from prunelint.model.objects import Key
 from prunelint.model.state import State
 from prunelint.quoting import HIDDEN
 from prunelint.records.check import RepositoryRecord
@@ -41,7 +42,7 @@ class Privacy:
         self, states: Collection[State], is_ours: Callable[[str], bool], clones: Clones
     ) -> None:
         shown: set[ObjectId] = set()
-        named: set[ObjectId] = set()
+        keys: set[Key] = set()
         self._paths: set[str] = set()
         self._phrases: set[str] = set()
         self._releases: set[str] = set()
@@ -50,9 +51,9 @@ class Privacy:
             own = belongings(state, is_ours)
             shown.update(key.id for key in own.objects)
             self._paths |= own.paths
-            named.update(key.id for key in state.providers)
             for owner in state.owners.values():
-                named.update(key.id for key in (owner.spec.source, *owner.spec.depends_on))
+                inventory, spec = owner.inventory, owner.spec
+                keys.update(inventory.objects, inventory.made, spec.depends_on, [spec.source])
                 if owner.key in own.owners:
                     pins |= owner.pins
                     shown.update(key.id for key in owner.inventory.made)
@@ -61,7 +62,7 @@ class Privacy:
                 self._phrases.update([owner.failure.message] if owner.failure else ())
             releases = (each for key, each in state.helm_releases.items() if key not in own.objects)
             self._releases.update(each.release.name for each in releases)
-        self._ids = named - shown
+        self._ids = {key.id for key in keys} - shown
         self._names = {each.qualified_name for each in self._ids if each.namespace}
         self._names -= {each.qualified_name for each in shown}
         self._unscoped = {

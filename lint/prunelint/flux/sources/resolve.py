@@ -37,6 +37,9 @@ class UnbuiltSource(NamedTuple):
     """Whether it is the fleet, so that any folder of this repository may be built through it."""
 
 
+_INCLUDES_ITSELF = UnbuiltSource("foreign-source", "", "a source that includes itself")
+
+
 def assumed_in(state: State, named: Collection[str]) -> list[Key]:
     """The sources that were built from this repository on a guess. `named` are the user's."""
     return sorted(
@@ -72,8 +75,8 @@ class Sources:
         """The files of a source, or why they are not available."""
         declared = self._look_up(key)
         if key not in self._resolved or self._resolved[key][0] is not declared:
-            # Stands in while the source is resolved, in case it includes itself.
-            self._resolved[key] = declared, _foreign(key, {})
+            # Stands in while the source is resolved.
+            self._resolved[key] = declared, _INCLUDES_ITSELF
             self._resolved[key] = declared, self._resolve(key, declared)
         return self._resolved[key][1]
 
