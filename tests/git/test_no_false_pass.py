@@ -58,6 +58,14 @@ def test_a_tag_that_hides_a_branch(forked, compare, given):
     assert compare(forked.fleet).base.commit == forked.main
 
 
+@pytest.mark.parametrize("revisions", ["main...spare", "spare"])
+def test_a_tag_that_hides_the_branch_to_check(forked, compare, revisions):
+    forked.fleet.git("branch", "spare")
+    forked.fleet.git("tag", "spare", "main")
+    with pytest.raises(InputError, match="spare is both a tag and a branch"):
+        compare(forked.fleet, revisions=revisions)
+
+
 def test_a_forced_push_over_commits_that_were_not_fetched(fleet, compare):
     work = clone(fleet, "work")
     theirs, ours = fleet.commit({"theirs": "x"}), work.commit({"ours": "x"})

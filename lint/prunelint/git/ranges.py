@@ -65,6 +65,7 @@ def history_range(repository: Repository, revisions: str | None) -> tuple[str | 
     start, dots, end = _split("HEAD" if revisions is None else revisions)
     tip = repository.resolve(end)
     _refuse_namesakes(repository, start, end)
+    _refuse_namesakes(repository, end, start if dots else None)
     if dots == "...":
         return merge_base(repository, start, end, short(start)), tip
     return repository.resolve(start) if dots else None, tip
@@ -79,6 +80,7 @@ def _split(revisions: str) -> tuple[str, str, str]:
 
 def _named(repository: Repository, revisions: str) -> Comparison:
     start, dots, end = _split(revisions)
+    _refuse_namesakes(repository, end, start if dots else None)
     if not dots:
         return from_first_parent(repository, repository.resolve(end))
     _refuse_namesakes(repository, start, end)
@@ -96,11 +98,13 @@ def _named(repository: Repository, revisions: str) -> Comparison:
     )
 
 
-def _refuse_namesakes(repository: Repository, name: str, end: str) -> None:
-    """Raises InputError if a range starts at a tag that hides a branch of the same name."""
+def _refuse_namesakes(repository: Repository, name: str, other_end: str | None) -> None:
+    """Raises InputError if an end of a range is a tag that hides a branch of the same name."""
     if tag := repository.find(f"refs/tags/{name}"):
         refs = [f"refs/heads/{name}", f"refs/remotes/{name}"]
-        refs += [f"refs/remotes/origin/{name}"] * (tag == repository.find(end))
+        refs += [f"refs/remotes/origin/{name}"] * bool(
+            other_end and tag == repository.find(other_end)
+        )
         if branch := next((ref for ref in refs if repository.find(ref) not in (None, tag)), None):
             raise InputError(
                 f"{name} is both a tag and a branch, at different commits.",
