@@ -39,3 +39,11 @@ def test_following_the_advice_is_clean(entry, make_fleet):
         assert [each for each in rules(report) if {entry["rule"], "error"} & set(each)] == []
         outcome |= fates(report)
     assert outcome == entry["fates"]
+
+
+def test_a_hook_does_not_call_a_broken_build_a_removal(make_fleet):
+    fleet = make_fleet()
+    fleet.edit({"apps/web/values.yaml": "replicas: 2\n"})
+    fleet.git("add", "--all")
+    said = fleet.run("check", env={"GIT_INDEX_FILE": ".git/index", "PRE_COMMIT": "1"}).stdout
+    assert "-m 'Change Kustomization flux-system/web'" in said

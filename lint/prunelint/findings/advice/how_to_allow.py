@@ -57,10 +57,14 @@ def _command(
     failing: Sequence[Judgement], entries: Sequence[str], hook: Committing | Pushing
 ) -> str:
     lines = [f"{TRAILER}: {entry} REASON" for entry in entries]
+    worst = min(failing, key=_worst_first)
+    label = " ".join(worst.keys[0].id.label.split())
+    # A finding that lists no object is about an owner that stays, such as one that stops building.
+    is_removal = bool(worst.case.objects) and worst.rule != "recreate-risk"
     if isinstance(hook, Pushing):
-        return _before_pushing(hook, lines)
-    worst = min(failing, key=lambda each: (SEVERITIES.index(each.severity), each.rule))
-    subject = " ".join(f"Remove {worst.keys[0].id.label}".split())
+        what = "the removal of" if is_removal else "the change to"
+        return _before_pushing(hook, f"Allow {what} {label}", lines)
+    subject = f"{'Remove' if is_removal else 'Change'} {label}"
     prose = "commit like this, with your own subject and reason."
     line = f"{VARIABLE}={shlex.quote(','.join(entries))} git commit {_message(subject, lines)}"
     if hook.paths is not None:
@@ -72,9 +76,14 @@ def _command(
     return f"{prose}\n{line}"
 
 
-def _before_pushing(push: Pushing, lines: Sequence[str]) -> str:
+def _worst_first(each: Judgement) -> tuple[int, bool, str]:
+    loses_data = each.rule in ("destructive-prune", "recreate-risk")
+    return SEVERITIES.index(each.severity), not loses_data, each.rule
+
+
+def _before_pushing(push: Pushing, subject: str, lines: Sequence[str]) -> str:
     prose = "add a commit with your reason, and push again."
-    message = _message("Allow a removal", lines)
+    message = _message(subject, lines)
     if push.is_checked_out:
         return f"{prose}\ngit commit --allow-empty --only {message}"
     if not push.ref.startswith("refs/heads/"):
