@@ -12,7 +12,6 @@ from prunelint.analysis.setup.pin import Pin
 from prunelint.config import writing
 from prunelint.config.load import FILE_NAMES, load_settings
 from prunelint.errors import InputError
-from prunelint.files import Snapshot
 from prunelint.flux.desired_state import desired_state
 from prunelint.git.repository import Repository
 from prunelint.model.state import State
@@ -56,7 +55,7 @@ def init(
         done.append(FileRecord(hook.FILE, "a hook", "kept"))
     else:
         add(hook.FILE, content, "the hooks")
-    if with_workflow and (path := workflow.existing(files)):
+    if with_workflow and (path := workflow.existing(top)):
         done.append(FileRecord(path, "a check", "kept"))
     elif with_workflow:
         add(workflow.FILE, _new_workflow(top, pin), "the check of pull requests")
@@ -99,7 +98,7 @@ def _newly_failing(before: Mapping[str, State], after: Mapping[str, State]) -> I
 
 def _ignored(repository: Repository, written: Collection[str]) -> Iterator[str]:
     """Notices of the files that `git add` would pass over."""
-    files: Snapshot = repository.working_tree()
+    files = repository.working_tree()
     for path in written:
         if not files.blob(path):
             yield f"Git ignores {path}, so add it with `git add --force`."

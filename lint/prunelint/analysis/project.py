@@ -41,11 +41,17 @@ def name_the_root(snapshot: Snapshot) -> str:
     )
 
 
-def _entry(snapshot: Snapshot, folder: str) -> str:
-    path = folder or "."
-    path = path if re.fullmatch(r"\.|[A-Za-z][\w./-]*", path) else json.dumps(path)
+def root_entry(snapshot: Snapshot, folder: str) -> dict[str, str]:
+    """The `clusters` entry that names a folder as a root."""
     is_flux1 = any(snapshot.blob(clean(f"{each}/.flux.yaml")) for each in ancestors(folder))
-    return f"{{path: {path}{', flux-version: 1.25' * is_flux1}}}"
+    return {"path": folder or "."} | ({"flux-version": "1.25"} if is_flux1 else {})
+
+
+def _entry(snapshot: Snapshot, folder: str) -> str:
+    entry = root_entry(snapshot, folder)
+    if not re.fullmatch(r"\.|[A-Za-z][\w./-]*", entry["path"]):
+        entry["path"] = json.dumps(entry["path"])
+    return "{" + ", ".join(f"{key}: {value}" for key, value in entry.items()) + "}"
 
 
 class Project:

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 
-from prunelint.analysis.project import NO_ROOT, name_the_root
+from prunelint.analysis.project import NO_ROOT, name_the_root, root_entry
 from prunelint.errors import InputError
 from prunelint.files import Snapshot, clean
 from prunelint.flux.roots.hints import likely_folders
-from prunelint.flux.roots.references import ancestors
 
 Ask = Callable[[Sequence[str], Callable[[str], bool]], Sequence[str]]
 """Asks for the roots, given the likely folders and a test of a folder. Empty if unanswered."""
@@ -32,8 +31,7 @@ def entries(files: Snapshot, paths: Iterable[str], known: Sequence[str]) -> list
                 "Give the path from the top of the repository.",
             )
         if (folder := clean(path)) not in known:
-            is_flux1 = any(files.blob(clean(f"{each}/.flux.yaml")) for each in ancestors(folder))
-            found[folder] = {"path": folder or "."} | ({"flux-version": "1.25"} if is_flux1 else {})
+            found[folder] = root_entry(files, folder)
     return list(found.values())
 
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
+from pathlib import Path
 
 from prunelint.analysis.setup.pin import HOW_TO_PIN, Pin
+from prunelint.config import writing
 from prunelint.errors import InputError
-from prunelint.files import Snapshot
 from prunelint.urls import repository_of
 
 _FOLDER = ".github/workflows"
@@ -36,11 +37,11 @@ _COMMAND = """\
 """
 
 
-def existing(files: Snapshot) -> str | None:
+def existing(top: Path) -> str | None:
     """The path of a workflow that runs prunelint already."""
-    names = sorted(files.entries(_FOLDER)) if files.is_directory(_FOLDER) else []
-    for path in (f"{_FOLDER}/{name}" for name in names if name.endswith((".yaml", ".yml"))):
-        if (blob := files.blob(path)) and _RUNS_IT.search(files.read(blob)):
+    for file in sorted((top / _FOLDER).glob("*.y*ml")):
+        path = f"{_FOLDER}/{file.name}"
+        if not file.is_symlink() and _RUNS_IT.search(writing.read(top, path)):
             return path
     return None
 
