@@ -171,3 +171,8 @@ def test_the_children_of_a_retired_root_still_prune(make_fleet):
     assert answer(fleet, "svc/web")["fate"] == "deleted"
     assert "The root clusters/prod is removed" in ask(fleet, "svc/web").stdout
     assert "Flux never saw it leave" in ask(fleet, "deploy/web").stderr
+
+
+def test_an_answer_names_the_clusters_that_lack_the_object(make_fleet):
+    fleet = make_fleet({".prunelint": "clusters: [{path: other}]", "other/a.yaml": ""})
+    assert "Git does not declare it for other." in ask(fleet, "svc/web").stdout

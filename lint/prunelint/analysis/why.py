@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from datetime import date
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from prunelint import limits
 from prunelint.analysis import notices
-from prunelint.analysis.history.deletions import takers
+from prunelint.analysis.answers import if_removed, single_match
 from prunelint.analysis.history.last_removal import last_removal
 from prunelint.analysis.history.ledger import Ledger
-from prunelint.analysis.history.replay import CommitPlans, Progress, commit_record, walk
+from prunelint.analysis.history.removal import after_its_removal
+from prunelint.analysis.history.replay import Progress, walk
 from prunelint.analysis.history.steps import steps_of
 from prunelint.analysis.not_in_git import Origins
-from prunelint.analysis.project import Project, Selection, site_of
+from prunelint.analysis.project import Project, Selection
 from prunelint.analysis.query import Query
 from prunelint.analysis.releases.planning import End
 from prunelint.analysis.releases.queries import last_drop, states_for
@@ -23,12 +22,7 @@ from prunelint.analysis.releases.remarks import about_removals
 from prunelint.analysis.states import with_last_good_builds
 from prunelint.config.load import load_settings
 from prunelint.errors import InputError
-from prunelint.findings import allowances
-from prunelint.findings.advice import how_to_allow
-from prunelint.findings.describing import cluster_record, owner_record, tracking
-from prunelint.findings.explanations import explanation
-from prunelint.findings.judging import finding_records, judge, object_records
-from prunelint.findings.leftovers import by_commit
+from prunelint.findings.describing import cluster_record
 from prunelint.findings.locating import Ends
 from prunelint.findings.rule import Rule
 from prunelint.flux.desired_state import desired_state
@@ -39,9 +33,8 @@ from prunelint.git.repository import DEEPEN, Repository
 from prunelint.manifests.identity import ObjectId
 from prunelint.model.objects import Key
 from prunelint.model.state import State, with_common_scopes
-from prunelint.plan.leftovers import is_declared
 from prunelint.plan.planner import make_plan
-from prunelint.plan.records import Fate, Outcome, Plan
+from prunelint.plan.records import Plan
 from prunelint.plan.what_if import without_object
 from prunelint.records.why import AnswerRecord, WhyReport
 from prunelint.words import listing
@@ -98,20 +91,21 @@ def why(
         whole = WhyReport(tip, remarks, clusters, answers, repositories=repositories.records())
         return privacy.applied_to(whole) if privacy else whole
 
-    if wanted := _single_match(query, ids):
+    if wanted := single_match(query, ids):
         plans = [
             (name, key, live_why.plan(name, key, state) if live_why else _plan_removal(state, key))
             for name, state in states.items()
             for key in sorted(key for key in state.objects if key.id == wanted)
         ]
-        answers = [_in_git(project, *each, ends, rules) for each in plans]
+        answers = [if_removed(project, *each, ends, rules) for each in plans]
         contexts = {name: project.context(name) for name in states}
         read = live_why.read if live_why else ()
         by_name = {name: plan for name, _, plan in plans}
         named = {name: state.settings.sources for name, state in states.items()}
         guesses = notices.about_guesses(by_name, named, read)
         charts = about_removals(by_name.values(), bool(project.charts))
-        return report(answers, (*guesses, *charts, *notices.about_plans(by_name, contexts, read)))
+        assumptions = (*guesses, *charts, *notices.about_plans(by_name, contexts, read))
+        return report(answers, (*assumptions, *_not_in([n for n in states if n not in by_name])))
 
     live_matches = live_why.find(query) if live_why else []
     if live_why and live_matches and all(map(live_why.is_beyond_git, live_matches)):
@@ -140,7 +134,7 @@ def why(
         ledger = Ledger(project, rules)
         since = islice(replayed, commit.may_join, None)
         assumed: dict[str, None] = {}
-        found = _after_its_removal(project, since, query, states, ledger, live_why, assumed)
+        found = after_its_removal(project, since, query, states, ledger, live_why, assumed)
         if answers := list(found):
             now = () if live_why else origins.notices()
             return report(answers, (*now, *assumed, *ledger.notices(), *project.notices()))
@@ -165,17 +159,12 @@ def why(
     )
 
 
-def _single_match(
-    query: Query, ids: Iterable[ObjectId], is_matched: bool = False
-) -> ObjectId | None:
-    """The one id that the query matches, or None. Several are an error."""
-    found = sorted(set(ids if is_matched else filter(query.matches, ids)))
-    if len(found) > 1:
-        raise InputError(
-            f"{query} may mean {listing(list(map(str, found)), 20)}.",
-            "Give one of these ids, or the namespace with `-n`.",
+def _not_in(clusters: Sequence[str]) -> Iterator[str]:
+    if clusters:
+        yield (
+            f"Git does not declare it for {listing(clusters)}. To see whether it was removed "
+            "there, add `--cluster PATH`."
         )
-    return found[0] if found else None
 
 
 def _plan_removal(state: State, key: Key) -> Plan:
@@ -191,133 +180,10 @@ def _only_in_the_cluster(
     rules: Sequence[Rule],
 ) -> Iterator[AnswerRecord]:
     """The answers for an object that is in the cluster but not in Git."""
-    _single_match(query, (each.live_object.id for each in live_matches), is_matched=True)
+    single_match(query, (each.live_object.id for each in live_matches), is_matched=True)
     for each in live_matches:
         if plan := live_why.plan_from_live_owners(each):
             key = Key("", each.live_object.id)
-            yield _in_git(project, each.cluster, key, plan, ends, rules)._replace(in_git=False)
+            yield if_removed(project, each.cluster, key, plan, ends, rules)._replace(in_git=False)
         else:
             yield live_why.unowned(each)
-
-
-def _in_git(
-    project: Project, cluster: str, key: Key, plan: Plan, ends: Ends, rules: Sequence[Rule]
-) -> AnswerRecord:
-    settings, names = project.settings, [rule.name for rule in rules]
-    allowed = allowances.gather(settings, (), names, date.today())
-    judgements = list(judge(plan, cluster, rules, settings.levels(cluster), allowed))
-    contexts = {cluster: project.context(cluster)}
-    advice = how_to_allow.advice()
-    return _answer(cluster, key, plan, ends)._replace(
-        objects=tuple(object_records(plan, cluster, ends)),
-        findings=tuple(finding_records(judgements, ends, contexts, advice)),
-    )
-
-
-def _after_its_removal(
-    project: Project,
-    steps: Iterator[CommitPlans],
-    query: Query,
-    states: Mapping[str, State],
-    ledger: Ledger,
-    live_why: LiveWhy | None,
-    assumed: dict[str, None],
-) -> Iterator[AnswerRecord]:
-    """The answers for a removed object, replayed from its removal until its fate is settled.
-
-    It adds to `assumed` the notices on the roots and sources that the answers rest on.
-    """
-    latest: dict[tuple[str, Key], AnswerRecord] = {}
-    for step in islice(steps, limits.LAST_GOOD_BUILD_COMMITS):
-        ledger.enter(step)
-        latest.update(_outcomes(step, query))
-        assumed.update(dict.fromkeys(_assumptions(step, query, live_why.read if live_why else ())))
-        if live_why:
-            live_why.deletions.enter(step)
-        if latest and all(answer.fate != Fate.BLOCKED.value for answer in latest.values()):
-            break
-    _single_match(query, (key.id for _, key in latest))
-    for (name, _), answer in latest.items():
-        site, ids = site_of(project, name, states.get(name)), {each.id for each in answer.objects}
-        left = [
-            each
-            for cluster, each in ledger.entries()
-            if cluster == name and str(each.left.key.id) in ids
-            if not (name in states and is_declared(each.left, states[name]))
-        ]
-        found = [(site, each) for each in (live_why.existing(name, left) if live_why else left)]
-        findings = (finding for group in by_commit(found) for finding in group.findings)
-        yield answer._replace(findings=tuple(findings))
-
-
-def _assumptions(step: CommitPlans, query: Query, read: Collection[str]) -> Iterator[str]:
-    plans = {
-        pair: plan._replace(outcomes=own)
-        for pair, plan in step.plans.items()
-        if (own := {key: each for key, each in plan.outcomes.items() if query.matches(key.id)})
-    }
-    for pair in plans:
-        yield from (f"At {step.commit.id[:7]}: {each}" for each in notices.about_root(pair))
-    unread = [plan for plan in plans.values() if plan.head.root.name not in read]
-    bases = [plan.base for plan in unread]
-    yield from notices.assumed_roots([e.root.name for e in bases if notices.assumes_prune(e)])
-    yield from notices.assumed_sources((plan, plan.base.settings.sources) for plan in unread)
-
-
-def _outcomes(step: CommitPlans, query: Query) -> Iterator[tuple[tuple[str, Key], AnswerRecord]]:
-    ends = Ends(step.commit.before, step.commit.after)
-    for pair, plan in step.plans.items():
-        name = plan.head.root.name
-        cases = (case for d in step.doubts if pair in d.plans for case in d.plans[pair].cases)
-        doubted = {item.key for case in cases for item in case.objects}
-        plan = plan._replace(
-            outcomes={
-                key: each._replace(reason=each.reason._replace(certain=False))
-                if key in doubted
-                else each
-                for key, each in plan.outcomes.items()
-            }
-        )
-        for key in (key for key in plan.outcomes if query.matches(key.id)):
-            alone = plan._replace(outcomes=_with_cascade(key, plan))
-            itself = [key] * (key in plan.assumed_not_suspended)
-            yield (
-                (name, key),
-                _answer(name, key, plan, ends)._replace(
-                    in_git=False,
-                    removed_by=commit_record(step.commit),
-                    objects=tuple(object_records(alone, name, ends)),
-                    unless_suspended=tuple(str(k.id) for k in (*itself, *takers(key, plan))),
-                ),
-            )
-
-
-def _with_cascade(key: Key, plan: Plan) -> dict[Key, Outcome]:
-    """An object's outcome, and those of the objects that its removal cascades to."""
-    outcomes = {key: plan.outcomes[key]}
-    while more := {
-        k: v for k, v in plan.outcomes.items() if v.via in outcomes and k not in outcomes
-    }:
-        outcomes |= more
-    return outcomes
-
-
-def _answer(cluster: str, key: Key, plan: Plan, ends: Ends) -> AnswerRecord:
-    outcome = plan.outcomes[key]
-    owner, location = plan.base.owners[outcome.owner], ends.locate(outcome.object.place)
-    return AnswerRecord(
-        cluster=cluster,
-        id=str(key.id),
-        target=key.target or None,
-        in_git=True,
-        path=location.path,
-        line=location.line,
-        repository=location.repository,
-        owners=tuple(owner_record(each, ends) for each in plan.base.lineage(owner)),
-        tracking=tracking(owner, plan.base),
-        removed_by=None,
-        fate=outcome.fate.value,
-        cause=outcome.cause.value,
-        certain=outcome.reason.certain,
-        explanation=explanation(outcome),
-    )
