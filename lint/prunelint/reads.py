@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 Selection = Callable[[str], bool]
 """A test of a file's path. It is compared by identity, so define it at module level."""
+
+EXAMINED = "\0"
+"""In `Reads.paths`, before a file whose values were looked into. Alone, it stands for any file."""
 
 
 class Reads(NamedTuple):
@@ -21,6 +24,10 @@ class Reads(NamedTuple):
     """Its searches of the whole snapshot."""
     used: frozenset[str] = frozenset()
     """The files that a build took as a kustomization file, resource, patch or other input."""
+
+    def examines(self, files: Iterable[str]) -> bool:
+        """Whether any value in these files may have decided more than its own field."""
+        return any(EXAMINED + path in self.paths for path in ("", *files))
 
     def plus(self, other: Reads) -> Reads:
         return Reads(
@@ -40,6 +47,8 @@ class Changes(NamedTuple):
         """Whether anything that was read is different."""
         if not self.paths.isdisjoint(reads.paths):
             return True
+        if not reads.selections:
+            return False
         return any(wanted(path) for wanted in reads.selections for path in self.files)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from prunelint.files.tree import T
 
 _NODES_KEPT = 4096
+_LEAST_GROWTH = 1000
 
 
 class Memory:
@@ -16,6 +17,7 @@ class Memory:
     def __init__(self) -> None:
         self._recent: dict[Hashable, Any] = {}
         self._older: dict[Hashable, Any] = {}
+        self._kept = 0
 
     def get(self, key: Hashable, make: Callable[[], T]) -> T:
         try:
@@ -28,8 +30,12 @@ class Memory:
         return key in self._recent or key in self._older
 
     def forget_unused(self) -> None:
-        """Drop entries unused since the last call, to bound memory over a long history."""
-        self._older, self._recent = self._recent, {}
+        """Once the cache has grown by half, drop what has not been used since it last had.
+
+        That bounds memory over a long history, and costs less than the growth did.
+        """
+        if len(self._recent) + len(self._older) > self._kept + max(self._kept // 2, _LEAST_GROWTH):
+            self._older, self._recent, self._kept = self._recent, {}, len(self._recent)
 
 
 def by_identity(function: Callable[[Any], T]) -> Callable[[Any], T]:

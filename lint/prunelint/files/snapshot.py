@@ -9,7 +9,7 @@ from typing import Any, Protocol
 from prunelint.files.memory import Memory
 from prunelint.files.overlay import copy_for_edits
 from prunelint.files.tree import Caveat, File, T
-from prunelint.reads import Changes, Reads, Recorder, Selection
+from prunelint.reads import EXAMINED, Changes, Reads, Recorder, Selection
 
 # What stands at a path, where it is not the id of a regular file's blob.
 DIRECTORY = "<directory>"
@@ -156,6 +156,11 @@ class Snapshot:
         if self._recorder:
             self._recorder.used.add(path)
         return File(path, blob, self.pin)
+
+    def examine(self, path: str = "") -> None:
+        """Records that a build hashes, copies or tests the values of a file, or of any file."""
+        if self._recorder:
+            self._recorder.paths.add(EXAMINED + path)
 
     def is_directory(self, path: str) -> bool:
         return self._ask(path) is DIRECTORY

@@ -15,7 +15,7 @@ from prunelint.flux.walk.passes import settled
 from prunelint.model.objects import Key
 from prunelint.model.state import LastGoodBuild, Owner, State
 
-__all__ = ["Cluster", "desired_state"]
+__all__ = ["Cluster", "basis_of", "desired_state"]
 
 
 def desired_state(
@@ -36,6 +36,11 @@ def desired_state(
             return recent.add(basis)
     state, inputs = _walked(snapshot, cluster, held, before)
     return recent.add(Basis(state, snapshot, inputs)) if inputs else state
+
+
+def basis_of(state: State, snapshot: Snapshot, cluster: Cluster) -> Basis | None:
+    """What a recent result of `desired_state` read, if later states can start from it."""
+    return RecentStates(snapshot, cluster, cluster.root.directory).basis_for(state)
 
 
 def _rebuilt(
@@ -67,6 +72,6 @@ def _walked(
 ) -> tuple[State, Inputs | None]:
     """The state, built from its root, and its inputs if it can be the basis of another."""
     (state, builder), reads = snapshot.record(lambda: settled(snapshot, cluster, held, before))
-    return state, builder.inputs(
-        reads
-    ) if builder and not before and builder.is_reusable() else None
+    if builder and not before and builder.is_reusable():
+        return state, builder.inputs(reads)
+    return state, None

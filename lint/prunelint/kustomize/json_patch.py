@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from prunelint import limits
 from prunelint.kustomize.accumulator import Accumulator
 from prunelint.kustomize.failures import fails
+from prunelint.kustomize.loader import examine
 from prunelint.kustomize.resource import Keys, Past, Resource, put
 from prunelint.manifests.fields import dig, mapping, text
 from prunelint.manifests.place import Place
@@ -63,6 +64,8 @@ def _run(
     has_collection = isinstance(value, dict | list)
     if verb not in ("add", "remove", "replace", "move", "copy", "test"):
         raise _Refused("`op` names no operation")
+    if verb in ("move", "copy", "test"):
+        examine(accumulator.tree)
     if verb in ("move", "copy"):
         source = _resolve(data, operation, "from")
         value = dig(data, *source)

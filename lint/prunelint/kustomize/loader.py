@@ -89,7 +89,14 @@ def derive(tree: Tree, file: Place, function: Callable[[bytes], T]) -> T:
 
 def read(tree: Tree, directory: str, ref: Ref) -> tuple[bytes, Place]:
     file = find_file(tree, directory, ref)
+    examine(tree, file.path)
     return derive(tree, file, bytes), file
+
+
+def examine(tree: Tree, path: str = "") -> None:
+    """Records that the build does more with a file's values, or any file's, than pass them on."""
+    for snapshot in tree.snapshots:
+        snapshot.examine(path)
 
 
 def refusal(error: ParseError, place: Place) -> Stop:

@@ -13,10 +13,15 @@ from prunelint.kustomize.failures import unsupported
 from prunelint.kustomize.fieldspecs import FieldSpec, field_specs, read_configuration
 from prunelint.kustomize.file import KustomizationFile, Patch, refs
 
+# With these, a build may copy or follow the value of any field.
+_ON_ANY_FIELD = ("configurations", "replacements", "transformers", "vars")
+
 
 def configure(accumulator: Accumulator, file: KustomizationFile) -> None:
     """Reads the file's `configurations`, `crds` and `openapi`."""
     settings = file.settings
+    if any(map(file.fields.get, _ON_ANY_FIELD)):
+        loader.examine(accumulator.tree)
     for ref in refs(settings, "configurations"):
         with accumulator.going_on():
             found = loader.find_file(accumulator.tree, file.directory, ref)

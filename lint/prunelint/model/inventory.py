@@ -59,12 +59,14 @@ class Inventory(NamedTuple):
         return any(part.affects_others for part in self.unbuilt)
 
     def scoped(self, scopes: Mapping[tuple[str, str], bool]) -> Inventory:
-        """A copy with namespaces corrected by `scopes`, which says if a kind is cluster-scoped."""
+        """A copy with namespaces corrected for the kinds that were given the wrong scope.
+
+        `scopes` says of each of those whether it is cluster-scoped.
+        """
         wrong = {
             kind
             for api_version, name in self.apis
             if (kind := (name, api_version.rpartition("/")[0])) in scopes
-            and scopes[kind] != is_cluster_scoped(kind[1], name)
         }
         if not wrong:
             return self

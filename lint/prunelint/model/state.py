@@ -15,6 +15,7 @@ from prunelint.model.inventory import Inventory
 from prunelint.model.kinds import Definition, HelmRelease, OwnerKind, OwnerSpec, ReleaseId
 from prunelint.model.objects import Declared, Key
 from prunelint.model.root import Root
+from prunelint.model.scopes import is_cluster_scoped
 from prunelint.model.unbuilt import Unbuilt
 from prunelint.model.versions import VersionRange
 
@@ -211,7 +212,10 @@ def with_common_scopes(*states: State) -> list[State]:
         for state in reversed(states)
         for (_, kind), definition in state.definitions.items()
     }
-    return [_scoped(state, scopes) if scopes else state for state in states]
+    unusual = {
+        kind: scope for kind, scope in scopes.items() if scope != is_cluster_scoped(*kind[::-1])
+    }
+    return [_scoped(state, unusual) if unusual else state for state in states]
 
 
 def _scoped(state: State, scopes: Mapping[tuple[str, str], bool]) -> State:
