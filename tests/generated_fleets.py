@@ -220,9 +220,12 @@ class GeneratedFleet(Fleet):
                 own["kustomization.yaml"] = [listing]
             files |= {f"{app.directory}/{name}": content for name, content in own.items()}
         return {
-            path: content if isinstance(content, str) else yaml.dump_all(content, None, _Dumper)
+            path: content if isinstance(content, str) else self._dumped(content)
             for path, content in files.items()
         }
+
+    def _dumped(self, documents):
+        return yaml.dump_all(documents, None, _Dumper)
 
     def _manifests(self, app):
         children = [_kustomization(each) for each in self.apps if each.parent is app]
