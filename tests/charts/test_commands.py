@@ -1,14 +1,20 @@
 """What each command does with `--charts`, and says without it."""
 
 import json
+import os
 
 import pytest
 
-from fleet import fates, rules, short
+from fleet import TOOLS, fates, rules, short
 from programs import program
+from prunelint.analysis.planning import plan_clusters, whole_plan
+from prunelint.analysis.project import Selection
+from prunelint.analysis.releases.charts import Charts
+from prunelint.analysis.scope import Request, scope_of
 from prunelint.cli.audit import audit
 from prunelint.cli.tree import tree
 from prunelint.cli.why import why
+from prunelint.git.repository import Repository
 from releases import manifest
 
 RELEASE, CLAIM = "apps/web/shop.yaml", "PersistentVolumeClaim/web/data-db-0"
@@ -73,6 +79,20 @@ def test_a_host_that_only_the_change_names_is_not_contacted(remote, other_server
     remote.commit({REMOTE: chart(version="1.x")}, "Next\n\nPrunelint-Allow: not-analysed Meant")
     (finding,) = remote.verdict("base..HEAD", "--charts")["findings"]
     assert finding["rule"] == "not-analysed"
+    assert not other_server.asked
+
+
+def test_nor_by_a_remedys_stage_that_starts_from_the_change(remote, other_server, monkeypatch):
+    other_server.publish("1.0.0", "1.1.0")
+    remote.commit(repository(other_server.url))
+    remote.commit({REMOTE: chart(version="1.1.0")})
+    monkeypatch.setenv("PATH", str(TOOLS), prepend=os.pathsep)
+    with Repository.open(remote.path) as git, Charts(None, False, print) as charts:
+        request = Request("base..HEAD", selection=Selection(charts=charts))
+        scope = scope_of(git, request, ())
+        plan_clusters(scope, {})
+        stage = scope_of(git, request._replace(revisions="HEAD"), ()).comparison
+        assert whole_plan(scope.project, stage, scope.pairs[0]).unrendered
     assert not other_server.asked
 
 

@@ -42,12 +42,14 @@ def plan_clusters(scope: Scope, overlays: Mapping[str, ClusterOverlay]) -> Built
     """Plans the change for each cluster that gets it."""
     project, comparison, reach = scope.project, scope.comparison, scope.reach
     base, head = comparison.base.snapshot, comparison.head.snapshot
-    # A chart is rendered with values from anywhere in its cluster.
-    if project.charts or not (reach and only_edits(reach, base, head)):
+    if not (reach and only_edits(reach, base, head)):
         reach = None
     built = Built({}, [], [], [])
     for pair in scope.pairs:
         _build(built, project, comparison, pair, overlays, reach)
+    if project.charts:  # the later stages of a remedy have the change itself as their base
+        states = (plan.base for plan in built.plans.values())
+        project.charts.trust_only([End(base, project.cluster(e.root, base), e) for e in states])
     return built
 
 
@@ -103,8 +105,10 @@ def _plan_in_part(
 ) -> Plan | None:
     """The plan from a part of a cluster, if that is enough to show that nothing is removed."""
     part = narrowed(reach, cluster, comparison.base.snapshot, comparison.head.snapshot)
-    plan = _plan(project, comparison, part, part, None) if part else None
-    return plan if plan and not (plan.outcomes or plan.cases) else None
+    plan = _plan(project, comparison, part, part, None, renders=False) if part else None
+    # A chart is rendered with values from anywhere in its cluster.
+    needs_all = not plan or plan.outcomes or plan.cases or (project.charts and plan.unrendered)
+    return None if needs_all else plan
 
 
 def _plan(
@@ -113,6 +117,7 @@ def _plan(
     before: Cluster,
     after: Cluster,
     overlay: ClusterOverlay | None,
+    renders: bool = True,
 ) -> Plan:
     repository, files = project.repository, comparison.head.snapshot
     if overlay:
@@ -123,7 +128,7 @@ def _plan(
     start = End(comparison.base.snapshot, before, base)
 
     def plan_until(end: End) -> Plan:
-        plan = plan_with_releases(planner, start, end, project.charts)
+        plan = plan_with_releases(planner, start, end, project.charts if renders else None)
         return with_root_changes(plan, end.snapshot)
 
     plan = plan_until(End(files, after, head))

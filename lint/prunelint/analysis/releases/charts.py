@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from prunelint.charts.installed import find_helm
 
 if TYPE_CHECKING:
+    from prunelint.analysis.releases.planning import End
     from prunelint.analysis.releases.rendering import Releases
 
 
@@ -21,6 +22,11 @@ class Charts(ExitStack):
         super().__init__()
         self._program = find_helm("helm")
         self._cache, self._offline, self._progress = cache, offline, progress
+        self._trusted: Sequence[End] | None = None
+
+    def trust_only(self, bases: Sequence[End]) -> None:
+        """From now on contacts the hosts that these name, whatever the base of a plan."""
+        self._trusted = bases
 
     @cached_property
     def releases(self) -> Releases:
@@ -30,4 +36,4 @@ class Charts(ExitStack):
         renderer = Renderer(
             self._cache, offline=self._offline, progress=self._progress, program=self._program
         )
-        return Releases(self.enter_context(renderer))
+        return Releases(self.enter_context(renderer), lambda: self._trusted)

@@ -42,8 +42,9 @@ class Built(NamedTuple):
 class Releases:
     """Renders the releases of desired states. Only the hosts that a base names are contacted."""
 
-    def __init__(self, renderer: Renderer) -> None:
-        self._renderer = renderer
+    def __init__(self, renderer: Renderer, trusted: Callable[[], Sequence[End] | None]) -> None:
+        """`trusted` gives the bases that name the hosts, or None for that of each plan."""
+        self._renderer, self._trusted = renderer, trusted
 
     def plan(self, planner: Planner, changes: ReleaseChanges) -> Plan:
         """The plan again, with each release that matters as an owner at both ends."""
@@ -89,11 +90,17 @@ class Releases:
         batch.render(releases)
         return with_owners(end.state, map(batch.built, releases))
 
-    def _batch(self, trusted: End, *states: State) -> _Batch:
-        reader, state = InputReader(trusted), trusted.state
-        local = (e for e in state.helm_releases.values() if not e.has_remote_chart)
-        origins = origins_named(state.objects.values(), map(reader.read, local))
+    def _batch(self, base: End, *states: State) -> _Batch:
+        trusted = self._trusted()
+        origins = {
+            host for each in ([base] if trusted is None else trusted) for host in _hosts(each)
+        }
         return _Batch(self._renderer, capabilities(*states), origins)
+
+
+def _hosts(end: End) -> frozenset[str]:
+    local = (e for e in end.state.helm_releases.values() if not e.has_remote_chart)
+    return origins_named(end.state.objects.values(), map(InputReader(end).read, local))
 
 
 class _Batch:
