@@ -6,12 +6,11 @@ from collections.abc import Mapping
 from functools import partial
 
 from prunelint.files import Snapshot
-from prunelint.flux.builds.inputs import BuildSettings
 from prunelint.flux.reuse import Basis, Inputs, RecentStates, updated
 from prunelint.flux.walk.builder import Builder
 from prunelint.flux.walk.cluster import Cluster
 from prunelint.flux.walk.lookups import Lookups
-from prunelint.flux.walk.passes import settled
+from prunelint.flux.walk.passes import settings_for, settled
 from prunelint.model.objects import Key
 from prunelint.model.state import LastGoodBuild, Owner, State
 
@@ -54,7 +53,7 @@ def _rebuilt(
     """Some owners of an earlier state, built at this revision."""
     state = basis.state
     known = {key: each for key, each in basis.inputs.answers.items() if each}
-    cluster, settings = cluster._replace(root=state.root), BuildSettings.of(state.installation)
+    cluster, settings = cluster._replace(root=state.root), settings_for(cluster, state.installation)
     lookups = Lookups(known, before, cluster.live_objects)
     builder = Builder(snapshot, cluster, settings, held, lookups, before)
     builder.owners.update(state.owners)

@@ -53,7 +53,7 @@ class Builder:
         self.lookups = lookups
         self.owners: dict[Key, Owner] = {}
         self._snapshot = snapshot
-        self._build_settings = build_settings.strictest if cluster.leaves_out else build_settings
+        self._build_settings = build_settings
         self._held = held
         self._before = before
         self._catalogue: Catalogue | None = None

@@ -20,7 +20,4 @@ class Cluster(NamedTuple):
     live_objects: Mapping[Key, Declared] = {}
     """Sources and ConfigMaps that only the cluster has."""
     leaves_out: Callable[[str], bool] | None = None
-    """If set, a Kustomization that builds only directories which pass this test counts as empty.
-
-    Flux's version is then not known for sure, so the others are held to the strictest one.
-    """
+    """If set, a Kustomization whose directories all pass this test counts as empty."""

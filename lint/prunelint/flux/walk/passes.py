@@ -58,7 +58,9 @@ def settled(
     # A build may need what a later one declares: variables, its source, the Flux version, or the
     # root's own manifest. So the walk is repeated, mostly from the cache, until those settle.
     installation = Installation(given or root.flux or ANY_FLUX)
-    build_settings = BuildSettings.of(before.installation if before else installation)
+    build_settings = (
+        settings_for(cluster, before.installation) if before else BuildSettings.of(installation)
+    )
     known = _root_manifests(snapshot, root)
     if before and before.root.directory == root.directory:
         spec = before.root_owner.spec
@@ -81,7 +83,7 @@ def settled(
         installation = read_installation(inventories, lookups.declared, snapshot, given, root.flux)
         used, build_settings = (
             build_settings,
-            build_settings if before else BuildSettings.of(installation),
+            build_settings if before else settings_for(cluster, installation),
         )
         cluster = builder.cluster
         is_same_root = contents(made) == contents(patched_sync(instance, root))
@@ -98,6 +100,13 @@ def settled(
         stale=stale,
         settings=settings,
     ), builder if is_settled else None
+
+
+def settings_for(cluster: Cluster, installation: Installation) -> BuildSettings:
+    """The settings for builds. What a cluster leaves out may narrow down Flux's version."""
+    settings = BuildSettings.of(installation)
+    is_in_doubt = cluster.leaves_out and not installation.flux.is_one_release
+    return settings.strictest if is_in_doubt else settings
 
 
 def _root_manifests(snapshot: Snapshot, root: Root) -> Mapping[Key, Declared]:
