@@ -195,3 +195,14 @@ def test_clusters_share_what_their_variables_do_not_change():
     assert (one[0].name, two[0].name) == ("x", "z")
     assert one[0].data["spec"]["big"] is two[0].data["spec"]["big"]
     assert one[1] is two[1]
+
+
+def test_builds_that_differ_only_in_the_patches_of_their_spec_do_not_see_each_other():
+    def adding(key):
+        return [{"patch": f"- {{op: add, path: /spec/{key}, value: x}}", "target": {"name": "a"}}]
+
+    listing = {"resources": ["a.yaml"], "patches": adding("own"), "namePrefix": "new-"}
+    tree = tree_with({"app/a.yaml": manifest("a", spec={}), "app/kustomization.yaml": listing})
+    for key in ("first", "second"):
+        (built,) = render_in(tree, kustomization(patches=adding(key))).resources
+        assert (built.name, list(built.data["spec"])) == ("new-a", ["own", key])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from prunelint import limits
 from prunelint.files import Tree, is_under
@@ -43,6 +43,40 @@ class OnThisTrail(Exception):
 
 def accumulate(accumulator: Accumulator, file: KustomizationFile, trail: Trail) -> None:
     """Adds a file's resources, generators and components, then runs its transformers."""
+    _gather(accumulator, file, trail)
+    _transform(accumulator, file, trail)
+
+
+def accumulate_top(accumulator: Accumulator, file: KustomizationFile) -> None:
+    """The same for a build's own file. The work before Flux's patches is shared between builds."""
+    directory, trail = file.directory, (file.directory,)
+    if not (file.patches or file.added_patches):
+        accumulate(accumulator, file, trail)
+        return
+    merges = file.patches_strategic_merge
+    patching = KustomizationFile(directory, patches=file.patches, patches_strategic_merge=merges)
+
+    def start() -> tuple[dict[str, Any], Failure | Gap | None]:
+        fresh = Accumulator(accumulator.tree)
+        try:
+            _gather(fresh, file, trail)
+            steps.transform(fresh, patching)
+        except Stop as stop:
+            return fresh.saved(), stop.reason
+        except OnThisTrail as carrier:  # there is no other trail to the top
+            return fresh.saved(), carrier.args[0].reason
+        return fresh.saved(), None
+
+    written = (file.place, file.flaw, file.resources, file.components, file.patches, merges)
+    saved, stopped_by = accumulator.tree.remember((accumulate_top, directory, written), start)
+    accumulator.restore(saved)
+    if stopped_by:
+        raise Stop(stopped_by)
+    rest = file._replace(patches=file.added_patches, patches_strategic_merge=())
+    _transform(accumulator, rest, trail)
+
+
+def _gather(accumulator: Accumulator, file: KustomizationFile, trail: Trail) -> None:
     accumulator.directories.add(file.directory)
     if file.flaw:
         accumulator.refuse(file.flaw)
@@ -57,6 +91,9 @@ def accumulate(accumulator: Accumulator, file: KustomizationFile, trail: Trail) 
         if not generators.absorb(accumulator, resource, behavior) and not accumulator.is_partial:
             cause = f"there is no {resource.label} to {behavior}"
             raise fails("patch-target-missing", cause, resource.origin)
+
+
+def _transform(accumulator: Accumulator, file: KustomizationFile, trail: Trail) -> None:
     steps.transform(accumulator, file)
     for plugin in _plugins(accumulator, file, "transformers", trail):
         with accumulator.going_on():

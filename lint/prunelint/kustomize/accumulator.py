@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
+from copy import copy
 from typing import Any, NamedTuple
 
 from prunelint import limits
@@ -84,6 +85,13 @@ class Accumulator:
         self._copied_nodes = 0
         self._worked_nodes = 0
         self._indexes: dict[Facet, dict[str, set[int]]] = {}
+
+    def saved(self) -> dict[str, Any]:
+        """What has been accumulated, for a cache, which must hold no tree. Do not go on with it."""
+        return {name: each for name, each in vars(self).items() if name not in ("tree", "_indexes")}
+
+    def restore(self, saved: dict[str, Any]) -> None:
+        vars(self).update({name: copy(each) for name, each in saved.items()})
 
     @property
     def is_partial(self) -> bool:

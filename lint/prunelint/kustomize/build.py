@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from prunelint.files import Tree
 from prunelint.kustomize import generators, variables
-from prunelint.kustomize.accumulate import OnThisTrail, accumulate
+from prunelint.kustomize.accumulate import OnThisTrail, accumulate_top
 from prunelint.kustomize.accumulator import Accumulator, ensure_distinct
 from prunelint.kustomize.failures import Failure, Gap, Stop, fails, over_limit
 from prunelint.kustomize.file import KustomizationFile
@@ -33,7 +33,7 @@ def build(tree: Tree, file: KustomizationFile) -> Build:
     """Builds a kustomization file. Failures and gaps are returned, not raised."""
     accumulator = Accumulator(tree)
     try:
-        accumulate(accumulator, file, (file.directory,))
+        accumulate_top(accumulator, file)
         _finish(accumulator)
     except Stop as stop:
         return _stopped(accumulator, stop)

@@ -44,6 +44,8 @@ class KustomizationFile(NamedTuple):
     is_component: bool = False
     flaw: Failure | Gap | None = None
     """A fault in the file that only early versions of kustomize accepted."""
+    added_patches: tuple[Patch, ...] = ()
+    """The patches that Flux appends to `patches`. Clusters often differ in nothing else."""
 
     @property
     def settings(self) -> Entry:

@@ -10,7 +10,7 @@ from prunelint.manifests.scalars import resolve
 from prunelint.model.apis import is_built_in
 from prunelint.model.holders import owned_by
 from prunelint.model.kinds import spec_of
-from prunelint.model.objects import Declared, Key
+from prunelint.model.objects import DEFINITION, Declared, Key
 from prunelint.model.references import Reference, Use, fields, references
 from prunelint.plan.records import Case, Cause, Change, Fate, Outcome, Reason
 
@@ -64,7 +64,7 @@ class Lost:
 
     def _may_be_named_by(self, user: Declared) -> bool:
         """False if no lost name is in its spec. To search a dump is quicker than to walk it."""
-        if self._names is None:
+        if self._names is None or user.key.kind == DEFINITION:  # which is large, and not walked
             return True
         return any(map(marshal.dumps(spec_of(user)).__contains__, self._names))
 

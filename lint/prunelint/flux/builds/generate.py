@@ -67,7 +67,7 @@ def merge(tree: Tree, file: KustomizationFile, spec: Spec) -> KustomizationFile 
         if field in spec:
             changes.update({name: spec[field].text(), f"{name}_place": spec[field].place})
     for field, name, read in (
-        ("patches", "patches", _patches),
+        ("patches", "added_patches", _patches),
         ("patchesStrategicMerge", "patches_strategic_merge", _strategic_patches),
         ("patchesJson6902", "patches_json6902", _json_patches),
     ):
