@@ -24,7 +24,7 @@ _PAUSED_SETS = (
 def about_root(pair: Pair) -> Iterator[str]:
     """A notice if the change removes or moves a cluster's root."""
     before, after = pair
-    if before and not after:
+    if before and not after and before.kind != "named":  # which has a finding
         yield (
             f"The root {before.name} is removed, and stops following Git. If the cluster still "
             "runs, its other Kustomizations go on applying and pruning."

@@ -127,9 +127,11 @@ def _with_bold_lead(line: str) -> str:
 def _headline(finding: FindingRecord, clusters: str, report: Report, files_url: str | None) -> str:
     label = finding.severity if finding.allowed is None else f"allowed {finding.severity}"
     where = f"In {clusters}"
-    if at := place(finding):
+    if at := place(finding._replace(repository=None)):
         where += f", at {_link(code(at), finding, report, files_url)}"
-        if finding.revision == "base" and not finding.repository:
+        if finding.repository:
+            where += f" in {code(finding.repository)}"
+        elif finding.revision == "base":
             where += " before the change"
     reason = "" if finding.allowed is None else f"Reason: {prose(finding.allowed)}"
     return _paragraphs(
