@@ -1,6 +1,7 @@
 """Times a team's check with --fleet against the fleet's own check, as whole processes."""
 
 import argparse
+import statistics
 import subprocess
 import tempfile
 from pathlib import Path
@@ -24,17 +25,20 @@ def main():
     runs = parser.parse_args().runs
     with tempfile.TemporaryDirectory() as directory:
         fleet, team = generate(Path(directory))
+        check = [PRUNELINT, "check", "HEAD"]
         commands = {
-            "The fleet removes an object": ([PRUNELINT, "check", "HEAD"], fleet),
-            "A team does, with `--fleet`": ([PRUNELINT, "check", "HEAD", "--fleet", fleet], team),
+            "A team removes an object, with `--fleet`": ([*check, "--fleet", fleet], team),
+            "The fleet does, with that team's `--clone`": ([*check, "--clone", team], fleet),
+            "The fleet does, with no flag": (check, fleet),
         }
-        # They take turns, so that a busy moment weighs on both.
+        # They take turns, so that a busy moment weighs on all.
         rounds = [[once(*each) for each in commands.values()] for _ in range(runs)]
-    costs = [median(each) for each in zip(*rounds, strict=True)]
-    print("| Work | CPU seconds | Peak MB | Ratio | Target |\n|---|---|---|---|---|")
-    for work, cost, target in zip(commands, costs, ("", "1"), strict=True):
-        ratio = f"{cost.cpu / costs[0].cpu:.2f} x the fleet's" if target else ""
-        print(f"| {work} | {cost.cpu:.2f} | {cost.megabytes:.0f} | {ratio} | {target} |")
+    print("| Work | CPU seconds | Peak MB | The team's over this | Target |\n|---|---|---|---|---|")
+    for number, work in enumerate(commands):
+        cost = median([each[number] for each in rounds])
+        ratio = statistics.median(each[0].cpu / each[number].cpu for each in rounds)
+        compared = f"{ratio:.2f} | 1" if number else "|"
+        print(f"| {work} | {cost.cpu:.2f} | {cost.megabytes:.0f} | {compared} |")
 
 
 def generate(directory):
