@@ -20,6 +20,8 @@ _NOT_A_BLOB = frozenset({DIRECTORY, SYMLINK, SUBMODULE})
 _RESULTS_PER_KEY = 3
 
 _Files = tuple[tuple[str, str], ...]
+_Result = tuple[Reads, list[Any], Any, object]
+"""A build's reads, their answers, its result, and the latest snapshot that it held for."""
 
 
 class Blobs(Protocol):
@@ -205,14 +207,16 @@ class Snapshot:
         return result, reads
 
     def remember(self, key: Hashable, build: Callable[[], T]) -> T:
-        known: list[tuple[Reads, list[Any], T]] = self.memory.get((self.identity, key), list)
-        for reads, answers, result in known:
-            if self._answers(reads) == answers:
+        known: list[_Result] = self.memory.get((self.identity, key), list)
+        result: T
+        for index, (reads, answers, result, held_for) in enumerate(known):
+            if held_for is self._version or self._answers(reads) == answers:
+                known[index] = reads, answers, result, self._version
                 if self._recorder:
                     self._recorder.include(reads)
                 return result
         result, reads = self.record(build)
-        known.insert(0, (reads, self._answers(reads), result))
+        known.insert(0, (reads, self._answers(reads), result, self._version))
         del known[_RESULTS_PER_KEY:]
         return result
 

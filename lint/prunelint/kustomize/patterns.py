@@ -14,6 +14,8 @@ Matcher = Callable[[str], object]
 _LITERAL = re.compile(r"[\w/:@ -]*", re.ASCII)
 # One choice of words, or a word with one `.*` in it, leaves `re` no room to backtrack far.
 _SIMPLE = re.compile(r"\^?(?:\([\w/:@.|-]*\)|[\w/:@.|-]*|[\w/:@.-]*\.[*+][\w/:@.-]*)\$?", re.ASCII)
+# So does a text with some punctuation quoted, such as `[$][{]APP[}]`.
+_QUOTED = re.compile(r"(?:[\w/:@-]|\[[$.{}]\]|\\[$.{}])*", re.ASCII)
 _LONGEST_SIMPLE = 500
 
 
@@ -45,7 +47,9 @@ def anywhere(pattern: str, place: Place) -> Matcher:
 def _compile(pattern: str) -> Matcher | None:
     if is_literal(pattern):
         return pattern.__eq__
-    if len(pattern) <= _LONGEST_SIMPLE and _SIMPLE.fullmatch(pattern):
+    if len(pattern) <= _LONGEST_SIMPLE and (
+        _SIMPLE.fullmatch(pattern) or _QUOTED.fullmatch(pattern)
+    ):
         return re.compile(pattern).fullmatch
     from pydantic_core import SchemaError, SchemaValidator, core_schema
 
