@@ -116,17 +116,20 @@ def why(
     with_progress = progress(f"{query} is not in Git now. {origins.hint}".rstrip())
     steps = steps_of(project, tip)
 
-    def search(wanted: Query, until: int) -> Commit | None:
-        commits = with_progress(as_commits(repository, steps[:until], oldest_first=False), until)
-        return last_removal(project, commits, wanted, unwanted, hides)
+    def newest(until: int) -> Iterator[Commit]:
+        return with_progress(as_commits(repository, steps[:until], oldest_first=False), until)
 
-    commit = search(origins.search, len(steps))
-    if commit and origins.note_releases(project, commit, unwanted):
-        # A release left Git there, and the object itself may have left there or earlier.
-        commit = search(query, [step.id for step in steps].index(commit.id) + 1)
-    if project.charts and not commit:
-        commits = with_progress(as_commits(repository, steps, oldest_first=False), len(steps))
-        commit = last_drop(project, commits, query, unwanted)
+    def search(wanted: Query, until: int) -> Commit | None:
+        return last_removal(project, newest(until), wanted, unwanted, hides)
+
+    commit = (
+        last_drop(project, newest(len(steps)), query, unwanted, hides) if project.charts else None
+    )
+    if not commit:
+        commit = search(origins.search, len(steps))
+        if commit and origins.note_releases(project, commit, unwanted):
+            # A release left Git there, and the object itself may have left there or earlier.
+            commit = search(query, [step.id for step in steps].index(commit.id) + 1)
     if commit:
         start = [step.id for step in steps].index(commit.id) - commit.may_join
         history = as_commits(repository, steps[start:])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 
 from prunelint.analysis.history.replay import forgetting, walk
 from prunelint.analysis.project import Project
@@ -10,7 +10,7 @@ from prunelint.analysis.query import Query
 from prunelint.analysis.releases.charts import Charts
 from prunelint.analysis.releases.planning import End
 from prunelint.git.history import Commit
-from prunelint.model.objects import HELM_RELEASE
+from prunelint.manifests.identity import ObjectId
 from prunelint.model.state import State
 from prunelint.plan.planner import make_plan
 from prunelint.plan.what_if import without_object
@@ -32,12 +32,20 @@ def states_for(query: Query, ends: Mapping[str, End], charts: Charts) -> dict[st
 
 
 def last_drop(
-    project: Project, commits: Iterator[Commit], query: Query, unwanted: Collection[str]
+    project: Project,
+    commits: Iterator[Commit],
+    query: Query,
+    unwanted: Collection[str],
+    hides: Callable[[ObjectId], bool],
 ) -> Commit | None:
-    """The newest commit at which the object left a release. `commits` come newest first."""
+    """The newest commit whose plan, with its charts, removes the object.
+
+    `commits` come newest first. An object that a team's report `hides` does not count.
+    """
     for commit in forgetting(project.repository.memory, commits):
         step = next(walk(project, iter([commit]), lambda root: root.name not in unwanted))
         outcomes = (each for plan in step.plans.values() for each in plan.outcomes.values())
-        if any(each.owner.kind == HELM_RELEASE and query.matches(each.key.id) for each in outcomes):
+        shown = (each for each in outcomes if not (hides(each.key.id) or hides(each.owner.id)))
+        if any(query.matches(each.key.id) for each in shown):
             return commit
     return None
