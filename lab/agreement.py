@@ -36,9 +36,16 @@ class Difference(NamedTuple):
 
 
 def report_on(scenario: Scenario, fleet: Fleet, run: Run) -> Any:
-    """The JSON report of `check`, told the version of Kubernetes that the run had."""
-    arguments = [scenario.get("range", "base..HEAD"), *scenario.get("args", ())]
-    return fleet.verdict(*arguments, "--kubernetes-version", run["kubernetes"])
+    """The JSON report of `check`, told the version of Kubernetes that the run had.
+
+    Commits that are pushed alone are checked alone, and the last fate of each object counts.
+    """
+    ranges = [scenario.get("range", "base..HEAD")]
+    if scenario["staging"].get("each-commit"):
+        ranges = fleet.git("rev-list", "--reverse", "base..HEAD").split()
+    options = [*scenario.get("args", ()), "--kubernetes-version", run["kubernetes"]]
+    reports = [fleet.verdict(each, *options) for each in ranges]
+    return reports[-1] | {"objects": [item for report in reports for item in report["objects"]]}
 
 
 def differences(report: Any, runs: list[Run]) -> Iterator[Difference]:

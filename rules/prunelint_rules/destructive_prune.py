@@ -244,7 +244,7 @@ def _keep_in_a_chart(plan: Plan, holders: list[Declared], files: str, is_all: bo
     how = "through the chart's values or a post-renderer"
     how = how if is_all else f"(for a chart's objects, {how})"
     where = f" in {files}" if files else ""
-    return Step(first(f"To keep {what}: set {' and '.join(named)} {how}{where}"))
+    return Step(first(f"To keep {what}: set {' and '.join(named)} {how}{where}"), goal="keep")
 
 
 def _too_late(case: Case, look: list[Step]) -> Finding:

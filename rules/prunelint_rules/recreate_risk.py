@@ -61,7 +61,12 @@ def _with_helm(case: Case, plan: Plan) -> Finding:
     finding = Finding(
         f"{what} {verb} deleted by {owner.key.id.label}, on moving to {reason.other.id.label}",
         detail,
-        [Step(first(f"Give {them(case)} the annotation `{guard}`{how}", "the move")), allow()],
+        [
+            Step(
+                first(f"Give {them(case)} the annotation `{guard}`{how}", "the move"), goal="keep"
+            ),
+            allow(),
+        ],
     )
     return _with_data(finding, case, plan)
 

@@ -238,3 +238,11 @@ def test_check_does_not_search_when_there_is_nothing_to_cure(changed, monkeypatc
     assert changed({}, DROP_SERVICE).verdict("HEAD")["remedy"] is None
     with pytest.raises(ImportError):
         changed(PRUNE_OFF, DROP_SERVICE).verdict("HEAD")
+
+
+def test_a_renamed_release_with_storage_is_handed_over_and_not_left_behind(changed):
+    release = {"$from": "samples/release.yaml", "spec": {"values": {"persistence": {"size": 1}}}}
+    renamed = {"metadata": {"name": "store"}}
+    fleet = changed({"apps/web/cache.yaml": release}, {"apps/web/cache.yaml": renamed})
+    assert follow(fleet, fix(fleet, "HEAD", "--branch", "safe")) == {"HelmRelease/web/cache": {"moved"}}
+    assert fleet.git("diff", "--unified=0", "main", "safe-2").endswith("\n+  releaseName: cache")

@@ -104,11 +104,14 @@ def _remarks(remedy: Remedy, plans: dict[str, Plan], trials: Trials) -> Iterator
         )
     for number, stage in enumerate(remedy.stages, 1):
         yield from side_effects(stage.placed if stage.name == "prepare" else ())
-        for name, plan in stage.plans.items():
-            for found in trials.judged(plan, name):
-                if found.severity == "warning" and found.allowed is None:
-                    where = f"Stage {number} has" if remedy.edits_something else "There is"
-                    yield f"{where} a warning of {found.rule}: {found.finding.message}."
+        warnings: dict[str, dict[str, None]] = {}
+        for found in (e for name, plan in stage.plans.items() for e in trials.judged(plan, name)):
+            if found.severity == "warning" and found.allowed is None:
+                warnings.setdefault(found.rule, {})[found.finding.message] = None
+        where = f"stage {number}" if remedy.edits_something else "the change"
+        for rule, (first, *others) in warnings.items():
+            more = f", and {len(others)} more of that rule" * bool(others)
+            yield f"`check` gives {where} the warning `{rule}`{more}: {first}."
 
 
 def _them(labels: dict[str, None]) -> str:

@@ -143,14 +143,14 @@ def _patch(setting: Setting, item: Declared, name: str) -> str:
             f"  name: {'any' if has_variable(name) else _yaml(name)}",
             *(["  annotations:", f"    {setting.line}"] if field else ["$patch: delete"]),
         ]
-        return "\n".join(lines) + "\n"
+        return "\n".join(lines)
     if field[-1] == "-" and value is None and item.resource:
         field = (*field[:-1], dig(item.resource.data, *field[:-1]).index(setting.old))
     path = "".join("/" + str(key).replace("~", "~0").replace("/", "~1") for key in field)
     if value is None:
-        return f"- op: remove\n  path: {_yaml(path)}\n"
+        return f"- op: remove\n  path: {_yaml(path)}"
     operation = "replace" if isinstance(field[-1], int) else "add"
-    return f"- op: {operation}\n  path: {_yaml(path)}\n  value: {_yaml(value)}\n"
+    return f"- op: {operation}\n  path: {_yaml(path)}\n  value: {_yaml(value)}"
 
 
 def _yaml(value: Any) -> str:

@@ -77,7 +77,10 @@ class Placing:
         self._trials, self._before, self._start = trials, before, draft
         self.draft = draft
         self._why: dict[object, str] = {}
-        self._wide: dict[object, Placed] = {}
+        self._wide: dict[object, list[list[_Open]]] = {}
+        self._sharers: dict[object, set[Where]] = {}
+        self._wanted = {want.where for want in wants}
+        self._clusters = {want.cluster for want in wants}
         pending = [each for want in wants for each in self._open(want)]
         while pending:
             groups: dict[str, list[_Open]] = {}
@@ -87,7 +90,7 @@ class Placing:
             pending = [each._replace(left=each.left[1:]) for each in failed if each.left[1:]]
             for each in failed:
                 if not each.left[1:]:
-                    self._give_up(each.want)
+                    self._give_up(each)
 
     def _open(self, want: Want) -> Iterator[_Open]:
         state, key = self._state(self._start, want.cluster), want.setting.key
@@ -101,50 +104,77 @@ class Placing:
             if owner.failure and not owner.rejected:
                 self.refused.append((want, f"{owner.key.id.label} does not build"))
             elif found:
+                # What is plainly shared comes last, which saves building all that shares it.
+                found.sort(key=lambda each: self._is_shared(each, want))
                 yield _Open(want, owner.key, found)
             else:
                 self.refused.append((want, "it has no manifest to edit"))
 
+    def _is_shared(self, candidate: Candidate, want: Want) -> bool:
+        """Whether an object that wants no edit takes the same field from the same manifest."""
+        place, (key, field) = candidate.edit.place, want.setting[:2]
+        if candidate.is_patch and not candidate.through:
+            return False
+        if candidate.is_patch:
+            key, field = candidate.through[-1], place.keys[-2:]
+        question = place.path, place.document, key.kind, field
+        if question not in self._sharers:
+            self._sharers[question] = {
+                (name, each.key)
+                for name, each in self._trials.objects_from(self._start, place.path, key.kind)
+                if (at := each.at(*field))
+                and (at.path, at.document) == (place.path, place.document)
+            }
+        if candidate.is_patch:  # what the patch selects decides, in each cluster that has it
+            return any(
+                each != key or name not in self._clusters for name, each in self._sharers[question]
+            )
+        return not self._sharers[question] <= self._wanted
+
     def _try(self, groups: list[list[_Open]]) -> Iterator[_Open]:
         """Accepts each group's edit that works, and yields the rest."""
         everyone = [each for group in groups for each in group]
+        why = "no edit of its manifest or patch of its Kustomization has that effect"
+        missed, is_narrow, is_wide = set(), False, False
         try:
             draft = self._trials.edited(self.draft, (group[0].left[0].edit for group in groups))
-            missed = [each for each in everyone if not self._holds(each, draft)]
-            why = "no edit of its manifest or patch of its Kustomization has that effect"
-            others = None if missed else self._others(draft, everyone)
+            missed = {id(each) for each in everyone if not self._holds(each, draft)}
+            is_wide = not missed and any(True for _ in self._others(draft, everyone))
+            is_narrow = not (missed or is_wide)
         except Refused as refusal:
-            path = everyone[0].left[0].edit.place.path
-            others, missed, why = None, [], f"{path} cannot be edited: {refusal}"
-        if others == frozenset():
+            why = f"{everyone[0].left[0].edit.place.path} cannot be edited: {refusal}"
+        if is_narrow:
             self.draft = draft
             self.placed += [_placed(group) for group in groups]
         elif len(groups) > 1:
-            suspects = [group for group in groups if any(each in missed for each in group)]
-            if not 0 < len(suspects) < len(groups):
-                suspects = groups[: len(groups) // 2]
-            yield from self._try([group for group in groups if group not in suspects])
+            rest = [group for group in groups if missed.isdisjoint(map(id, group))]
+            suspects = [group for group in groups if not missed.isdisjoint(map(id, group))]
+            if not (rest and suspects):
+                rest, suspects = groups[: len(groups) // 2], groups[len(groups) // 2 :]
+            yield from self._try(rest)
             yield from self._try(suspects)
         else:
             for each in everyone:
                 self._why.setdefault(each.want.id, why)
-                wide = self._wide.get(each.want.id)
-                if (
-                    others
-                    and each.want.setting.field
-                    and not (wide and len(wide.others) <= len(others))
-                ):
-                    self._wide[each.want.id] = _placed(everyone)._replace(others=others)
+                if is_wide and each.want.setting.field:
+                    self._wide.setdefault(each.want.id, []).append(everyone)
             yield from everyone
 
-    def _give_up(self, want: Want) -> None:
+    def _give_up(self, last: _Open) -> None:
         """Takes the edit that reaches the fewest others, if any works."""
-        wide = self._wide.get(want.id)
-        if wide is None:
-            self.refused.append((want, self._why[want.id]))
-        elif wide not in self.placed:
-            self.draft = self._trials.edited(self.draft, [wide.edit])
-            self.placed.append(wide)
+        options = []
+        for group in self._wide.get(last.want.id, ()):
+            placed = _placed(group)
+            if any(each.edit == placed.edit for each in self.placed):
+                return
+            others = set(self._others(self._trials.edited(self.draft, [placed.edit]), group))
+            if None not in others:
+                options.append(placed._replace(others=frozenset(filter(None, others))))
+        if not options:
+            self.refused.append((last.want, self._why[last.want.id]))
+            return
+        self.placed.append(best := min(options, key=lambda each: len(each.others)))
+        self.draft = self._trials.edited(self.draft, [best.edit])
 
     def _holds(self, each: _Open, draft: Draft) -> bool:
         state, setting = self._state(draft, each.want.cluster), each.want.setting
@@ -156,23 +186,24 @@ class Placing:
         built = owner.rejected or owner.inventory
         return holds(setting, built.objects.get(setting.key))
 
-    def _others(self, draft: Draft, wanted: Sequence[_Open]) -> frozenset[Where] | None:
-        """The other objects that differ in a draft. None if one comes or goes, or a build fails."""
+    def _others(self, draft: Draft, wanted: Sequence[_Open]) -> Iterator[Where | None]:
+        """The other objects that differ in a draft. None for one that comes, goes or fails."""
         meant = {
             (each.want.cluster, _without_group(key))
             for each in wanted
             for key in (each.want.setting.key, *each.left[0].through)
         }
         relabelled = {e.want.where for e in wanted if "commonMetadata" in e.want.setting.field}
-        found: set[Where] = set()
-        for name in self._trials.readers(draft.contents ^ self.draft.contents):
+        readers = self._trials.readers(draft.contents ^ self.draft.contents)
+        for name in sorted(readers, key=lambda name: name not in self._clusters):
             old, new = self._state(self.draft, name), self._state(draft, name)
             for owner in new.owners.values() if old and new else ():
                 was = old.owners.get(owner.key) if old else None
                 if was is None and owner.kind is OwnerKind.HELM_RELEASE:
                     continue  # a release is rendered only in the plans that it matters to
                 if was is None or (owner.failure and not was.failure):
-                    return None
+                    yield None
+                    return
                 if (owner.failure and not owner.rejected) or (name, owner.key) in relabelled:
                     continue
                 before, after = (was.rejected or was).objects, (owner.rejected or owner).objects
@@ -180,10 +211,7 @@ class Placing:
                     is_same = _data(before.get(key)) == _data(after.get(key))
                     if is_same or (name, _without_group(key)) in meant:
                         continue
-                    if key not in before or key not in after:
-                        return None
-                    found.add((name, key))
-        return frozenset(found)
+                    yield (name, key) if key in before and key in after else None
 
     def _state(self, draft: Draft, name: str) -> State | None:
         return self._trials.state(self._before, draft, name)

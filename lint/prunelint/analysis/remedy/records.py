@@ -15,8 +15,10 @@ from prunelint.model.kinds import OwnerKind
 from prunelint.model.objects import Key
 from prunelint.plan.records import Fate, Plan
 from prunelint.records.check import StageRecord
+from prunelint.words import listing
 
 _BEFORE_THE_CHANGE = ("prepare", "withdraw")
+_APPLIED = "must show the merged commit, and Ready:"
 
 
 def stage_records(remedy: Remedy, trials: Trials, whole: bool) -> tuple[StageRecord, ...]:
@@ -33,12 +35,16 @@ def stage_records(remedy: Remedy, trials: Trials, whole: bool) -> tuple[StageRec
 def _checks(stage: Stage, trials: Trials) -> Iterator[str]:
     """Steps whose commands show that Flux has applied a stage, in every cluster that it changes."""
     steps: dict[str, dict[str, None]] = {}
+    clusters: dict[str, dict[str, None]] = {}
     wants = [want for each in stage.placed for want in each.wants]
     for name, plan in stage.plans.items():
         context = trials.scope.project.context(name)
         for prose, command in _commands(stage, plan, [e for e in wants if e.cluster == name]):
             steps.setdefault(prose, {})[command.text(context).replace("\n", "\\n")] = None
-    return ("\n".join([prose, *commands]) for prose, commands in steps.items())
+            clusters.setdefault(prose, {}).update({name: None} if context else {})
+    for prose, commands in steps.items():
+        where = f"In {listing(list(clusters[prose]))}, this" if clusters[prose] else "This"
+        yield "\n".join([f"{where} {prose}", *commands])
 
 
 def _commands(stage: Stage, plan: Plan, wants: Sequence[Want]) -> Iterator[tuple[str, Command]]:
@@ -46,12 +52,14 @@ def _commands(stage: Stage, plan: Plan, wants: Sequence[Want]) -> Iterator[tuple
     owners = [
         *(each.key for key in keys for each in plan.head.owners_of.get(key, ())),
         *keys,
+        *(key for each in stage.placed for key in each.through),
         *(key for each in plan.outcomes.values() for key in (each.owner, each.new_owner) if key),
     ]
-    for key in dict.fromkeys(owners):
-        owner = plan.head.owners.get(key)
-        if owner and owner.kind is OwnerKind.KUSTOMIZATION and not owner.spec.suspend:
-            yield "This must show the merged commit, and Ready:", flux("get", key)
+    for key in dict.fromkeys(owners or _changed_owners(plan)):
+        lineage = plan.head.lineage(plan.head.owners[key]) if key in plan.head.owners else ()
+        owner = next((each for each in lineage if each.kind is OwnerKind.KUSTOMIZATION), None)
+        if owner and not owner.spec.suspend:
+            yield _APPLIED, flux("get", owner.key)
     for want in wants if stage.name == "prepare" else ():
         if want.setting.key in plan.head.objects and want.setting.field != ("apiVersion",):
             yield _field(want)
@@ -61,7 +69,18 @@ def _commands(stage: Stage, plan: Plan, wants: Sequence[Want]) -> Iterator[tuple
         if each.fate is Fate.DELETED and (key in plan.base.owners or key in keys or not each.via)
     ]
     for command in kubectl("get", gone, "--ignore-not-found"):
-        yield "This must print nothing:", command
+        yield "must print nothing:", command
+
+
+def _changed_owners(plan: Plan) -> list[Key]:
+    """The owners that apply other objects, or whose build is mended."""
+    return [
+        key
+        for key, owner in plan.head.owners.items()
+        if (was := plan.base.owners.get(key)) is None
+        or was.objects.keys() != owner.objects.keys()
+        or was.failure != owner.failure
+    ]
 
 
 def _field(want: Want) -> tuple[str, Command]:
@@ -74,7 +93,7 @@ def _field(want: Want) -> tuple[str, Command]:
     )
     value = str(setting.value).lower() if isinstance(setting.value, bool) else setting.value
     if setting.value is None:
-        prose = "This must print nothing:"
+        prose = "must print nothing:"
     else:
-        prose = f"This must {'include' if is_item else 'print'} `{value}`:"
+        prose = f"must {'include' if is_item else 'print'} `{value}`:"
     return prose, kubectl("get", [setting.key], "-o", f"jsonpath={{{path}}}")[0]

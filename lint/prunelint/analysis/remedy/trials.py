@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from prunelint.analysis.partial_builds import only_edits
 from prunelint.analysis.planning import whole_plan
 from prunelint.analysis.remedy.subject import Subject
 from prunelint.edits.apply import apply
@@ -15,6 +16,7 @@ from prunelint.findings.judging import Judgement
 from prunelint.flux.roots.pairing import Pair, pair_roots
 from prunelint.git.comparison import Comparison, Side
 from prunelint.git.writing import trial
+from prunelint.model.objects import Declared
 from prunelint.model.root import Root
 from prunelint.model.state import State
 from prunelint.plan.records import Plan
@@ -43,17 +45,19 @@ class Trials:
         self._pairs = {
             _name(e): e for e in (*_all_pairs(subject), *subject.scope.pairs) if e.before
         }
+        comparison, reach = self.scope.comparison, self.scope.reach
+        self._snapshots = {BASE: comparison.base.snapshot, HEAD: comparison.head.snapshot}
+        # After mere edits, a plan that says nothing may be of only a part of its cluster.
+        are_whole = not (reach and only_edits(reach, *self._snapshots.values()))
         self._plans: dict[tuple[Draft, Draft, str], Plan | None] = {
             (BASE, HEAD, name): plan
             for name, plan in subject.plans.items()
-            if plan.outcomes or plan.cases
+            if are_whole or plan.outcomes or plan.cases
         }
         self._plans_left = plans_per_cluster * (len(self._pairs) + 3)
         self._edits_left = most_edits
         self._edited: dict[tuple[bytes, str], bytes] = {}
         self._judged: dict[int, list[Judgement]] = {}
-        comparison = subject.scope.comparison
-        self._snapshots = {BASE: comparison.base.snapshot, HEAD: comparison.head.snapshot}
 
     def snapshot(self, draft: Draft) -> Snapshot:
         if draft not in self._snapshots:
@@ -103,6 +107,18 @@ class Trials:
             return plan.base if plan else None
         plan = self._plan(BASE if before == after else before, after, name)
         return plan.head if plan else None
+
+    def objects_from(
+        self, draft: Draft, path: str, kind: tuple[str, str]
+    ) -> Iterator[tuple[str, Declared]]:
+        """Each cluster's objects of a kind whose build uses a file, before any edit of that end."""
+        for name in self._pairs:
+            plan = self._plan(BASE, HEAD, name) if path in self._used[name] else None
+            for owner in (
+                (plan.base if draft.end == "base" else plan.head).owners.values() if plan else ()
+            ):
+                if path in owner.used:
+                    yield from ((name, e) for key, e in owner.objects.items() if key.kind == kind)
 
     def is_used_at_the_head(self, path: str, name: str) -> bool:
         plan = self._plan(BASE, HEAD, name)

@@ -46,6 +46,7 @@ class Cures:
 
     def __init__(self, plan: Plan, goals: Goals) -> None:
         self._plan, self._goals = plan, goals
+        self._renames = [e.reason for e in plan.cases if e.reason.cause is Cause.RELEASE_RENAMED]
         self._switches: dict[Key, Choice] = {}
 
     def of_case(self, case: Case) -> Iterator[Choice]:
@@ -81,13 +82,13 @@ class Cures:
             if outcome.cascade and is_removed and self._goals.asked_for(above.key) == "delete":
                 return
             if not outcome.cascade and self._goals.of(above) != "keep":
+                yield from self._handovers(above.key)
                 break
             self._goals.keep(above.key)
             seen.add(above.key)
             outcome = above
-        if outcome.cause is Cause.RELEASE_RENAMED:
-            yield self._handover(outcome.reason)
-        elif outcome.cause in (*MOVES, Cause.PRUNED, Cause.OWNER_DELETED):
+        yield from self._handovers(outcome.key)
+        if outcome.cause in (*MOVES, Cause.PRUNED, Cause.OWNER_DELETED):
             owner, *others = plan.base.owners_of[outcome.key]
             choices = [[] if others else self._switch(owner), self._guards(outcome.key)]
             # One switch on the owner is a smaller edit than an annotation on each object.
@@ -129,8 +130,7 @@ class Cures:
         """Takes a removed object out of the `dependsOn` of others, or gives them its new name."""
         plan, settings = self._plan, []
         heirs = {each.new_owner for each in plan.outcomes.values() if each.owner == needed}
-        renames = (each.reason for each in plan.cases if each.reason.cause is Cause.RELEASE_RENAMED)
-        heirs.update(each.other for each in renames if each.culprit == needed)
+        heirs.update(each.other for each in self._renames if each.culprit == needed)
         names = sorted(each.id for each in heirs if each and each.kind == needed.kind)
         if names[1:] or any(each.namespace != needed.id.namespace for each in names):
             return []
@@ -239,6 +239,9 @@ class Cures:
             if needed and is_removed and self._goals.asked_for(needed) != "delete"
             else None
         )
+
+    def _handovers(self, key: Key) -> Iterator[Choice]:
+        return (self._handover(each) for each in self._renames if each.culprit == key)
 
     def _handover(self, reason: Reason) -> Choice:
         """Suspends the old HelmRelease, so that the new one adopts its release."""
