@@ -244,5 +244,14 @@ def test_a_renamed_release_with_storage_is_handed_over_and_not_left_behind(chang
     release = {"$from": "samples/release.yaml", "spec": {"values": {"persistence": {"size": 1}}}}
     renamed = {"metadata": {"name": "store"}}
     fleet = changed({"apps/web/cache.yaml": release}, {"apps/web/cache.yaml": renamed})
-    assert follow(fleet, fix(fleet, "HEAD", "--branch", "safe")) == {"HelmRelease/web/cache": {"moved"}}
+    assert follow(fleet, fix(fleet, "HEAD", "--branch", "safe")) == {
+        "HelmRelease/web/cache": {"moved"}
+    }
     assert fleet.git("diff", "--unified=0", "main", "safe-2").endswith("\n+  releaseName: cache")
+
+
+def test_advice_to_delete_says_which_error_that_would_leave(changed):
+    namespace = "clusters/prod/namespace-db.yaml"
+    guarded = {"metadata": {"annotations": {"kustomize.toolkit.fluxcd.io/prune": "disabled"}}}
+    (finding,) = changed({namespace: guarded}, {namespace: None}).verdict("HEAD")["findings"]
+    assert "That still leaves an error: Namespace db is deleted, and takes" in finding["fix"][-1]

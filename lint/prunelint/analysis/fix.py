@@ -13,7 +13,7 @@ from prunelint.analysis.remedy.trials import BASE, HEAD, OverBudget, Trials
 from prunelint.analysis.remedy.wording import side_effects, stage_in_words, unsolved_in_words
 from prunelint.config import trailers
 from prunelint.errors import InputError
-from prunelint.findings.advice.goals import DESTROYED
+from prunelint.findings.advice.goals import DESTROYED, deletes_unseen
 from prunelint.findings.advice.steps import Goal
 from prunelint.findings.judging import object_records
 from prunelint.findings.locating import Ends
@@ -97,6 +97,11 @@ def _remarks(remedy: Remedy, plans: dict[str, Plan], trials: Trials) -> Iterator
     if lost:
         names = listing(list(lost), 20)
         yield f"This deletes {names}, and any data in {_them(lost)} is lost for good."
+    staged = (plan for stage in remedy.stages for plan in stage.plans.values())
+    unseen = {e.reason.culprit.id.label for p in staged for e in p.cases if deletes_unseen(e, p)}
+    if unseen:
+        names = listing(sorted(unseen))
+        yield f"This deletes objects of {names} that were not built, and any data in them."
     if kept:
         yield (
             f"This keeps {listing(list(kept), 8)}, for the data or CRDs that may be in "

@@ -93,14 +93,16 @@ def _advised(judgement: Judgement, remedy: Remedy, trials: Trials) -> Judgement:
     }
     touched = mine | {w.where for placed in edits.values() for e in placed for w in e.wants}
     problems = (each.problem for each in remedy.unsolved)
-    if not any(edits.values()) or any((e.cluster, k) in touched for e in problems for k in e.keys):
+    left = [e.about for e in problems if any((e.cluster, key) in touched for key in e.keys)]
+    errors = [each.finding.message for each in left if isinstance(each, Judgement)]
+    if not any(edits.values()) or (left and not errors):
         return judgement
     steps = judgement.finding.fix
     last = max(index for index, step in enumerate(steps) if step.goal)
     purpose = steps[last].prose.partition(": ")[0] if steps[last].prose.startswith("To ") else ""
     if goal == "delete" and (kept := _kept(judgement, remedy, trials)):
         purpose = f"To keep {listing([key.id.label for key in kept])}, and delete the rest"
-    prose = _prose(edits)
+    prose = _prose(edits) + "".join(f" That still leaves an error: {e}." for e in errors[:1])
     proved = Step(f"{purpose}: {prose}" if purpose else prose[0].upper() + prose[1:])
     fix = [proved if at == last else e for at, e in enumerate(steps) if at == last or not e.goal]
     return judgement._replace(finding=judgement.finding._replace(fix=fix))

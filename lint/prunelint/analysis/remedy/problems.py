@@ -10,7 +10,7 @@ from prunelint.analysis.remedy.stages import Stage
 from prunelint.analysis.remedy.trials import Trials
 from prunelint.findings.advice import switches
 from prunelint.findings.advice.cures import TEARDOWN, Choice, Cure, Cures
-from prunelint.findings.advice.goals import Goals, is_met
+from prunelint.findings.advice.goals import Goals, deletes_unseen, is_met
 from prunelint.findings.judging import Judgement
 from prunelint.model.objects import Key
 from prunelint.plan import obstacles
@@ -38,6 +38,7 @@ def problems(stage: Stage, trials: Trials, goals: Mapping[str, Goals]) -> Iterat
         cures = Cures(plan, goals[name])
         found = [
             *_of_findings(stage, name, plan, trials, cures),
+            *_of_unseen(name, plan, goals[name], cures),
             *_of_fates(stage, name, plan, goals[name], cures),
         ]
         if stage.name in _CURABLE_STAGES:
@@ -60,6 +61,14 @@ def _of_findings(
             if stage.name == "withdraw" and reason.cause is Cause.DEPENDENCY_REMOVED:
                 choices = [cures.withdrawing([reason.culprit])]
             yield Problem(name, each.keys, reason.cause, each, choices, edits, not is_error)
+
+
+def _of_unseen(name: str, plan: Plan, goals: Goals, cures: Cures) -> Iterator[Problem]:
+    for case in plan.cases:
+        key = case.reason.culprit
+        if goals.asked_for(key) == "keep" and deletes_unseen(case, plan):
+            why = f"{key.id.label} deletes objects that were not built, and no switch keeps them"
+            yield Problem(name, [key], case.reason.cause, why, list(cures.of_case(case)))
 
 
 def _of_fates(stage: Stage, name: str, plan: Plan, goals: Goals, cures: Cures) -> Iterator[Problem]:

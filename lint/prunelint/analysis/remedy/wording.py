@@ -23,6 +23,7 @@ _WITHOUT_CURE = {
     Cause.NAMELESS_ENTRY: _UPGRADE,
     Cause.PREFERRED_VERSION_ONLY: _UPGRADE,
     Cause.NEVER_COLLECTED: "Flux never deletes that, so it must be deleted by hand",
+    Cause.DECLARED_DELETED: "Only keeping it, or removing those from Git too, avoids that",
     Cause.API_NOT_SERVED: _CONVERT,
     Cause.API_STOPS_APPLY: _CONVERT,
     Cause.TARGET_CHANGED: _UNINSTALL,

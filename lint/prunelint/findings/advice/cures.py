@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from prunelint.findings.advice import switches
-from prunelint.findings.advice.goals import Goals
+from prunelint.findings.advice.goals import UNSEEN, Goals
 from prunelint.findings.advice.steps import Setting
 from prunelint.manifests.fields import sequence, text
 from prunelint.manifests.identity import ObjectId
@@ -60,7 +60,9 @@ class Cures:
                 yield [e for e in switch if cause in MOVES or e.setting.value == "Orphan"]
             if keeps_unseen:
                 return
-        if cause is Cause.RELEASE_RENAMED:
+        if owner and cause in UNSEEN:
+            yield self._switch(owner)
+        elif cause is Cause.RELEASE_RENAMED:
             yield self._handover(reason)
         elif cause is Cause.NEEDED_FOR_CLEANUP:
             yield self.withdrawing([reason.culprit])

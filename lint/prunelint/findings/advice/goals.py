@@ -10,12 +10,13 @@ from prunelint.model.disposable import release_contents
 from prunelint.model.objects import HELM_RELEASE, Key
 from prunelint.plan.helm_controller import chart_name
 from prunelint.plan.leftovers import left_behind
-from prunelint.plan.records import Cause, Fate, Outcome, Plan, Reason
+from prunelint.plan.records import Case, Cause, Fate, Outcome, Plan, Reason
 
 if TYPE_CHECKING:
     from prunelint.findings.judging import Judgement
 
 DESTROYED = (Fate.DELETED, Fate.RECREATED)
+UNSEEN = (Cause.NOT_BUILT, Cause.NO_GOOD_BUILD)
 
 
 class Goals:
@@ -38,7 +39,8 @@ class Goals:
         self._allowed = {k for each in judgements if each.allowed is not None for k in each.keys}
         loud = [each for each in judgements if each.allowed is None and each.severity != "note"]
         self._named = {key for each in loud for key in each.keys}
-        self._unseen = {each.case.reason.culprit for each in loud if each.case.unnamed}
+        unnamed = (each.case.reason for each in loud if each.case.unnamed)
+        self._unseen = {each.culprit for each in unnamed if each.cause not in UNSEEN}
         late = (each for each in loud if each.case.reason.cause is Cause.GUARD_TOO_LATE)
         self._guarded_late = {key for each in late for key in each.keys}
         reasons = (each.case.reason for each in loud)
@@ -116,6 +118,13 @@ class Goals:
             outcome = self._plan.outcomes[outcome.via]
         owner = self._plan.head.owners.get(outcome.owner)
         return bool(owner and outcome.key in owner.left_out)
+
+
+def deletes_unseen(case: Case, plan: Plan) -> bool:
+    """Whether a case is that of a deleted owner whose objects go too, but were not built."""
+    own = plan.outcomes.get(case.reason.culprit)
+    is_deleted = own and own.fate is Fate.DELETED and own.key in plan.base.owners
+    return bool(is_deleted and case.reason.cause in UNSEEN)
 
 
 def is_met(goal: Goal | None, outcome: Outcome) -> bool:
