@@ -20,7 +20,7 @@ def test_help_lists_the_commands_and_exit_statuses(nowhere):
     done = nowhere.run("--help")
     assert (done.returncode, done.stderr) == (0, "")
     commands = re.findall(r"(?m)^  (\w+)  ", done.stdout.partition("Commands:")[2])
-    assert commands == "init check fix comment tree why audit explain demo".split()
+    assert " ".join(commands) == "init check fix comment tree why audit explain demo"
     assert "Exit status" in done.stdout
 
 

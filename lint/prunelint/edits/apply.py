@@ -9,6 +9,7 @@ from prunelint.edits import splices
 from prunelint.edits.document import Document
 from prunelint.edits.outline import Node
 from prunelint.edits.records import (
+    AddDocument,
     Append,
     Edit,
     Refused,
@@ -40,10 +41,12 @@ def apply(content: bytes, edit: Edit) -> bytes:
         raise Refused(f"Flux reads it from {edit.place.pin}, which an edit does not change")
     document = Document(content, edit.place.document)
     keys = edit.place.keys
-    if isinstance(edit, RemoveDocument):
+    if isinstance(edit, RemoveDocument | AddDocument):
         if keys:
             raise Refused("the object is a part of another document")
-        return document.removed()
+        if isinstance(edit, RemoveDocument):
+            return document.removed()
+        return document.followed_by(Style.of(document.outline).block(edit.data), edit.data)
     if inner := _inner(document, edit):
         text = apply(inner.content, inner.edit).decode()
         if text.encode() == inner.content:

@@ -69,6 +69,19 @@ class Document:
             raise Refused("its documents cannot be told apart")
         return content
 
+    def followed_by(self, lines: Sequence[str], data: Any) -> bytes:
+        """The file with another document after this one."""
+        parts, text = self._parts.copy(), self._parts[self._piece]
+        line_break = "\r\n" if "\r\n" in text else "\n"
+        added = [*[""] * (not text.endswith("\n")), "---", *lines, ""]
+        parts[self._piece] += line_break.join(added)
+        content = self._encoding.encode("".join(parts))
+        documents = self._documents.copy()
+        documents.insert(self._index + 1, data)
+        if not same(list(parse(content).documents), documents):
+            raise Refused("it cannot hold another document")
+        return content
+
     def _obstacle(self, keys: Sequence[FieldKey]) -> str:
         nodes = self.nodes(self.outline.follow(keys))
         is_written = len(nodes) > len(keys)

@@ -47,4 +47,11 @@ class RemoveDocument(NamedTuple):
     place: Place
 
 
-Edit = Set | Remove | Append | RemoveItem | RemoveDocument
+class AddDocument(NamedTuple):
+    """Adds a document after the one at this place."""
+
+    place: Place
+    data: Any
+
+
+Edit = Set | Remove | Append | RemoveItem | RemoveDocument | AddDocument

@@ -8,7 +8,15 @@ from collections.abc import Iterator
 from posixpath import basename
 from typing import Any, NamedTuple
 
-from prunelint.edits.records import Append, Edit, Remove, RemoveDocument, RemoveItem, Set
+from prunelint.edits.records import (
+    AddDocument,
+    Append,
+    Edit,
+    Remove,
+    RemoveDocument,
+    RemoveItem,
+    Set,
+)
 from prunelint.files import Snapshot, join
 from prunelint.findings.advice.steps import Setting
 from prunelint.kustomize.file import NAMES
@@ -39,7 +47,10 @@ def candidates(
     setting: Setting, owner: Owner, state: State, files: Snapshot
 ) -> Iterator[Candidate]:
     """The place that sets the field, then a patch for this owner, then one for its cluster."""
-    item = owner.objects[setting.key]
+    item = owner.objects[setting.beside or setting.key]
+    if setting.beside:
+        yield from (Candidate(AddDocument(at, setting.value)) for at in [item.place] if at)
+        return
     if owner.kind is OwnerKind.HELM_RELEASE:
         yield from _post_renderer(setting, item, owner)
         return

@@ -60,7 +60,7 @@ class _Open(NamedTuple):
 def holds(setting: Setting, item: Declared | None) -> bool:
     """Whether an object, or its absence, is as the setting wants it."""
     if item is None or item.resource is None or not setting.field:
-        return (item is None) == (not setting.field)
+        return (item is None) == (not setting.field and setting.value is None)
     data, field, value = item.resource.data, setting.field, setting.value
     if field[-1] == "-":
         found = index_of(get(data, field[:-1]), setting.old if value is None else value)
@@ -93,12 +93,12 @@ class Placing:
                     self._give_up(each)
 
     def _open(self, want: Want) -> Iterator[_Open]:
-        state, key = self._state(self._start, want.cluster), want.setting.key
+        state, key = self._state(self._start, want.cluster), want.setting.beside or want.setting.key
         if state is None or key not in state.objects:
             self.refused.append((want, "Flux does not apply its manifest from this repository"))
             return
         for owner in state.owners_of[key]:
-            if holds(want.setting, owner.objects[key]):
+            if holds(want.setting, owner.objects.get(want.setting.key)):
                 continue
             found = list(candidates(want.setting, owner, state, self._trials.snapshot(self._start)))
             if owner.failure and not owner.rejected:
@@ -113,7 +113,7 @@ class Placing:
     def _is_shared(self, candidate: Candidate, want: Want) -> bool:
         """Whether an object that wants no edit takes the same field from the same manifest."""
         place, (key, field) = candidate.edit.place, want.setting[:2]
-        if candidate.is_patch and not candidate.through:
+        if want.setting.beside or (candidate.is_patch and not candidate.through):
             return False
         if candidate.is_patch:
             key, field = candidate.through[-1], place.keys[-2:]
@@ -180,7 +180,7 @@ class Placing:
         state, setting = self._state(draft, each.want.cluster), each.want.setting
         owner = state.owners.get(each.owner) if state else None
         if owner is None:
-            return not setting.field
+            return holds(setting, None)
         if setting.field == ("apiVersion",):
             return any(holds(setting, item) for item in _in_any_group(setting.key, owner.objects))
         built = owner.rejected or owner.inventory

@@ -61,7 +61,10 @@ def _commands(stage: Stage, plan: Plan, wants: Sequence[Want]) -> Iterator[tuple
         if owner and not owner.spec.suspend:
             yield _APPLIED, flux("get", owner.key)
     for want in wants if stage.name == "prepare" else ():
-        if want.setting.key in plan.head.objects and want.setting.field != ("apiVersion",):
+        if want.setting.key in plan.head.objects and want.setting.field not in (
+            (),
+            ("apiVersion",),
+        ):
             yield _field(want)
     gone: list[Key] = [
         key

@@ -9,7 +9,7 @@ from prunelint.analysis.remedy.corrections import Correction
 from prunelint.analysis.remedy.placing import Placed, Placing, Want
 from prunelint.analysis.remedy.trials import BASE, HEAD, Draft, Trials
 from prunelint.edits.carry import carried
-from prunelint.edits.records import Edit, Refused
+from prunelint.edits.records import AddDocument, Edit, Refused
 from prunelint.plan.records import Plan
 
 _FIRST = ("repair", "guard")
@@ -117,6 +117,8 @@ def _carry(trials: Trials, placed: Iterable[Placed]) -> Draft:
     def edits() -> Iterator[Edit]:
         for each in placed:
             old, new = (trials.read(end, each.edit.place.path) for end in (BASE, HEAD))
+            if isinstance(each.edit, AddDocument):
+                continue  # it serves only an object that the change removes
             if old is not None and new is not None and (edit := carried(each.edit, old, new)):
                 yield edit
 

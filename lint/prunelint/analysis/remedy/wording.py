@@ -9,6 +9,7 @@ from prunelint.analysis.remedy.search import Remedy, Unsolved
 from prunelint.analysis.remedy.stages import Stage
 from prunelint.findings.advice.steps import Setting
 from prunelint.findings.judging import Judgement
+from prunelint.model.kinds import PAUSE_ANNOTATION
 from prunelint.plan.records import Cause, Outcome
 from prunelint.words import count, listing
 
@@ -97,7 +98,7 @@ def _why(unsolved: Unsolved) -> str:
 
 
 def _is_resume(setting: Setting) -> bool:
-    return setting.value is None and str(setting.field[-1]).endswith(("suspend", "io/reconcile"))
+    return setting.value is None and setting.line.startswith(("suspend:", PAUSE_ANNOTATION))
 
 
 def _clause(action: str, group: Sequence[Placed]) -> str:
@@ -105,7 +106,7 @@ def _clause(action: str, group: Sequence[Placed]) -> str:
     labels = listing(list(dict.fromkeys(want.setting.key.id.label for want in wants)))
     files = listing(sorted({each.edit.place.path for each in group}), 8)
     if not wants[0].setting.field:
-        what = f"remove {labels}"
+        what = f"{'declare' if wants[0].setting.value else 'remove'} {labels}"
     elif group[0].is_patch or any(each.edit.place.document for each in group):
         what = f"{action} for {labels}"
     else:

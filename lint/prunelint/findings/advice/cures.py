@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from prunelint.findings.advice import switches
+from prunelint.findings.advice.blockers import MARKERS, unblocking, without_dependency
 from prunelint.findings.advice.goals import UNSEEN, Goals
 from prunelint.findings.advice.steps import Setting
-from prunelint.manifests.fields import sequence, text
 from prunelint.manifests.identity import ObjectId
-from prunelint.model.kinds import OwnerKind, spec_of
+from prunelint.model.kinds import OwnerKind
 from prunelint.model.objects import NAMESPACE, Declared, Key
 from prunelint.model.state import Owner
 from prunelint.plan import credentials, markers
@@ -25,7 +25,6 @@ TEARDOWN = (
     *(Cause.RELEASES_CHAINED, Cause.STORAGE_NAMESPACE_DELETED),
 )
 _RETARGETED = (Cause.TARGET_CHANGED, Cause.RELEASE_ABANDONED)
-_MARKERS = (Cause.PRUNE_MARKER, Cause.SKIPPED_AT_APPLY, Cause.SKIPPED_OBJECT_FLAPS)
 _STILL_NEEDED = (Cause.SOURCE_REMOVED, Cause.VARIABLES_REMOVED, Cause.COPY_SOURCE_REMOVED)
 _RELEASE_FIELDS = ("releaseName", "targetNamespace", "storageNamespace")
 
@@ -97,7 +96,7 @@ class Cures:
             is_for_many = outcome.cause in MOVES or len(owner.objects) > 1
             prefers_switch = is_for_many and outcome.cause is not Cause.API_GROUP_CHANGED
             yield from choices if prefers_switch else reversed(choices)
-        elif outcome.cause in _MARKERS:
+        elif outcome.cause in MARKERS:
             yield self.of_reason(outcome.reason, [outcome.object])
 
     def of_reason(self, reason: Reason, items: Sequence[Declared]) -> Choice:
@@ -109,9 +108,9 @@ class Cures:
             item = plan.head.objects[reason.culprit]
             return _as("correct", switches.converting(item, reason.note, plan))
         if cause is Cause.DEPENDENCY_REMOVED and reason.other:
-            return self._independent([reason.culprit], reason.other)
+            return _as("correct", without_dependency([reason.culprit], reason.other, plan))
         if cause is Cause.NEEDED_BY_RELEASE and reason.note == "dependsOn":
-            return self._independent([item.key for item in items], reason.culprit)
+            return _as("correct", without_dependency([e.key for e in items], reason.culprit, plan))
         if cause in credentials.CAUSES:
             goes = credentials.races_with_its_user(reason, plan)
             is_own = credentials.is_deleted_by_its_user(reason, plan)
@@ -120,67 +119,13 @@ class Cures:
             return self.withdrawing(item.key for item in items)
         if cause in _RETARGETED:
             return self.withdrawing([reason.culprit])
-        return _as("repair", self._repairs(reason, items))
+        return _as("repair", unblocking(reason, items, plan))
 
     def withdrawing(self, keys: Iterable[Key]) -> Choice:
         """Removes objects ahead of the change, if all of them may go."""
         keys = list(keys)
         may_go = all(k in self._plan.base.objects and self._goals.allow_removing(k) for k in keys)
         return _as("withdraw", (Setting(key, (), None) for key in keys if may_go))
-
-    def _independent(self, users: Sequence[Key], needed: Key) -> Choice:
-        """Takes a removed object out of the `dependsOn` of others, or gives them its new name."""
-        plan, settings = self._plan, []
-        heirs = {each.new_owner for each in plan.outcomes.values() if each.owner == needed}
-        heirs.update(each.other for each in self._renames if each.culprit == needed)
-        names = sorted(each.id for each in heirs if each and each.kind == needed.kind)
-        if names[1:] or any(each.namespace != needed.id.namespace for each in names):
-            return []
-        for key in users:
-            for at, entry in enumerate(sequence(spec_of(plan.head.objects.get(key)), "dependsOn")):
-                name = text(entry, "namespace") or key.id.namespace, text(entry, "name")
-                if name == needed.id.namespaced_name and names and names[0] != key.id:
-                    settings.append(Setting(key, ("spec", "dependsOn", at, "name"), names[0].name))
-                elif name == needed.id.namespaced_name:
-                    settings.append(Setting(key, ("spec", "dependsOn", "-"), None, old=entry))
-        return _as("correct", settings)
-
-    def _repairs(self, reason: Reason, items: Sequence[Declared]) -> list[Setting]:
-        plan, cause, key = self._plan, reason.cause, reason.culprit
-        if cause is Cause.PRUNE_DISABLED and (owner := plan.base.owners.get(key)):
-            is_flux1 = owner.kind is OwnerKind.FLUX1
-            return (
-                switches.collecting(plan.base) if is_flux1 else [switches.pruning(owner.spec, True)]
-            )
-        if cause is Cause.ORPHAN_POLICY:
-            return [Setting(key, ("spec", "deletionPolicy"), None, old="Orphan")]
-        if cause is Cause.OWNER_LABEL_OVERWRITTEN:
-            return [Setting(key, ("spec", "commonMetadata", "labels", reason.note), None)]
-        if cause in _MARKERS:
-            name = reason.note.partition(":")[0]
-            marked = self._with_owners(items)
-            return [each for item in marked for each in switches.unmarking(item, name)]
-        if (culprit := plan.base.objects.get(key)) is None:
-            return []
-        if cause in (Cause.DELETED_WHILE_SUSPENDED, Cause.OWNER_SUSPENDED):
-            return [switches.resuming(culprit)]
-        if cause is Cause.INVENTORY_LOST:
-            return switches.converting(culprit, switches.newer_kustomization_api(plan), plan)
-        return (
-            switches.converting(culprit, reason.note, plan) if cause is Cause.API_NOT_SERVED else []
-        )
-
-    def _with_owners(self, items: Sequence[Declared]) -> Iterator[Declared]:
-        """These objects, and the Kustomizations that they stay with."""
-        seen: set[Key] = set()
-        for item in items:
-            yield item
-            own = outcome = self._plan.outcomes.get(item.key)
-            while own and outcome and outcome.via and outcome.via not in seen:
-                seen.add(outcome.via)
-                outcome = self._plan.outcomes.get(outcome.via)
-                if outcome and outcome.reason == own.reason:
-                    yield outcome.object
 
     def _switch(self, owner: Owner) -> Choice:
         """The switch that spares all that an owner drops, unless some of that is to be deleted."""

@@ -57,6 +57,8 @@ class Setting(NamedTuple):
     """Where the field is set, or would be."""
     old: Any = ""
     """The value that a removal takes away."""
+    beside: Key | None = None
+    """For an object to add, the one in whose file it is declared."""
 
     @property
     def line(self) -> str:
@@ -69,7 +71,7 @@ class Setting(NamedTuple):
     def action(self) -> str:
         """The edit in words, such as "set `prune: true`"."""
         if not self.field:
-            return "remove the manifest"
+            return "add the manifest" if self.value else "remove the manifest"
         if self.field[-1] == "-" and self.value is None:
             return f"remove `{text(self.old, 'name') or self.old}` from `{self.field[-2]}`"
         if self.field[-1] == "-" or isinstance(self.field[-1], int):
