@@ -8,13 +8,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import takewhile
 from posixpath import basename
 from typing import Any
 
 from prunelint.files import FileTooLarge, Snapshot
 from prunelint.flux.reuse import Answers, Basis
 from prunelint.kustomize.file import NAMES
-from prunelint.kustomize.resource import Keys
+from prunelint.kustomize.resource import Keys, Resource
 from prunelint.manifests.documents import MANIFEST_ENDINGS
 from prunelint.manifests.fields import dig, text
 from prunelint.manifests.reader import parse
@@ -32,10 +33,13 @@ _FIELDS: Mapping[Keys, tuple[tuple[str, str], ...]] = {
 _VERSION_KEY = re.compile(r"(?i)\w*(image|tag|version|digest)")
 _VERSION = re.compile(r"\w[\w./:@+-]*")
 
+Bumped = frozenset[tuple[Keys, Keys]]
+"""For each new version, the one of those fields that it is in, and its own keys."""
 
-def bumped_fields(base: Snapshot, head: Snapshot) -> frozenset[Keys] | None:
+
+def bumped_fields(base: Snapshot, head: Snapshot) -> Bumped | None:
     """The fields in which a change has other versions, or None if it is more than a bump."""
-    fields: set[Keys] = set()
+    fields: set[tuple[Keys, Keys]] = set()
     for path in head.differences(base):
         old, new = base.blob(path), head.blob(path)
         if not (old and new and path.endswith(MANIFEST_ENDINGS)) or basename(path) in NAMES:
@@ -47,7 +51,7 @@ def bumped_fields(base: Snapshot, head: Snapshot) -> frozenset[Keys] | None:
     return frozenset(fields)
 
 
-def passes_by(changes: Changes, bumped: frozenset[Keys] | None, basis: Basis) -> bool:
+def passes_by(changes: Changes, bumped: Bumped | None, basis: Basis) -> bool:
     """Whether no build reads a change, other than to carry a bump into objects that steer nothing.
 
     The basis may be of an earlier revision, if all changes since have passed by.
@@ -56,31 +60,41 @@ def passes_by(changes: Changes, bumped: frozenset[Keys] | None, basis: Basis) ->
     return not changes.touch(inputs.shared) and all(
         bumped is not None
         and not reads.examines(changes.files)
-        and _only_carries(basis.state.owners[key], bumped, inputs.answers)
+        and _only_carries(basis.state.owners[key], bumped, changes.files, inputs.answers)
         for key, reads in inputs.own.items()
         if changes.touch(reads)
     )
 
 
-def _only_carries(owner: Owner, fields: frozenset[Keys], answers: Answers) -> bool:
-    """Whether these fields are harmless in every object that has them. A patch may reach any."""
+def _only_carries(owner: Owner, bumped: Bumped, files: frozenset[str], answers: Answers) -> bool:
+    """Whether each new value is harmless in every object that may get it. A patch may reach any."""
     inventory = owner.inventory
     if owner.failure or inventory.unbuilt:
         return False
     installers = {each.key for each in inventory.installers}
-    return all(
-        key.kind in _FIELDS[field] and key not in answers and key not in installers
+    return not any(
+        _may_get(item.resource, keys, files)
+        for field, keys in bumped
         for key, item in inventory.objects.items()
-        for field in fields
-        if item.resource and dig(item.resource.data, *field) is not None
+        if key.kind not in _FIELDS[field] or key in answers or key in installers
+        if item.resource
     )
+
+
+def _may_get(resource: Resource, keys: Keys, files: frozenset[str]) -> bool:
+    """Whether an object may have its value at these keys from one of the files."""
+    # A patch can move the items of a list.
+    certain = tuple(takewhile(lambda key: isinstance(key, str), keys))
+    if dig(resource.data, *certain) is None:
+        return False
+    return certain != keys or resource.place_of(*keys).path in files
 
 
 class _NotABump(Exception):
     pass
 
 
-def _in_file(snapshot: Snapshot, old: str, new: str) -> list[Keys]:
+def _in_file(snapshot: Snapshot, old: str, new: str) -> list[tuple[Keys, Keys]]:
     lines = [snapshot.read(blob).split(b"\n") for blob in (old, new)]
     edited = [(one, other) for one, other in _paired(*lines) if one != other]
     # Some comments are read, such as the one that names Flux's version.
@@ -90,7 +104,7 @@ def _in_file(snapshot: Snapshot, old: str, new: str) -> list[Keys]:
     if before.error or after.error:
         raise _NotABump
     found = [
-        _field_of(text(one, "kind"), keys)
+        (_field_of(text(one, "kind"), keys), keys)
         for one, other in _paired(before.documents, after.documents)
         for keys in _new_versions(one, other, ())
     ]

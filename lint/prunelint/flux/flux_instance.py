@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import partial
 from typing import Any
 
 from prunelint.files import Snapshot
 from prunelint.kustomize.failures import Failure
 from prunelint.kustomize.file import read_patches
 from prunelint.kustomize.patch_all import patched
-from prunelint.kustomize.resource import Keys, Resource
+from prunelint.kustomize.resource import Keys, Resource, Trace
 from prunelint.manifests.fields import dig, mapping, sequence, text
 from prunelint.manifests.identity import has_variable
 from prunelint.manifests.place import Place
@@ -126,7 +125,7 @@ def _below(data: Any, keys: Keys) -> Any:
 
 def _manifest(spec: Any, namespace: str, layers: list[tuple[Any, Place]]) -> Resource:
     data = _object(f"{OPERATOR_GROUP}/v1", "FluxInstance", "flux", namespace, mapping(spec))
-    return Resource.of(data, layers[-1][1], edits=(partial(_traced, layers),))
+    return Resource.of(data, layers[-1][1], edits=(Trace(_traced, layers),))
 
 
 def _traced(layers: list[tuple[Any, Place]], keys: Keys) -> Place:

@@ -7,14 +7,13 @@ import hashlib
 import json
 import posixpath
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 from prunelint.kustomize import loader
 from prunelint.kustomize.accumulator import Accumulator
 from prunelint.kustomize.entry import Entry
 from prunelint.kustomize.failures import Gap, Stop, fails
-from prunelint.kustomize.resource import Edit, Keys, Past, Resource
+from prunelint.kustomize.resource import Edit, Keys, Past, Resource, Trace
 from prunelint.kustomize.transformers import trace_pairs
 from prunelint.manifests.fields import dig, mapping, text
 from prunelint.manifests.place import Place
@@ -42,7 +41,7 @@ def generate(
         for option in options:
             if pairs := option.pairs(field):
                 metadata.setdefault(field, {}).update(pairs)
-                edits.append(partial(trace_pairs, ("metadata", field), option.at(field)))
+                edits.append(Trace(trace_pairs, ("metadata", field), option.at(field)))
     if kind == "Secret":
         data.update(type=entry.text("type") or "Opaque", data={})
     places: dict[str, Place] = {}
@@ -60,7 +59,7 @@ def generate(
             accumulator.gaps[_encrypted(entry)] = None
     if any(option.flag("immutable") for option in options):
         data["immutable"] = True
-    edits.append(partial(_trace_contents, places))
+    edits.append(Trace(_trace_contents, places))
     return Resource.of(data, entry.place, Past(needs_hash=needs_hash), tuple(edits))
 
 
@@ -171,7 +170,7 @@ def _combined(old: Resource, new: Resource, behavior: str) -> Resource:
         data.pop("data", None)
         data.update({field: pairs for field in ("data", "binaryData") if (pairs := merged(field))})
     past = old.past._replace(needs_hash=old.past.needs_hash and new.past.needs_hash, flaw=None)
-    return old.edited(data, partial(_trace_combined, new), past)
+    return old.edited(data, Trace(_trace_combined, new), past)
 
 
 def _trace_combined(new: Resource, keys: Keys) -> Place | Keys:

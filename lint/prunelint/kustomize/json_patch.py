@@ -6,14 +6,13 @@ It departs from the standard: `replace` adds a key that is missing, and an index
 from __future__ import annotations
 
 import re
-from functools import partial
 from typing import Any, NamedTuple
 
 from prunelint import limits
 from prunelint.kustomize.accumulator import Accumulator
 from prunelint.kustomize.failures import fails
 from prunelint.kustomize.loader import examine
-from prunelint.kustomize.resource import Keys, Past, Resource, put
+from prunelint.kustomize.resource import Keys, Past, Resource, Trace, put
 from prunelint.manifests.fields import dig, mapping, text
 from prunelint.manifests.place import Place
 from prunelint.manifests.size import measure
@@ -49,7 +48,7 @@ def apply(
         except _Refused as refused:
             cause = f"the patch does not apply to {resource.label}: {refused}"
             raise fails("patch-failed", cause, place.at(index)) from None
-    return resource.edited(mapping(data), partial(_trace, changes, place), past)
+    return resource.edited(mapping(data), Trace(_trace, changes, place), past)
 
 
 def _run(

@@ -16,8 +16,14 @@ from prunelint.quoting import shown
 Keys = tuple[FieldKey, ...]
 Edit = Callable[[Keys], Place | Keys]
 """Traces a field back through one edit: to the place that wrote it, or else to its earlier keys."""
-
 CLUSTER = "_non_namespaceable_"  # kustomize's word, which selectors can see
+
+
+class Trace(partial[Place | Keys]):
+    """An Edit that compares by value, so that an object which is built again equals what it was."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Trace) and (self.func, self.args) == (other.func, other.args)
 
 
 class Name(NamedTuple):
@@ -132,7 +138,7 @@ class Resource(NamedTuple):
         """
         edits = self.edits
         if place:
-            edits += (partial(_was_set, keys, place),)
+            edits += (Trace(_was_set, keys, place),)
         return Resource.of(put(self.data, keys, value), self.origin, past or self.past, edits)
 
     def past_with_name(self) -> Past:

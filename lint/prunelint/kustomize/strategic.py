@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import Any
 
 from prunelint.kustomize.failures import fails
-from prunelint.kustomize.resource import Keys, Past, Resource
+from prunelint.kustomize.resource import Keys, Past, Resource, Trace
 from prunelint.kustomize.schema import Merged, merged_lists
 from prunelint.manifests.fields import dig, text
 from prunelint.manifests.place import Place
@@ -32,7 +31,7 @@ def apply(resource: Resource, patch: dict[str, Any], place: Place, past: Past) -
         raise fails("patch-failed", cause, place.at(*keys)) from None
     if data is None:
         return None
-    return resource.edited(data, partial(_trace, resource.data, data, patch, schema, place), past)
+    return resource.edited(data, Trace(_trace, resource.data, data, patch, schema, place), past)
 
 
 def _merge(old: Any, patch: Any, schema: Any) -> Any:

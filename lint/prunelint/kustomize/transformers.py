@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from functools import cache, partial
+from functools import cache
 
 from prunelint.kustomize.accumulator import Accumulator, Facet, ensure_distinct, names
 from prunelint.kustomize.entry import Entry
 from prunelint.kustomize.failures import fails
 from prunelint.kustomize.fieldspecs import FieldSpec
-from prunelint.kustomize.resource import CLUSTER, Keys, Resource, put
+from prunelint.kustomize.resource import CLUSTER, Keys, Resource, Trace, put
 from prunelint.manifests.fields import dig, mapping, sequence, text
 from prunelint.manifests.place import Place
 from prunelint.manifests.scalars import spell
@@ -109,7 +109,7 @@ def add_pairs(accumulator: Accumulator, entry: Entry, specs: list[FieldSpec]) ->
         for spec in specs_of(resource.kind):
             for keys, old in spec.find(resource):
                 data = put(resource.data, keys, {**mapping(old), **pairs})
-                resource = resource.edited(data, partial(trace_pairs, keys, entry))
+                resource = resource.edited(data, Trace(trace_pairs, keys, entry))
         return resource
 
     if pairs:

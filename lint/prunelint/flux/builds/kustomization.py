@@ -47,7 +47,7 @@ def _build_local(
             UnbuiltSource("unknown-variable", "", message, ("",)), message, spec, tree
         )
     known = variables and (tuple(variables.values.items()), variables.complete, variables.secret)
-    key = (_build_local, spec.path, spec.target, _spec_inputs(Identical(spec)), known)
+    key = (_build_local, spec.path, spec.target, _spec_inputs(_Identical(spec)), known)
 
     def build_with(used: BuildSettings) -> OwnerBuild:
         inputs = used.options, used.default_namespace
@@ -95,7 +95,7 @@ def _not_built(source: UnbuiltSource, message: str, spec: OwnerSpec, tree: Tree)
     )
 
 
-class Identical:
+class _Identical:
     """A cache key that compares a spec by identity, since its data cannot be hashed."""
 
     def __init__(self, spec: OwnerSpec) -> None:
@@ -105,11 +105,11 @@ class Identical:
         return id(self.spec)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Identical) and other.spec is self.spec
+        return isinstance(other, _Identical) and other.spec is self.spec
 
 
 @lru_cache(maxsize=1024)
-def _spec_inputs(of: Identical) -> Hashable:
+def _spec_inputs(of: _Identical) -> Hashable:
     """The fields that a build reads, with their places, which end up in its result."""
     spec = of.spec
     if spec.declared is None or spec.declared.resource is None:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
 from prunelint.flux.builds.admission import Refusal, refusals
 from prunelint.flux.builds.inputs import BuildInputs, OwnerBuild
-from prunelint.flux.builds.kustomization import Identical
 from prunelint.manifests.fields import sequence, text
 from prunelint.model.inventory import declare, inventory_of
 from prunelint.model.kinds import OwnerSpec, spec_of
@@ -27,11 +27,20 @@ def build(spec: OwnerSpec, inputs: BuildInputs) -> OwnerBuild:
         answers.append(look_up(EXTERNAL_ARTIFACT, "", ""))
     read = repr([None if each is None else list(map(_content, each)) for each in answers])
     built, refused = inputs.snapshot.remember(
-        (build, Identical(spec), read, inputs.root.folder), lambda: _build(spec, inputs, providers)
+        (build, _Spec(spec), read, inputs.root.folder), lambda: _build(spec, inputs, providers)
     )
     flux = inputs.settings.flux
     failure = next((each.failure for each in refused if flux.has(each.releases)), None)
     return built._replace(failure=failure) if failure else built
+
+
+class _Spec(NamedTuple):
+    """A cache key for a spec, whose data cannot be hashed."""
+
+    spec: OwnerSpec
+
+    def __hash__(self) -> int:
+        return hash((self.spec.key, self.spec.declared and self.spec.declared.place))
 
 
 def _content(item: Declared) -> object:

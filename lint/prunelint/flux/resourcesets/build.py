@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import partial
 from typing import Any, NamedTuple
 
 from prunelint.flux.resourcesets import functions, syntax
@@ -19,7 +18,7 @@ from prunelint.flux.resourcesets.inputs import (
 from prunelint.flux.resourcesets.printing import to_yaml
 from prunelint.flux.resourcesets.values import Budget, Invalid, OverLimit, Unknown
 from prunelint.kustomize.failures import Failure, Gap
-from prunelint.kustomize.resource import Keys, Resource
+from prunelint.kustomize.resource import Keys, Resource, Trace
 from prunelint.manifests.fields import dig, mapping, sequence, text
 from prunelint.manifests.pieces import split
 from prunelint.manifests.place import Place
@@ -148,7 +147,7 @@ class _Build:
         self._budget.spend(20)
         if doubt := doubt_about(data):
             return self._note(Unknown(doubt))
-        edits = (partial(_traced, self._set, keys),)
+        edits = (Trace(_traced, self._set, keys),)
         resource = self._with_metadata(Resource.of(data, self._set.place_of(*keys), edits=edits))
         if doubt := doubt_about(resource.data):
             return self._note(Unknown(doubt))
@@ -172,7 +171,7 @@ class _Build:
                 self._budget.spend(len(entries))
                 metadata[section] = mapping(metadata, section) | entries
         data = resource.data | {"metadata": metadata}
-        return resource.edited(data, partial(_traced_to_common_metadata, self._set))
+        return resource.edited(data, Trace(_traced_to_common_metadata, self._set))
 
 
 def _traced(resource_set: Resource, template: Keys, keys: Keys) -> Place:
