@@ -5,6 +5,7 @@ import pytest
 from afresh import same_walks
 from fleet import PRUNE_OFF
 from generated_shops import SOURCES, kustomization, manifest
+from prunelint.cli.tree import tree
 
 FILE, LISTING = "apps/web/shop.yaml", "apps/web/kustomization.yaml"
 TAG = "/spec/values/image/tag"
@@ -49,7 +50,10 @@ BUMPS = {
     "a chart's version": ({FILE: [release(version="v1.0.0")]}, True),
     "a Deployment's image": ({FILE: [workload()]}, True),
     "a chart's artifact": ({FILE: [artifact()]}, True),
-    "beside a patch that only writes": (operation(op="add", path="/spec/a", value="b"), True),
+    "beside a patch that only writes": (
+        operation(op="add", path="/spec/values/a", value="b"),
+        True,
+    ),
     "beside a generator of another file": (
         listed(configMapGenerator=[{"name": "a", "namespace": "web", "files": ["service.yaml"]}]),
         True,
@@ -91,6 +95,7 @@ BUMP = {FILE: {"$replace": {"v1.0.0": "v2.0.0"}}}
 @pytest.mark.parametrize(("files", "is_passed_by"), BUMPS.values(), ids=BUMPS)
 def test_a_bump_is_built_if_anything_may_follow_from_it(make_fleet, files, is_passed_by):
     fleet = make_fleet({**PRUNE_OFF, **files})
+    assert "fails" not in fleet.call(command=tree).stdout
     fleet.commit(QUIET_EDIT)
     fleet.commit(BUMP)
     assert (same_walks(fleet, "base")[1] is None) is is_passed_by
