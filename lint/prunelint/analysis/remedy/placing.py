@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from prunelint.analysis.remedy.candidates import Candidate, candidates
-from prunelint.analysis.remedy.trials import Draft, Trials
+from prunelint.analysis.remedy.trials import Draft, OverBudget, Trials
 from prunelint.edits.records import Edit, Refused
 from prunelint.edits.values import ABSENT, get, index_of, same
 from prunelint.findings.advice.cures import Role
@@ -81,7 +81,13 @@ class Placing:
         self._sharers: dict[object, set[Where]] = {}
         self._wanted = {want.where for want in wants}
         self._clusters = {want.cluster for want in wants}
-        pending = [each for want in wants for each in self._open(want)]
+        pending, edits = [], set()
+        for each in (each for want in wants for each in self._open(want)):
+            pending.append(each)
+            edits.add(repr(each.left[0].edit))
+            # To find each of thousands of edits first would take quadratic time.
+            if len(edits) > trials.most_edits:
+                raise OverBudget
         while pending:
             groups: dict[str, list[_Open]] = {}
             for each in pending:

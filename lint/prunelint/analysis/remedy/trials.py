@@ -55,7 +55,7 @@ class Trials:
             if are_whole or plan.outcomes or plan.cases
         }
         self._plans_left = plans_per_cluster * (len(self._pairs) + 3)
-        self._edits_left = most_edits
+        self.most_edits = self._edits_left = most_edits
         self._edited: dict[tuple[bytes, str], bytes] = {}
         self._judged: dict[int, list[Judgement]] = {}
 
