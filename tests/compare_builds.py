@@ -27,11 +27,11 @@ from prunelint.flux.postbuild.expand import PLACEHOLDER
 from prunelint.flux.postbuild.variables import gather
 from prunelint.flux.sources.resolve import Sources, UnbuiltSource
 from prunelint.git.repository import Repository
-from prunelint.kustomize.file import NAMES
 from prunelint.manifests.fields import text
 from prunelint.manifests.identity import ObjectId
 from prunelint.manifests.reader import parse
 from prunelint.model.kinds import spec_of
+from prunelint.names import KUSTOMIZATION_FILES
 from prunelint.report.plain import printable
 
 SAME, BOTH_FAIL, DIFFERENT = "same objects", "fail in both", "different"
@@ -69,9 +69,9 @@ class RealBuilds:
 
 def _without_remote_bases(path, content):
     """A file that would make flux fetch something fails the build instead."""
-    if posixpath.basename(path) in NAMES or b"builtin" in content:
+    if posixpath.basename(path) in KUSTOMIZATION_FILES or b"builtin" in content:
         documents = [each for each in parse(content).documents if isinstance(each, dict)]
-        if posixpath.basename(path) not in NAMES:
+        if posixpath.basename(path) not in KUSTOMIZATION_FILES:
             documents = [each for each in documents if each.get("apiVersion") == "builtin"]
         if _names_a_url(documents):
             return f"resources: [{_NOT_FETCHED}]".encode()

@@ -11,8 +11,9 @@ from prunelint.analysis.doubts import Doubts
 from prunelint.analysis.history.ledger import Ledger
 from prunelint.analysis.history.replay import Progress, walk
 from prunelint.analysis.history.steps import steps_of
-from prunelint.analysis.project import Project, Selection, site_of
+from prunelint.analysis.project import Project, Selection
 from prunelint.analysis.releases.planning import End
+from prunelint.analysis.sites import site_of
 from prunelint.analysis.tenancy.repositories import Repositories
 from prunelint.config.load import load_settings
 from prunelint.findings.describing import cluster_record

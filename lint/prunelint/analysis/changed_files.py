@@ -9,10 +9,10 @@ from prunelint.files import Snapshot, clean, join
 from prunelint.flux.builds.gaps import without_version
 from prunelint.flux.roots.references import FileReferences
 from prunelint.flux.roots.scan import FOUND_BY_ENDING, index_flux_files
-from prunelint.kustomize.file import NAMES
 from prunelint.manifests.documents import MANIFEST_ENDINGS, documents_of
 from prunelint.manifests.fields import mapping, sequence, text
 from prunelint.manifests.scalars import spell
+from prunelint.names import KUSTOMIZATION_FILES
 
 
 def drops_an_object(base: Snapshot, head: Snapshot) -> bool:
@@ -26,14 +26,16 @@ def files_that_lose_objects(base: Snapshot, head: Snapshot) -> list[str]:
     A file that is only used as a patch holds no object.
     """
     changed = sorted(
-        path for path in base.differences(head) if path.endswith((*MANIFEST_ENDINGS, *NAMES))
+        path
+        for path in base.differences(head)
+        if path.endswith((*MANIFEST_ENDINGS, *KUSTOMIZATION_FILES))
     )
     kept = _objects_in(head, changed)
     losing = [path for path in changed if _objects_in(base, [path]) - kept]
     if losing:
         references = FileReferences(base, index_flux_files(base), ())
         losing = [path for path in losing if not references.is_only_a_patch(path)]
-    listings = [path for path in changed if basename(path) in NAMES]
+    listings = [path for path in changed if basename(path) in KUSTOMIZATION_FILES]
     dropped = {path: _entries(base, path) - _entries(head, path) for path in listings}
     if any(dropped.values()):
         added = (each for p in listings for each in _entries(head, p) - _entries(base, p))
@@ -52,7 +54,7 @@ def files_that_lose_objects(base: Snapshot, head: Snapshot) -> list[str]:
 
 def may_drop_objects(base: Snapshot, head: Snapshot) -> bool:
     """Whether the change drops an object, or edits more than images in a kustomization file."""
-    listings = (path for path in base.differences(head) if basename(path) in NAMES)
+    listings = (path for path in base.differences(head) if basename(path) in KUSTOMIZATION_FILES)
     is_edited = any(_but_images(base, path) != _but_images(head, path) for path in listings)
     return is_edited or drops_an_object(base, head)
 
@@ -87,7 +89,7 @@ def _objects_through(snapshot: Snapshot, entries: Iterable[str]) -> set[tuple[st
     while pending:
         if snapshot.is_directory(path := pending.pop()):
             inside = {clean(f"{path}/{name}") for name in snapshot.entries(path)}
-            listing = next((each for each in inside if basename(each) in NAMES), None)
+            listing = next((each for each in inside if basename(each) in KUSTOMIZATION_FILES), None)
             new = (_entries(snapshot, listing) if listing else inside) - seen
             seen |= new
             pending += new
@@ -101,6 +103,6 @@ def _objects_in(snapshot: Snapshot, paths: Iterable[str]) -> set[tuple[str, str,
         for path in paths
         if (blob := snapshot.blob(path))
         for document, _ in documents_of(snapshot, path, blob)
-        if basename(path) not in NAMES
+        if basename(path) not in KUSTOMIZATION_FILES
         if text(document, "apiVersion") and (name := text(document, "metadata", "name"))
     }

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Collection, Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from prunelint.analysis.tenancy.repositories import Repositories
 from prunelint.analysis.tenancy.repositories import Selection as Selection
@@ -21,10 +20,6 @@ from prunelint.flux.walk.cluster import Cluster
 from prunelint.git.repository import Repository
 from prunelint.model.root import Root
 from prunelint.words import listing
-
-if TYPE_CHECKING:
-    from prunelint.findings.leftovers import Site
-    from prunelint.model.state import State
 
 NO_ROOT = "No Flux root found"
 
@@ -192,11 +187,3 @@ class Project:
                 self._facts[blobs] = Settings()  # nobody can mend a file in history
                 self._unreadable.append(error.cause)
         return self._facts[blobs]
-
-
-def site_of(project: Project, name: str, state: State | None) -> Site:
-    """A cluster's name, kubeconfig context and Helm releases, for advice on its leftovers."""
-    from prunelint.findings.advice.cleanup import InUse
-    from prunelint.findings.leftovers import Site
-
-    return Site(name, project.context(name), *(InUse.of(state) if state else InUse()))

@@ -10,10 +10,10 @@ from typing import TypeVar
 from prunelint.analysis.changed_files import files_that_lose_objects
 from prunelint.files import FileTooLarge, Snapshot, is_hidden
 from prunelint.flux.roots.scan import FOUND_BY_ENDING
-from prunelint.kustomize.file import NAMES
 from prunelint.manifests.encoding import as_utf8
 from prunelint.manifests.place import Place
 from prunelint.model.state import State
+from prunelint.names import KUSTOMIZATION_FILES
 from prunelint.plan.records import Case, Cause, Plan, Reason
 from prunelint.words import listing
 
@@ -104,7 +104,10 @@ def _files_used(state: State) -> Iterator[frozenset[str]]:
 def _has_objects(snapshot: Snapshot, path: str) -> bool:
     blob = snapshot.blob(path)
     try:
-        return bool(blob and (basename(path) in NAMES or snapshot.derive(blob, _names_an_object)))
+        return bool(
+            blob
+            and (basename(path) in KUSTOMIZATION_FILES or snapshot.derive(blob, _names_an_object))
+        )
     except FileTooLarge:
         return not path.endswith(".json")
 

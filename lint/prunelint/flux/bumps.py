@@ -14,13 +14,13 @@ from typing import Any
 
 from prunelint.files import FileTooLarge, Snapshot
 from prunelint.flux.reuse import Answers, Basis
-from prunelint.kustomize.file import NAMES
 from prunelint.kustomize.resource import Keys, Resource
 from prunelint.manifests.documents import MANIFEST_ENDINGS
 from prunelint.manifests.fields import dig, text
 from prunelint.manifests.reader import parse
 from prunelint.model.objects import HELM_RELEASE, SOURCE_GROUP
 from prunelint.model.state import Owner
+from prunelint.names import KUSTOMIZATION_FILES
 from prunelint.reads import Changes
 
 # The fields whose versions no plan compares unless it renders charts, each with its kinds.
@@ -42,7 +42,10 @@ def bumped_fields(base: Snapshot, head: Snapshot) -> Bumped | None:
     fields: set[tuple[Keys, Keys]] = set()
     for path in head.differences(base):
         old, new = base.blob(path), head.blob(path)
-        if not (old and new and path.endswith(MANIFEST_ENDINGS)) or basename(path) in NAMES:
+        if (
+            not (old and new and path.endswith(MANIFEST_ENDINGS))
+            or basename(path) in KUSTOMIZATION_FILES
+        ):
             return None
         try:
             fields.update(_in_file(head, old, new))

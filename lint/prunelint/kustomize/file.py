@@ -13,9 +13,9 @@ from prunelint.kustomize.loader import Ref, first_document
 from prunelint.kustomize.patches import Patch, patch_of, strategic_patch_of
 from prunelint.manifests.fields import text
 from prunelint.manifests.place import Place
-from prunelint.names import KUSTOMIZATION_FILES as NAMES
+from prunelint.names import KUSTOMIZATION_FILES
 
-__all__ = ["NAMES", "KustomizationFile", "Patch", "Ref", "load", "read_patches", "refs"]
+__all__ = ["KustomizationFile", "Patch", "Ref", "load", "read_patches", "refs"]
 
 _GROUP = "kustomize.config.k8s.io"
 _API_VERSIONS = {"Kustomization": f"{_GROUP}/v1beta1", "Component": f"{_GROUP}/v1alpha1"}
@@ -83,7 +83,7 @@ def read_patches(entries: Any, place: Place) -> tuple[Patch, ...] | Failure:
 
 
 def _load(tree: Tree, directory: str, lenient: bool) -> KustomizationFile | None:
-    paths = [f"{directory}/{name}" if directory else name for name in NAMES]
+    paths = [f"{directory}/{name}" if directory else name for name in KUSTOMIZATION_FILES]
     found = [Place.of(file) for file in map(tree.use, paths) if file]
     if not found:
         return None

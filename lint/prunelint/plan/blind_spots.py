@@ -5,7 +5,6 @@ from __future__ import annotations
 from posixpath import basename
 
 from prunelint.files import is_under
-from prunelint.kustomize.file import NAMES
 from prunelint.model import versions
 from prunelint.model.apis import REMOVED_KUBERNETES_APIS, is_built_in
 from prunelint.model.kinds import changed_fields
@@ -15,6 +14,7 @@ from prunelint.model.objects import (
     Declared,
 )
 from prunelint.model.state import Owner
+from prunelint.names import KUSTOMIZATION_FILES
 from prunelint.plan.records import Cause, Change, Reason
 from prunelint.plan.served import unserved
 
@@ -30,7 +30,10 @@ def unchecksummed(before: Owner, after: Owner, change: Change) -> str:
         return ""
     used = {item.place.path for item in before.objects.values() if item.place}
     changed = (each for each in {*old, *new} if old.get(each) != new.get(each))
-    if any(each in used or is_under(each, path) or basename(each) in NAMES for each in changed):
+    if any(
+        each in used or is_under(each, path) or basename(each) in KUSTOMIZATION_FILES
+        for each in changed
+    ):
         return ""
     return outside[-1]
 

@@ -8,13 +8,13 @@ from fnmatch import fnmatchcase
 from posixpath import basename
 
 from prunelint.files import is_under
-from prunelint.kustomize.file import NAMES
 from prunelint.manifests.documents import MANIFEST_ENDINGS
 from prunelint.manifests.identity import ObjectId
 from prunelint.model.kinds import OwnerKind
 from prunelint.model.objects import Key
 from prunelint.model.state import Owner
 from prunelint.model.unbuilt import Unbuilt
+from prunelint.names import KUSTOMIZATION_FILES
 from prunelint.plan.controllers import controller_of
 from prunelint.plan.records import Case, Cause, Change, Fate, Outcome, Reason, Verdict
 
@@ -176,7 +176,8 @@ def hides_a_removal(owner: Owner, change: Change) -> bool:
         return False  # the change does not touch its files
     files, kept = change.head.files, set(change.head.files.values())
     return any(
-        basename(path) in NAMES or (path.endswith(MANIFEST_ENDINGS) and path not in files)
+        basename(path) in KUSTOMIZATION_FILES
+        or (path.endswith(MANIFEST_ENDINGS) and path not in files)
         for path, blob in change.base.files.items()
         if blob not in kept and is_under(path, owner.spec.path)
     )

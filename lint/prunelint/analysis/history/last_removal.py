@@ -11,10 +11,10 @@ from prunelint.analysis.query import Query
 from prunelint.errors import InputError
 from prunelint.files import FileTooLarge, Snapshot
 from prunelint.git.history import Commit
-from prunelint.kustomize.file import NAMES
 from prunelint.manifests.identity import ObjectId
 from prunelint.model.objects import KUSTOMIZE_GROUP
 from prunelint.model.root import Root
+from prunelint.names import KUSTOMIZATION_FILES
 
 _MOST_COMMITS_UNBUILT = 100
 
@@ -60,7 +60,7 @@ def _may_add_or_remove(commit: Commit, query: Query) -> bool:
     name = query.name.encode(errors="replace")
     for path in commit.changed:
         old, new = commit.before.blob(path), commit.after.blob(path)
-        if old and (not new or basename(path) in NAMES):
+        if old and (not new or basename(path) in KUSTOMIZATION_FILES):
             return True
         try:
             before = commit.before.read(old) if old else b""

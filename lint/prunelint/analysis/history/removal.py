@@ -12,8 +12,9 @@ from prunelint.analysis.answers import answer_for, single_match
 from prunelint.analysis.history.deletions import takers
 from prunelint.analysis.history.ledger import Ledger
 from prunelint.analysis.history.replay import CommitPlans, commit_record
-from prunelint.analysis.project import Project, site_of
+from prunelint.analysis.project import Project
 from prunelint.analysis.query import Query
+from prunelint.analysis.sites import site_of
 from prunelint.findings.judging import object_records
 from prunelint.findings.leftovers import by_commit
 from prunelint.findings.locating import Ends

@@ -9,8 +9,8 @@ from prunelint.analysis.history.deletions import Deletions
 from prunelint.analysis.live.audit import existing
 from prunelint.analysis.live.clusters import LiveClusters
 from prunelint.analysis.live.untracked import UntrackedObjects
-from prunelint.analysis.project import site_of
 from prunelint.analysis.query import Query
+from prunelint.analysis.sites import site_of
 from prunelint.cluster.kustomizations import LiveKustomization, as_declared
 from prunelint.cluster.ownership import Ownership, labelled_owner, other_maker
 from prunelint.cluster.reader import LiveObject, Unreadable

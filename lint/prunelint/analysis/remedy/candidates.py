@@ -19,7 +19,6 @@ from prunelint.edits.records import (
 )
 from prunelint.files import Snapshot, join
 from prunelint.findings.advice.steps import Setting
-from prunelint.kustomize.file import NAMES
 from prunelint.manifests.fields import dig, text
 from prunelint.manifests.identity import has_variable
 from prunelint.manifests.place import Place
@@ -28,6 +27,7 @@ from prunelint.model.kinds import OwnerKind
 from prunelint.model.objects import Declared, Key
 from prunelint.model.state import Owner, State
 from prunelint.model.versions import VersionRange
+from prunelint.names import KUSTOMIZATION_FILES
 
 _HAS_PATCHES = VersionRange((0, 16, 0))
 _PATCHES = ("spec", "patches")
@@ -92,7 +92,7 @@ def _patches(
     in_file = [Candidate(Append(at, entry), True) for at in _own_file(owner, state, files)]
     # A patch for many objects is overruled by one that follows it.
     last = item.at(*setting.field) if setting.field[-1:] != ("-",) else None
-    if last and last.keys[:1] == ("patches",) and basename(last.path) in NAMES:
+    if last and last.keys[:1] == ("patches",) and basename(last.path) in KUSTOMIZATION_FILES:
         in_file.append(Candidate(Append(last._replace(keys=("patches",)), entry), True))
     own, parent = owner.spec.declared, state.owners.get(owner.parent) if owner.parent else None
     has_field = own and (state.flux.has(_HAS_PATCHES) or not own.api_version.endswith("beta1"))
@@ -116,7 +116,7 @@ def _patches(
 def _own_file(owner: Owner, state: State, files: Snapshot) -> Iterator[Place]:
     """The `patches` of the kustomization file at an owner's path, if it has one here."""
     for folder in dict.fromkeys(["", state.root.folder]):
-        for name in NAMES:
+        for name in KUSTOMIZATION_FILES:
             path = join(folder, f"{owner.spec.path or '.'}/{name}")
             if path in owner.used and path and (blob := files.blob(path)):
                 yield Place(path, blob, keys=("patches",))

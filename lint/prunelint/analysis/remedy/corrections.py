@@ -9,12 +9,12 @@ from typing import NamedTuple
 from prunelint.analysis.remedy.trials import BASE, HEAD, Draft, Trials
 from prunelint.edits.records import Edit, RemoveDocument, RemoveItem
 from prunelint.files import Snapshot, is_under, join
-from prunelint.kustomize.file import NAMES
 from prunelint.manifests.documents import MANIFEST_ENDINGS
 from prunelint.manifests.fields import dig, sequence, text
 from prunelint.manifests.place import Place
 from prunelint.manifests.reader import parse
 from prunelint.model.kinds import OwnerKind
+from prunelint.names import KUSTOMIZATION_FILES
 from prunelint.plan.records import Cause, Plan, Reason
 from prunelint.quoting import shown
 
@@ -86,7 +86,7 @@ def _patch(body: Place, trials: Trials, draft: Draft) -> Iterator[Correction]:
     if is_inline:
         yield Correction(words + body.path, RemoveItem(body._replace(keys=body.keys[:1]), entry))
         return
-    for path in filter(None, (join(dirname(body.path), name) for name in NAMES)):
+    for path in filter(None, (join(dirname(body.path), name) for name in KUSTOMIZATION_FILES)):
         listed = list(parse(trials.read(draft, path) or b"").documents)
         for field in _LISTS[-2:]:
             for entry in sequence(listed, 0, field):

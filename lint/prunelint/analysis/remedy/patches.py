@@ -11,11 +11,11 @@ from prunelint.analysis.remedy.stages import Stage
 from prunelint.analysis.remedy.trials import Trials
 from prunelint.edits.patch import added_by, patch, without_old_lines
 from prunelint.edits.records import Refused
-from prunelint.kustomize.file import NAMES
 from prunelint.manifests.documents import MANIFEST_ENDINGS
 from prunelint.manifests.encoding import as_utf8
 from prunelint.manifests.fields import mapping, sequence, text
 from prunelint.manifests.reader import parse
+from prunelint.names import KUSTOMIZATION_FILES
 
 # `git apply` needs a line of context. Fewer than the usual three may leave a secret out.
 _CONTEXTS = (3, 1)
@@ -56,7 +56,9 @@ def _safe_patch(
     """A patch to read if there is one, or else a binary one. None if it would add a secret."""
     parsed = [parse(side) for side in (old, new) if side and path.endswith(MANIFEST_ENDINGS)]
     documents = [each for side in parsed for each in side.documents]
-    is_manifest = any(text(each, "kind") for each in documents) or basename(path) in NAMES
+    is_manifest = (
+        any(text(each, "kind") for each in documents) or basename(path) in KUSTOMIZATION_FILES
+    )
     is_secret = not is_manifest and (is_input or bool(_SECRET_FILE.search(basename(path))))
     is_secret |= any(side.error for side in parsed) and b"Secret" in (old or b"") + (new or b"")
     secrets = {line for each in documents for line in _secret_lines(each) if line}

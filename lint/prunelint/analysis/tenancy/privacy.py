@@ -16,11 +16,11 @@ from typing import Any, TypeVar
 from prunelint.analysis.tenancy.belongings import belongings
 from prunelint.analysis.tenancy.clones import Clones
 from prunelint.config.trailers import TRAILER
-from prunelint.kustomize.file import NAMES
 from prunelint.manifests.identity import ObjectId
 from prunelint.model.elsewhere import Elsewhere
 from prunelint.model.objects import Key
 from prunelint.model.state import State
+from prunelint.names import KUSTOMIZATION_FILES
 from prunelint.quoting import HIDDEN
 from prunelint.records.check import RepositoryRecord
 from prunelint.records.tree import DeclaredRecord, OwnerRecord
@@ -151,7 +151,7 @@ class Privacy:
     def _word(self, word: str, previous: str, stand_in: Callable[[str], str]) -> str:
         kind, _, name = word.partition("/")
         if word in self._files and not (
-            (basename(word) == word and word in NAMES) or word[0] == "."
+            (basename(word) == word and word in KUSTOMIZATION_FILES) or word[0] == "."
         ):
             return HIDDEN
         if name in self._names or (kind.partition(".")[0].lower(), name) in self._unscoped:

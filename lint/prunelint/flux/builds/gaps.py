@@ -10,11 +10,11 @@ from typing import Any
 from prunelint.files import Caveat, FileTooLarge, Tree, clean, files_under, matching_directories
 from prunelint.flux.roots.scan import FOUND_BY_ENDING
 from prunelint.kustomize.failures import Gap
-from prunelint.kustomize.file import NAMES
 from prunelint.manifests.fields import dig, sequence, text
 from prunelint.manifests.reader import parse
 from prunelint.model.kinds import OwnerSpec, spec_of
 from prunelint.model.unbuilt import Unbuilt
+from prunelint.names import KUSTOMIZATION_FILES
 
 _VERSION = r"\?.*|(?<![A-Za-z0-9])(v?\d+([._]\d+)+[\w.+-]*?(?=/|$|\.ya?ml)|v\d+|[0-9a-f]{7,64})\b"
 _PLACEHOLDER = r"\$\{[^}]*\}|<<[^>]*>>"
@@ -98,7 +98,7 @@ def signatures_under(
     for directory in directories:
         for file, blob in files_under(tree, directory):
             try:
-                if file.rpartition("/")[2] in NAMES:
+                if file.rpartition("/")[2] in KUSTOMIZATION_FILES:
                     lines.update(re.findall(_LISTED_PATH, tree.read(blob)))
                 elif is_a_manifest(file):
                     lines.update(tree.derive(blob, _identity_lines))

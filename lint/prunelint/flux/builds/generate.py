@@ -9,7 +9,8 @@ from prunelint.files import Tree, join
 from prunelint.flux.sources.copies import child
 from prunelint.kustomize.entry import Entry
 from prunelint.kustomize.failures import Failure, Gap
-from prunelint.kustomize.file import NAMES, KustomizationFile, Patch, Ref, read_patches
+from prunelint.kustomize.file import KustomizationFile, Patch, Ref, read_patches
+from prunelint.names import KUSTOMIZATION_FILES
 
 MERGED_FIELDS = (
     "targetNamespace",
@@ -45,7 +46,7 @@ def scan(tree: Tree, directory: str) -> tuple[KustomizationFile, list[Gap]]:
         relative = pending.pop()
         path = child(directory, relative)
         is_directory = tree.is_directory(path)
-        if is_directory and not any(tree.blob(child(path, name)) for name in NAMES):
+        if is_directory and not any(tree.blob(child(path, name)) for name in KUSTOMIZATION_FILES):
             pending += [child(relative, name) for name in reversed(tree.entries(path))]
         elif is_directory or (path.endswith((".yaml", ".yml")) and tree.blob(path)):
             found.append(Ref(f"./{relative}", None))

@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from posixpath import basename, dirname
 
 from prunelint.files import Snapshot, is_under, join
-from prunelint.kustomize.file import NAMES
 from prunelint.manifests.documents import documents_of
 from prunelint.manifests.fields import sequence, text
 from prunelint.manifests.place import Place
 from prunelint.model.kinds import changed_fields, spec_of
 from prunelint.model.objects import Declared, Key
 from prunelint.model.state import Omission, Owner, State
+from prunelint.names import KUSTOMIZATION_FILES
 
 
 def with_left_out(
@@ -37,7 +37,7 @@ def with_left_out(
     removed: set[str] = set()
     edits: dict[str, Omission] = {}
     for path in sorted(former.used):
-        if basename(path) in NAMES and snapshot.blob(path) != before.files.get(path):
+        if basename(path) in KUSTOMIZATION_FILES and snapshot.blob(path) != before.files.get(path):
             for entry, place in _unlisted(path, before.files, snapshot):
                 files = _reached(entry, before.files, snapshot)
                 if place:
@@ -63,7 +63,11 @@ def _covering_edits(
 ) -> Iterator[tuple[str, Omission]]:
     """The new kustomization files and edited ignore rules, each with the folder that it governs."""
     for path in sorted(owner.used, reverse=True):
-        if basename(path) in NAMES and path not in before.files and (blob := snapshot.blob(path)):
+        if (
+            basename(path) in KUSTOMIZATION_FILES
+            and path not in before.files
+            and (blob := snapshot.blob(path))
+        ):
             yield dirname(path), Omission("new-file", Place(path, blob, keys=("resources",)))
     for path, blob in snapshot.files.items():
         if path.endswith(".sourceignore") and blob != before.files.get(path):
@@ -113,8 +117,12 @@ def _reached(start: str, earlier: Mapping[str, str], snapshot: Snapshot) -> set[
     while pending:
         if (path := pending.pop()) not in found:
             found.add(path)
-            if basename(path) in NAMES:
+            if basename(path) in KUSTOMIZATION_FILES:
                 pending += _entries(path, earlier.get(path), snapshot)
             else:
-                pending += (each for name in NAMES if (each := join(path, name) or "") in earlier)
+                pending += (
+                    each
+                    for name in KUSTOMIZATION_FILES
+                    if (each := join(path, name) or "") in earlier
+                )
     return found

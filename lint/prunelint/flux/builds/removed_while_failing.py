@@ -7,10 +7,10 @@ from posixpath import basename, dirname
 from typing import Any
 
 from prunelint.files import Snapshot, is_under, join
-from prunelint.kustomize.file import NAMES
 from prunelint.manifests.documents import MANIFEST_ENDINGS, documents_of
 from prunelint.manifests.fields import sequence, text
 from prunelint.model.objects import Declared, Key
+from prunelint.names import KUSTOMIZATION_FILES
 
 
 def withdrawn(
@@ -25,7 +25,7 @@ def withdrawn(
     listed: set[str] = set()
     written: set[tuple[str, str]] = set()
     for path in (path for path, blob in now.items() if earlier.get(path) != blob):
-        if basename(path) in NAMES:
+        if basename(path) in KUSTOMIZATION_FILES:
             entries = _entries(snapshot, path, now[path])
             listed |= entries or set()
             if entries is not None and path in earlier:
@@ -55,7 +55,7 @@ def withdrawn(
 
 
 def _is_manifest(path: str) -> bool:
-    return path.endswith((*MANIFEST_ENDINGS, ".json", *NAMES))
+    return path.endswith((*MANIFEST_ENDINGS, ".json", *KUSTOMIZATION_FILES))
 
 
 def _documents(snapshot: Snapshot, path: str, blob: str) -> Iterator[tuple[Any, object]]:
