@@ -1,9 +1,11 @@
 """The Action's last step, run directly on a shallow clone."""
 
+import os
+
 import pytest
 
 from actions_job import Job
-from fleet import DROP_SERVICE, PRUNE_OFF, fates
+from fleet import DROP_SERVICE, PRUNE_OFF, TOOLS, fates
 from forge_server import TOKEN, GitHub, serving
 
 ORPHANED = {"Service/web/web": "orphaned"}
@@ -115,12 +117,24 @@ def test_inputs_become_options(job):
     assert job.report["clusters"][0]["flux_version"] == "2.7.0"
 
 
+def test_the_input_charts_renders_a_release(make_fleet, tmp_path):
+    release = {"apps/web/shop.yaml": {"$from": "samples/chart-release.yaml"}}
+    origin = make_fleet({"charts/shop": {"$from": "samples/chart"}, **release})
+    origin.git("switch", "--quiet", "--create", "change")
+    origin.commit({"apps/web/shop.yaml": {"spec": {"values": {"settings": False}}}})
+    job = Job.for_pull_request(origin, tmp_path)
+    job.env["PATH"] = os.pathsep.join([str(TOOLS), os.environ["PATH"]])
+    assert job.run(charts="true").returncode == 0
+    assert fates(job.report) == {"ConfigMap/web/shop": "deleted"}
+
+
 def test_a_bad_input_is_an_error_annotation(job):
     for inputs, cause in [
         ({"args": "--format json"}, "--format"),
         ({"args": "'open"}, "`args`"),
         ({"fail_on": "always"}, "--fail-on"),
         ({"comment": "yes"}, "`comment`"),
+        ({"charts": "yes"}, "`charts`"),
         ({"working_directory": "absent"}, "absent"),
         ({"working_directory": ".."}, "not in a Git repository"),
         ({"range": "--staged"}, "Unknown revision"),
