@@ -10,7 +10,7 @@ from fleet import DROP_SERVICE
 OPTIONAL = r"""
     kubernetes | urllib3 | ruamel | pydantic_core | tarfile | ssl | difflib | concurrent
     | prunelint\.(charts|cluster|edits|forge|network)
-    | prunelint\.analysis\.(audit|fix|history|live|remedy|setup|tree|why)
+    | prunelint\.analysis\.(audit|fix|history|live|remedy\.(?!subject)\w+|setup|tree|why)
     | prunelint\.analysis\.releases\.(charts|rendering)
     | prunelint\.analysis\.tenancy\.(belongings|privacy|team)
     | prunelint\.flux\.resourcesets
