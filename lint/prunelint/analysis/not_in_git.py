@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 
 from prunelint.analysis import notices
-from prunelint.analysis.history.replay import past_state
+from prunelint.analysis.history.continuing import past_state
 from prunelint.analysis.project import Project
 from prunelint.analysis.query import Query
 from prunelint.errors import InputError

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from posixpath import basename
 
-from prunelint.analysis.history.replay import forgetting, past_state
+from prunelint.analysis.history.continuing import past_state
+from prunelint.analysis.history.replay import forgetting
 from prunelint.analysis.project import Project
 from prunelint.analysis.query import Query
 from prunelint.errors import InputError
