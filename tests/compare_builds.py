@@ -23,12 +23,11 @@ from prunelint.config.load import load_settings
 from prunelint.errors import InputError
 from prunelint.flux.builds.render import SPEC_FIELDS
 from prunelint.flux.desired_state import desired_state
-from prunelint.flux.postbuild.expand import PLACEHOLDER
 from prunelint.flux.postbuild.variables import gather
 from prunelint.flux.sources.resolve import Sources, UnbuiltSource
 from prunelint.git.repository import Repository
 from prunelint.manifests.fields import text
-from prunelint.manifests.identity import ObjectId
+from prunelint.manifests.identity import PLACEHOLDER, ObjectId
 from prunelint.manifests.reader import parse
 from prunelint.model.kinds import spec_of
 from prunelint.names import KUSTOMIZATION_FILES

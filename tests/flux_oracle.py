@@ -12,7 +12,7 @@ from oracle import comparable
 from programs import program
 from prunelint.files import clean, join
 from prunelint.flux.builds.render import Options, render
-from prunelint.flux.postbuild.substitute import Variables
+from prunelint.flux.postbuild.expand import Variables
 from prunelint.manifests.reader import parse
 from trees import resources_of, tree_of
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from prunelint.findings.advice.phrases import beside, first, in_file, leftover_fix
-from prunelint.findings.advice.steps import Step, allow
+from prunelint.findings.advice.phrases import beside, first, leftover_fix
+from prunelint.findings.advice.steps import Step, allow, in_file
 from prunelint.findings.rule import Finding, rule
 from prunelint.model.objects import RESOURCE_SET
 from prunelint.plan.credentials import is_deleted_by_its_user, races_with_its_user

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import islice
 
-from prunelint.findings.advice.phrases import first, in_file, is_single, keys, subject, them, verbs
-from prunelint.findings.advice.steps import Step, allow, show_contents
+from prunelint.findings.advice.phrases import first, is_single, keys, subject, them, verbs
+from prunelint.findings.advice.steps import Step, allow, in_file, show_contents
 from prunelint.findings.rule import Finding, rule
 from prunelint.model import versions
 from prunelint.model.holders import holder_of, owned_by

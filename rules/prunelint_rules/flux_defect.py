@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from prunelint.findings.advice.phrases import first, in_file, leftover_fix, subject, them
-from prunelint.findings.advice.steps import Step, allow
+from prunelint.findings.advice.phrases import first, leftover_fix, subject, them
+from prunelint.findings.advice.steps import Step, allow, in_file
 from prunelint.findings.rule import Finding, rule
 from prunelint.model.kinds import OwnerKind
 from prunelint.plan.records import Case, Cause, Plan

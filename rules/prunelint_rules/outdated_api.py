@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from prunelint.findings.advice import repairs
-from prunelint.findings.advice.phrases import deletions, first, in_file, leftover_fix, subject, them
-from prunelint.findings.advice.steps import Step, allow
+from prunelint.findings.advice.phrases import deletions, first, leftover_fix, subject, them
+from prunelint.findings.advice.steps import Step, allow, in_file
 from prunelint.findings.advice.switches import newer_kustomization_api
 from prunelint.findings.rule import Finding, rule
 from prunelint.model import versions

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from prunelint.findings.advice.cleanup import InUse, clean_up
-from prunelint.findings.advice.phrases import first, in_file, leftover_fix, subject, them
-from prunelint.findings.advice.steps import Step
+from prunelint.findings.advice.phrases import first, leftover_fix, subject, them
+from prunelint.findings.advice.steps import Step, in_file
 from prunelint.findings.rule import Finding, rule
 from prunelint.model import versions
 from prunelint.model.kinds import OwnerKind

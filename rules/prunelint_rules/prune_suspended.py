@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from prunelint.findings.advice import steps
-from prunelint.findings.advice.phrases import deletions, in_file
-from prunelint.findings.advice.steps import Step
+from prunelint.findings.advice.phrases import deletions
+from prunelint.findings.advice.steps import Step, in_file
 from prunelint.findings.rule import Finding, rule
 from prunelint.plan.kustomize_controller import forgets_on_resume
 from prunelint.plan.records import Case, Cause, Plan

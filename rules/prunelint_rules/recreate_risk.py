@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from prunelint.findings.advice.phrases import first, in_file, is_single, subject, them
-from prunelint.findings.advice.steps import Step, allow
+from prunelint.findings.advice.phrases import first, is_single, subject, them
+from prunelint.findings.advice.steps import Step, allow, in_file
 from prunelint.findings.rule import Finding, rule
 from prunelint.model import versions
 from prunelint.model.kinds import HelmRelease

@@ -13,7 +13,8 @@ from prunelint import limits
 from prunelint.files import SUBMODULE, SYMLINK, Memory
 from prunelint.kustomize import accumulate, accumulator
 from prunelint.kustomize.build import build
-from prunelint.kustomize.file import KustomizationFile, Ref, load, read_patches
+from prunelint.kustomize.file import KustomizationFile, load, read_patches
+from prunelint.kustomize.loader import Ref
 from prunelint.manifests.place import Place
 from prunelint.manifests.reader import parse
 from trees import resources_of, tree_of

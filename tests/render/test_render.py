@@ -5,8 +5,9 @@ import pytest
 from flux_oracle import kustomization, manifest, render_in, tree_with
 from prunelint.files import SUBMODULE, SYMLINK
 from prunelint.flux.builds.render import Options, render
-from prunelint.flux.postbuild.substitute import Variables
-from prunelint.flux.sources.artifact import Copy, assembled, sparse
+from prunelint.flux.postbuild.expand import Variables
+from prunelint.flux.sources.artifact import assembled, sparse
+from prunelint.flux.sources.copies import Copy
 
 A = manifest("a")
 MARKER = "kustomize.toolkit.fluxcd.io/prune"

@@ -7,7 +7,8 @@ import pytest
 from programs import program
 from prunelint.errors import InputError
 from prunelint.files import SUBMODULE, Memory, join
-from prunelint.flux.sources.artifact import Copy, assembled, ignoring, including, sparse, subfolder
+from prunelint.flux.sources.artifact import assembled, ignoring, including, sparse, subfolder
+from prunelint.flux.sources.copies import Copy
 from trees import tree_of
 
 REPO = [

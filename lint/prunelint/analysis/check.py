@@ -11,8 +11,7 @@ from prunelint.analysis.allowed import allowances_of
 from prunelint.analysis.planning import plan_clusters, plans_of_a_part
 from prunelint.analysis.releases.remarks import about_releases, unrendered_records
 from prunelint.analysis.remedy.subject import Subject, may_have_a_remedy
-from prunelint.analysis.scope import Request as Request
-from prunelint.analysis.scope import Scope, scope_of
+from prunelint.analysis.scope import Request, Scope, scope_of
 from prunelint.config import trailers
 from prunelint.config.load import FILE_NAMES
 from prunelint.findings.advice import how_to_allow

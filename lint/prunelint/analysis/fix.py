@@ -13,14 +13,14 @@ from prunelint.analysis.remedy.trials import BASE, HEAD, OverBudget, Trials
 from prunelint.analysis.remedy.wording import side_effects, stage_in_words, unsolved_in_words
 from prunelint.config import trailers
 from prunelint.errors import InputError
-from prunelint.findings.advice.goals import DESTROYED, deletes_unseen
+from prunelint.findings.advice.goals import deletes_unseen
 from prunelint.findings.advice.steps import Goal
 from prunelint.findings.judging import object_records
 from prunelint.findings.locating import Ends
 from prunelint.git.writing import NewBranch, create_branches
 from prunelint.model.disposable import release_contents
 from prunelint.plan.leftovers import left_behind
-from prunelint.plan.records import Fate, Plan
+from prunelint.plan.records import DESTROYED, Fate, Plan
 from prunelint.records.check import Report
 from prunelint.records.fix import BranchRecord, FixReport
 from prunelint.words import listing

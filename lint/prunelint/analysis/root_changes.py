@@ -15,10 +15,10 @@ from prunelint.model.kinds import OwnerKind, spec_of
 from prunelint.model.objects import FLUX_INSTANCE
 from prunelint.model.root import Root
 from prunelint.model.state import State
-from prunelint.plan.records import Case, Cause, Fate, Plan, Reason
+from prunelint.plan.records import DESTROYED, Case, Cause, Fate, Plan, Reason
 from prunelint.urls import repository_of, without_credentials
 
-_DESTROYED = (Fate.DELETED, Fate.RECREATED, Fate.UNKNOWN)
+_MAY_BE_DESTROYED = (*DESTROYED, Fate.UNKNOWN)
 
 
 def removes_without_a_root(
@@ -43,7 +43,7 @@ def as_retired(plan: Plan) -> Plan:
     """
     if plan.base.root.kind == "named":
         return plan
-    outcomes = {key: each for key, each in plan.outcomes.items() if each.fate in _DESTROYED}
+    outcomes = {key: each for key, each in plan.outcomes.items() if each.fate in _MAY_BE_DESTROYED}
     cases = tuple(
         case
         for case in plan.cases

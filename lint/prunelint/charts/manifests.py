@@ -14,7 +14,8 @@ from prunelint.flux.helm.unknown import Unavailable
 from prunelint.kustomize.build import build
 from prunelint.kustomize.entry import Entry
 from prunelint.kustomize.failures import Failure
-from prunelint.kustomize.file import KustomizationFile, Ref
+from prunelint.kustomize.file import KustomizationFile
+from prunelint.kustomize.loader import Ref
 from prunelint.manifests.fields import mapping, sequence, text
 from prunelint.manifests.place import Place
 from prunelint.manifests.reader import parse

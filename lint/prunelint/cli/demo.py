@@ -23,7 +23,8 @@ _DATES = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "2026-01-01T00
 @format_option(*FORMATS)
 def demo(format_name: str) -> None:
     """Check a sample change in a temporary repository."""
-    from prunelint.analysis.check import Request, check
+    from prunelint.analysis.check import check
+    from prunelint.analysis.scope import Request
     from prunelint.git.command import Git
     from prunelint.git.repository import Repository
 

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import yaml
 from yaml._yaml import CParser
 
+from prunelint.manifests.pieces import YAML_LINE_BREAK
 from prunelint.manifests.place import FieldKey
 
-_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
 _GAP = r"(?:\s|#[^\r\n]*)*"
 _PROPERTIES = re.compile(rf"(?:(?:&[\w-]+|![^\s,]*){_GAP})*")
 _TO_INDICATOR = re.compile(_GAP)
@@ -81,7 +81,7 @@ class Outline:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self._lines = [0, *(found.end() for found in _BREAK.finditer(text)), len(text)]
+        self._lines = [0, *(found.end() for found in YAML_LINE_BREAK.finditer(text)), len(text)]
         self._anchored: dict[str | None, str] = {}
         self._next: Any = CParser(text.encode()).get_event
         self._next()

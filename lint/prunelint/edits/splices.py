@@ -55,7 +55,7 @@ def replace(
     old = entry.node
     if old.style == "|" and isinstance(value, str) and value.strip() and old.value.strip():
         yield _change_lines(outline, old, value)
-    (_, head_end), (line_end, _) = _spans(outline, parent, entry)
+    (_, head_end), (line_end, _) = _spans(outline, entry)
     if parent.is_flow or (old.is_flow and old.entries):
         lines = [" " + style.inline(value, quote=old.style)]
     elif parent.is_list and value and isinstance(value, dict | list):
@@ -67,14 +67,14 @@ def replace(
     body = _below(outline, entry.lead, rest, outline.column(entry.start))
     if head and old.content < head_end:
         kept = outline.text[entry.lead : old.content]
-        yield _respell(outline, parent, entry, kept + head[1:], body)
+        yield _respell(outline, entry, kept + head[1:], body)
     anchor = f" &{old.anchor}" if old.anchor and not old.is_alias else ""
-    yield _respell(outline, parent, entry, anchor + head, body)
+    yield _respell(outline, entry, anchor + head, body)
 
 
-def _respell(outline: Outline, parent: Node, entry: Entry, head: str, body: str) -> str:
+def _respell(outline: Outline, entry: Entry, head: str, body: str) -> str:
     """Writes a value anew: what follows the colon or the dash, and the lines below."""
-    first, rest = _spans(outline, parent, entry)
+    first, rest = _spans(outline, entry)
     return _splice(outline, (first, head), (rest, body))
 
 
@@ -91,7 +91,7 @@ def delete(outline: Outline, parent: Node, entry: Entry) -> str:
     return outline.text[: entry.start] + rest.lstrip()
 
 
-def _spans(outline: Outline, parent: Node, entry: Entry) -> tuple[_Span, _Span]:
+def _spans(outline: Outline, entry: Entry) -> tuple[_Span, _Span]:
     """Where a value's text is: on its first line up to any comment, and below."""
     node = entry.node
     head_end = node.end

@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
-from prunelint.model.objects import Declared, Key
+from prunelint.model.objects import Declared, Key, LookUp
 from prunelint.model.operator import copied_from
-
-LookUp = Callable[[Key], Declared | None]
 
 
 def through_copies(look_up: LookUp) -> LookUp:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from prunelint.files import Snapshot
@@ -25,6 +25,7 @@ from prunelint.model.objects import (
     SOURCE_GROUP,
     Declared,
     Key,
+    LookUp,
 )
 from prunelint.model.root import Root
 
@@ -52,8 +53,6 @@ _COMPONENTS = {
     "source-watcher": ("source.extensions.fluxcd.io", "ArtifactGenerator:artifactgenerators"),
 }
 _DEFAULT_COMPONENTS = list(_COMPONENTS)[:4]
-
-LookUp = Callable[[Key], Declared | None]
 
 
 def built_instance(snapshot: Snapshot, item: Declared, look_up: LookUp) -> Instance | None:

@@ -10,7 +10,7 @@ from functools import cached_property
 
 from prunelint.flux.builds.builders import BUILDERS
 from prunelint.flux.builds.inputs import BuildInputs
-from prunelint.flux.postbuild.substitute import Variables
+from prunelint.flux.postbuild.expand import Variables
 from prunelint.flux.sources.packing import LocalArtifact
 from prunelint.model.inventory import Inventory
 from prunelint.model.kinds import OwnerKind, OwnerSpec, changed_fields, spec_of

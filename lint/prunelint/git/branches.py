@@ -52,10 +52,6 @@ class Branches:
     def names(self) -> set[str]:
         return {branch.name for branch in self._all}
 
-    @property
-    def remote_tips(self) -> set[str]:
-        return {branch.commit for branch in self._all if branch.remote}
-
     def find(self, name: str | None) -> Branch | None:
         """The remote-tracking ref of that name, or else the local branch."""
         preferred = [self._settings.get(f"branch.{name}.remote"), "origin"]

@@ -10,7 +10,6 @@ from prunelint.git import uncommitted
 from prunelint.git.branches import Branches, how_to_fetch
 from prunelint.git.comparison import (
     Comparison,
-    Side,
     between,
     from_first_parent,
     from_merge_base,
@@ -29,8 +28,6 @@ from prunelint.git.events import (
 from prunelint.git.followed import Followed
 from prunelint.git.repository import Repository
 from prunelint.words import listing
-
-__all__ = ["Comparison", "Side", "choose", "history_range"]
 
 
 def choose(

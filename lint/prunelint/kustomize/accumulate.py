@@ -12,7 +12,8 @@ from prunelint.kustomize.accumulator import Accumulator, ensure_distinct
 from prunelint.kustomize.entry import Entry
 from prunelint.kustomize.failures import Failure, Gap, Stop, fails, over_limit
 from prunelint.kustomize.fieldspecs import FieldSpec
-from prunelint.kustomize.file import KustomizationFile, Ref, load
+from prunelint.kustomize.file import KustomizationFile, load
+from prunelint.kustomize.loader import Ref
 from prunelint.kustomize.resource import Resource
 from prunelint.manifests.place import Place
 from prunelint.manifests.reader import parse

@@ -15,8 +15,6 @@ from prunelint.manifests.fields import text
 from prunelint.manifests.place import Place
 from prunelint.names import KUSTOMIZATION_FILES
 
-__all__ = ["KustomizationFile", "Patch", "Ref", "load", "read_patches", "refs"]
-
 _GROUP = "kustomize.config.k8s.io"
 _API_VERSIONS = {"Kustomization": f"{_GROUP}/v1beta1", "Component": f"{_GROUP}/v1alpha1"}
 

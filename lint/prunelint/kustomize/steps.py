@@ -11,7 +11,8 @@ from prunelint.kustomize.defaults import distinct, specs_for
 from prunelint.kustomize.entry import Entry
 from prunelint.kustomize.failures import unsupported
 from prunelint.kustomize.fieldspecs import FieldSpec, field_specs, read_configuration
-from prunelint.kustomize.file import KustomizationFile, Patch, refs
+from prunelint.kustomize.file import KustomizationFile, refs
+from prunelint.kustomize.patches import Patch
 
 # With these, a build may copy or follow the value of any field.
 _ON_ANY_FIELD = ("configurations", "replacements", "transformers", "vars")

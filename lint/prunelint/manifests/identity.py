@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
+
+PLACEHOLDER = re.compile(r"\$\{(\w+)\}")
+"""What a build leaves in place of a variable that only the cluster knows."""
 
 
 def has_variable(text: str) -> bool:

@@ -15,7 +15,7 @@ from prunelint.manifests.encoding import decode
 
 _SEPARATOR = re.compile(rb"\n---(.*)\n")
 _OTHER_LINE_BREAKS = re.compile(rb"\r|\xc2\x85|\xe2\x80[\xa8\xa9]|\A\xff\xfe|\A\xfe\xff")
-_YAML_LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
+YAML_LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
 
 
 class Piece(NamedTuple):
@@ -33,7 +33,7 @@ class Piece(NamedTuple):
         """
         if _has_only_newlines(self.content):
             return self.first_line + breaks
-        found = islice(_YAML_LINE_BREAK.finditer(decode(self.content)), breaks)
+        found = islice(YAML_LINE_BREAK.finditer(decode(self.content)), breaks)
         return self.first_line + sum(match[0][-1] == "\n" for match in found)
 
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any, NamedTuple
 
 from prunelint.kustomize.resource import Resource
 from prunelint.manifests.fields import mapping, sequence
@@ -142,3 +142,12 @@ class Declared(NamedTuple):
 
 
 FLUX1_MARKS = ("fluxcd.io/sync-gc-mark", "flux.weave.works/sync-gc-mark")
+
+
+LookUp = Callable[[Key], Declared | None]
+"""Finds the object that has a key."""
+
+
+def manifest_of(item: Declared | None) -> dict[str, Any] | None:
+    """An object's built manifest. None if there is no object, or only the cluster shows it."""
+    return item.resource.data if item and item.resource else None

@@ -12,7 +12,7 @@ from prunelint.model.objects import (
 from prunelint.model.state import Omission, State
 from prunelint.plan.controllers import controller_of
 from prunelint.plan.reasons import marked
-from prunelint.plan.records import Case, Cause, Change, Fate, Outcome, Reason
+from prunelint.plan.records import DESTROYED, Case, Cause, Change, Fate, Outcome, Reason
 
 
 def cases(
@@ -56,7 +56,7 @@ def cases(
 def without_flux(outcomes: dict[Key, Outcome], change: Change) -> dict[Key, Outcome]:
     """The outcomes, with nothing created again if Flux itself is among what goes."""
     root = controller_of(change.base.root_owner)
-    gone = (key for key, each in outcomes.items() if each.fate in (Fate.DELETED, Fate.RECREATED))
+    gone = (key for key, each in outcomes.items() if each.fate in DESTROYED)
     if not any(not key.target and root.is_vital(key, change) for key in gone):
         return outcomes
     return {

@@ -13,9 +13,8 @@ from prunelint.plan import helm_controller, helm_objects, unknowns, unread_varia
 from prunelint.plan.contents import Contents
 from prunelint.plan.controllers import controller_of
 from prunelint.plan.obstacles import inherited
-from prunelint.plan.records import Cause, Change, Fate, Outcome, Reason, Verdict, by_loss
+from prunelint.plan.records import DESTROYED, Cause, Change, Fate, Outcome, Reason, Verdict, by_loss
 
-_DESTROYED = (Fate.DELETED, Fate.RECREATED)
 _CASCADES = {NAMESPACE: Cause.NAMESPACE_DELETED, DEFINITION: Cause.CRD_DELETED}
 _SHAPING = (
     *("sourceRef", "components", "targetNamespace", "namePrefix", "nameSuffix"),
@@ -86,7 +85,7 @@ class Fates:
         settled = self._reconcile_early(before, early, after) if early else set()
         if before.inventory is after.inventory and not after.failure:
             return
-        dropped = [item for item in _dropped(before, after, change) if item.key not in settled]
+        dropped = [item for item in _dropped(before, after) if item.key not in settled]
         doubt = unknowns.doubts(before, after, change) if dropped else {}
         pruning = controller_of(before).on_prune(before, after, change, self._obstacle(after))
         for item in dropped:
@@ -96,7 +95,7 @@ class Fates:
     def _reconcile_early(self, before: Owner, early: Owner, after: Owner | None) -> set[Key]:
         """Records what an owner drops while it has its old inputs, and returns those keys."""
         change = self._change
-        dropped = list(_dropped(before, early, change))
+        dropped = list(_dropped(before, early))
         doubt = unknowns.doubts(before, early, change) if dropped else {}
         dropped = [item for item in dropped if item.key not in doubt]
         pruning = controller_of(before).on_prune(before, early, change, None)
@@ -191,7 +190,7 @@ class Fates:
                     lesser._replace(reason=lesser.reason.racing(outcome.fate)),
                 )
                 outcome = outcome._replace(reason=outcome.reason.racing(lesser.fate))
-            elif earlier.fate in _DESTROYED:
+            elif earlier.fate in DESTROYED:
                 return
             elif outcome.reason.other_fate is Fate.KEPT:
                 # If its owner survives, the owner's own verdict on it holds.
@@ -199,16 +198,16 @@ class Fates:
                     earlier._replace(reason=earlier.reason.racing(outcome.fate)),
                 )
                 outcome = outcome._replace(reason=outcome.reason.racing(earlier.fate))
-            if outcome.fate not in _DESTROYED or earlier.fate in _DESTROYED:
+            if outcome.fate not in DESTROYED or earlier.fate in DESTROYED:
                 self.outcomes[key] = outcome
                 return
         self.outcomes[key] = outcome
-        if outcome.fate in _DESTROYED and owned_by(outcome.object):
+        if outcome.fate in DESTROYED and owned_by(outcome.object):
             self._to_cascade.append(key)
         owner = self._change.base.owners.get(key)
         if owner is None or key in self.finalized or outcome.fate is Fate.MOVED:
             return
-        if outcome.fate in _DESTROYED:
+        if outcome.fate in DESTROYED:
             self._finalize(owner, outcome)
         elif owner.parent is not None:  # a root follows Git whether or not it holds its manifest
             for item in helm_objects.following(owner, outcome.fate, self._change):
@@ -313,7 +312,7 @@ def pairs(change: Change) -> Iterator[tuple[Owner, Owner]]:
             yield before, after
 
 
-def _dropped(before: Owner, after: Owner, change: Change) -> Iterator[Declared]:
+def _dropped(before: Owner, after: Owner) -> Iterator[Declared]:
     """The objects that leave an owner's build between the base and the head."""
     if after.failure and not after.rejected:
         is_emptied = after.failure.code == "empty-build" and not before.failure

@@ -17,13 +17,14 @@ from prunelint.model.objects import (
     Declared,
     Key,
 )
+from prunelint.model.releases import POLICY
 from prunelint.model.state import Owner, State
 from prunelint.model.versions import VersionRange
 from prunelint.plan import markers
 from prunelint.plan.adoption import Adopter, adopters
 from prunelint.plan.controllers import controller_of
 from prunelint.plan.helm_controller import chart_name
-from prunelint.plan.records import Case, Cause, Fate, Outcome, Plan, Reason
+from prunelint.plan.records import DESTROYED, Case, Cause, Fate, Outcome, Plan, Reason
 
 _LEAVES_A_RELEASE = (
     Cause.DELETED_WHILE_SUSPENDED,
@@ -35,7 +36,7 @@ _LEAVES_A_RELEASE = (
 _GUARDS = (
     PRUNE_MARKER,
     RECONCILE_MARKER,
-    "helm.sh/resource-policy",
+    POLICY,
     "fluxcd.io/ignore",
     f"{OPERATOR_GROUP}/prune",
 )
@@ -193,7 +194,7 @@ def cleared_by(plan: Plan) -> Callable[[LeftBehind], bool]:
     gone = {
         key
         for key, each in plan.outcomes.items()
-        if each.fate in (Fate.DELETED, Fate.RECREATED) and each.reason.other_fate not in _STAYING
+        if each.fate in DESTROYED and each.reason.other_fate not in _STAYING
     }
     kinds = {
         (key.target, read_definition(plan.outcomes[key].object).kind)

@@ -7,13 +7,13 @@ from prunelint.model.objects import Declared, Key, Marker
 from prunelint.plan.records import Cause, Reason
 
 
-def switch(cause: Cause, spec: OwnerSpec, field: str, certain: bool = True) -> Reason:
+def switch(cause: Cause, spec: OwnerSpec, field: str) -> Reason:
     """A reason that points at a field of the owner's spec, such as `prune` or `suspend`."""
     if field not in spec.observed:
-        return Reason(cause, spec.key, spec.at(field), certain)
+        return Reason(cause, spec.key, spec.at(field))
     # The field's own line would show a value that is not the one in force.
     at = spec.declared.at("metadata", "name") if spec.declared else spec.declared_by
-    return Reason(cause, spec.key, at, certain, observed=True)
+    return Reason(cause, spec.key, at, observed=True)
 
 
 def marked(cause: Cause, item: Declared, owner: Key, marker: Marker, certain: bool) -> Reason:

@@ -26,6 +26,9 @@ class Fate(Enum):
     """Nothing happens to it. This is only ever the other outcome of a race."""
 
 
+DESTROYED = (Fate.DELETED, Fate.RECREATED)
+"""The fates in which an object is deleted, whether or not it is created again."""
+
 _LEAST_LOST_FIRST = (
     *(Fate.KEPT, Fate.MOVED, Fate.BLOCKED, Fate.ORPHANED),
     *(Fate.UNKNOWN, Fate.RECREATED, Fate.DELETED),

@@ -16,7 +16,7 @@ from prunelint.model.state import Owner
 from prunelint.model.unbuilt import Unbuilt
 from prunelint.names import KUSTOMIZATION_FILES
 from prunelint.plan.controllers import controller_of
-from prunelint.plan.records import Case, Cause, Change, Fate, Outcome, Reason, Verdict
+from prunelint.plan.records import DESTROYED, Case, Cause, Change, Fate, Outcome, Reason, Verdict
 
 _OF_A_SET = {
     Cause.OWNER_DELETED: Cause.RESOURCE_SET_DELETED,
@@ -126,7 +126,7 @@ def in_templates(change: Change, outcomes: Mapping[Key, Outcome]) -> Iterator[Ca
     after = dict(_charts(change.head.owners.values()))
     for key, part in _charts(change.base.owners.values()):
         now, outcome = after.get(key), outcomes.get(key)
-        is_uninstalled = outcome and outcome.fate in (Fate.DELETED, Fate.RECREATED)
+        is_uninstalled = outcome and outcome.fate in DESTROYED
         if now and not is_uninstalled and part.lost_in([now]):
             yield Case(_not_built(key, now), unnamed=True)
 

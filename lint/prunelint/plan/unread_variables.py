@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from prunelint.manifests.fields import dig, mapping, sequence, text
+from prunelint.manifests.identity import PLACEHOLDER
 from prunelint.model.kinds import OwnerSpec, spec_of
 from prunelint.model.objects import Declared, Key
 from prunelint.model.state import Owner, State
 from prunelint.model.unbuilt import Unbuilt
 from prunelint.plan.records import Cause, Change, Fate, Outcome, Reason, Verdict
-
-_PLACEHOLDER = re.compile(r"\$\{(\w+)\}")
 
 
 def renamed(change: Change) -> Iterator[Outcome]:
@@ -25,7 +23,7 @@ def renamed(change: Change) -> Iterator[Outcome]:
         stale = _stale_settings(after, change)
         for item in (each for each in before.objects.values() if stale or each.id.has_variable):
             written = f"{item.id.namespace} {item.id.name}"
-            names = [*_PLACEHOLDER.findall(written), *(n for n in stale if stale[n] in written)]
+            names = [*PLACEHOLDER.findall(written), *(n for n in stale if stale[n] in written)]
             for name in names if item.key in after.objects else ():
                 if name not in answers:
                     answers[name] = _may_differ(name, after, change)

@@ -12,9 +12,7 @@ from prunelint.flux.sources.resolve import Sources
 from prunelint.model.kinds import HelmRelease
 from prunelint.model.objects import Declared, Key
 from prunelint.plan import helm_controller
-from prunelint.plan.records import Cause, Change, Fate, Plan
-
-_DESTROYED = (Fate.DELETED, Fate.RECREATED)
+from prunelint.plan.records import DESTROYED, Cause, Change, Fate, Plan
 
 
 class ReleaseChange(NamedTuple):
@@ -89,7 +87,7 @@ class ReleaseChanges:
         )
         stays = fate in (Fate.KEPT, Fate.MOVED, Fate.RECREATED)
         after = self.new.read(later, before) if later and stays else None
-        if fate in _DESTROYED:
+        if fate in DESTROYED:
             verdict = helm_controller.without_uninstall(live, self._change)
             may_uninstall = verdict is None or verdict.reason.other_fate is Fate.DELETED
             yield ReleaseChange(before, after, may_uninstall)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from prunelint.files import Snapshot
 from prunelint.flux.desired_state import Cluster
-from prunelint.model.objects import Declared, Key
+from prunelint.model.objects import Key, manifest_of
 from prunelint.model.state import State
 from prunelint.plan.records import Plan
 
@@ -60,15 +60,11 @@ def _edited(base: State, head: State) -> set[Key]:
             edited.update(
                 each
                 for each in {*before.objects, *(after.objects if after else ())}
-                if _manifest(before.objects.get(each)) != _manifest(head.objects.get(each))
+                if manifest_of(before.objects.get(each)) != manifest_of(head.objects.get(each))
             )
     for key in head.owners.keys() - base.owners.keys():
         edited.update(head.owners[key].objects.keys() - base.objects.keys())
     return edited
-
-
-def _manifest(item: Declared | None) -> object:
-    return item and item.resource and item.resource.data
 
 
 def _with_other_inputs(base: State, head: State, edited: set[Key]) -> Iterator[Key]:

@@ -10,7 +10,7 @@ from prunelint.manifests.place import Place
 from prunelint.model.kinds import spec_of
 from prunelint.model.objects import HELM_RELEASE, KUSTOMIZATION, RESOURCE_SET, Key
 from prunelint.model.unbuilt import Unbuilt, UnbuiltKind
-from prunelint.plan.records import Case, Cause, Fate, Plan, Reason
+from prunelint.plan.records import DESTROYED, Case, Cause, Fate, Plan, Reason
 from prunelint.words import listing
 
 _OWNERS = (KUSTOMIZATION, HELM_RELEASE, RESOURCE_SET)
@@ -21,7 +21,7 @@ def without_charts(changes: ReleaseChanges) -> Plan:
     """The plan of a check that renders nothing. Only an edit that plainly drops data warns."""
     found = [each for each in changes.found if each.may_delete]
     warned = {case.reason.culprit for case in changes.plan.cases if case.reason.part}
-    cases = (case for each in found if each.key not in warned for case in _risk(each, changes.plan))
+    cases = (case for each in found if each.key not in warned for case in _risk(each))
     return with_unrendered(changes.plan, changes, found, cases)
 
 
@@ -51,7 +51,7 @@ def not_analysed(key: Key, kind: UnbuiltKind, message: str, place: Place | None)
     return Case(Reason(Cause.NOT_BUILT, key, place, certain=False, part=part), unnamed=True)
 
 
-def _risk(change: ReleaseChange, plan: Plan) -> Iterator[Case]:
+def _risk(change: ReleaseChange) -> Iterator[Case]:
     before, after = change.before, change.after
     if after is None:
         if evidence := switches.installs_crds(before):
@@ -69,7 +69,7 @@ def _owners_not_followed(plan: Plan) -> Iterator[Case]:
     """A case for each release that deletes an owner, whose own objects were not built."""
     made: dict[Key, list[str]] = {}
     for key, each in plan.outcomes.items():
-        is_lost = each.fate in (Fate.DELETED, Fate.RECREATED) and each.owner.kind == HELM_RELEASE
+        is_lost = each.fate in DESTROYED and each.owner.kind == HELM_RELEASE
         if is_lost and key.kind in _OWNERS and key not in plan.base.owners:
             made.setdefault(each.owner, []).append(key.id.label)
     for key, labels in made.items():

@@ -12,7 +12,7 @@ from prunelint.edits.values import ABSENT, get, index_of, same
 from prunelint.findings.advice.cures import Role
 from prunelint.findings.advice.steps import Setting
 from prunelint.model.kinds import OwnerKind
-from prunelint.model.objects import Declared, Key
+from prunelint.model.objects import Declared, Key, manifest_of
 from prunelint.model.state import State
 
 Where = tuple[str, Key]
@@ -214,7 +214,7 @@ class Placing:
                     continue
                 before, after = (was.rejected or was).objects, (owner.rejected or owner).objects
                 for key in () if before is after else {*before, *after}:
-                    is_same = _data(before.get(key)) == _data(after.get(key))
+                    is_same = manifest_of(before.get(key)) == manifest_of(after.get(key))
                     if is_same or (name, _without_group(key)) in meant:
                         continue
                     yield (name, key) if key in before and key in after else None
@@ -235,7 +235,3 @@ def _without_group(key: Key) -> Key:
 
 def _in_any_group(key: Key, objects: Mapping[Key, Declared]) -> list[Declared]:
     return [item for each, item in objects.items() if _without_group(each) == _without_group(key)]
-
-
-def _data(item: Declared | None) -> object:
-    return item and item.resource and item.resource.data

@@ -92,9 +92,9 @@ class Trials:
         changed = (each for each in contents.items() if each[1] != self.read(start, each[0]))
         return draft._replace(contents=frozenset(changed))
 
-    def plans(self, before: Draft, after: Draft, names: Sequence[str] = ()) -> dict[str, Plan]:
+    def plans(self, before: Draft, after: Draft) -> dict[str, Plan]:
         """The plans of one merge. Of two drafts of one end, only clusters that it may change."""
-        names = names or self.selected
+        names: Sequence[str] = self.selected
         if before.end == after.end:
             names = self.readers(before.contents ^ after.contents, names)
         found = {name: self._plan(before, after, name) for name in names}

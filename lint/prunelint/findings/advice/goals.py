@@ -10,12 +10,11 @@ from prunelint.model.disposable import release_contents
 from prunelint.model.objects import HELM_RELEASE, Key
 from prunelint.plan.helm_controller import chart_name
 from prunelint.plan.leftovers import left_behind
-from prunelint.plan.records import Case, Cause, Fate, Outcome, Plan, Reason
+from prunelint.plan.records import DESTROYED, Case, Cause, Fate, Outcome, Plan, Reason
 
 if TYPE_CHECKING:
     from prunelint.findings.judging import Judgement
 
-DESTROYED = (Fate.DELETED, Fate.RECREATED)
 UNSEEN = (Cause.NOT_BUILT, Cause.NO_GOOD_BUILD)
 
 

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 from prunelint.findings.advice.cleanup import InUse, clean_up
 from prunelint.findings.advice.steps import Step, allow
-from prunelint.findings.advice.steps import in_file as in_file
 from prunelint.findings.advice.switches import orphaning
 from prunelint.manifests.place import Place
 from prunelint.model.objects import Declared, Key

@@ -9,7 +9,9 @@ from prunelint.files import Tree, join
 from prunelint.flux.sources.copies import child
 from prunelint.kustomize.entry import Entry
 from prunelint.kustomize.failures import Failure, Gap
-from prunelint.kustomize.file import KustomizationFile, Patch, Ref, read_patches
+from prunelint.kustomize.file import KustomizationFile, read_patches
+from prunelint.kustomize.loader import Ref
+from prunelint.kustomize.patches import Patch
 from prunelint.names import KUSTOMIZATION_FILES
 
 MERGED_FIELDS = (

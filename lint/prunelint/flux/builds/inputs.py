@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from prunelint.files import Snapshot, Tree
 from prunelint.flux.builds.render import Options
-from prunelint.flux.postbuild.substitute import Variables
+from prunelint.flux.postbuild.expand import Variables
 from prunelint.flux.sources.resolve import UnbuiltSource
 from prunelint.kustomize.failures import REFUSED_SINCE_FLUX, Failure
 from prunelint.model import versions

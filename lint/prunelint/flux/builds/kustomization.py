@@ -10,7 +10,7 @@ from prunelint.flux.builds import gaps
 from prunelint.flux.builds.admission import Refusal, refusals
 from prunelint.flux.builds.inputs import BuildInputs, BuildSettings, OwnerBuild
 from prunelint.flux.builds.render import SPEC_FIELDS, Options, render
-from prunelint.flux.postbuild.substitute import Variables
+from prunelint.flux.postbuild.expand import Variables
 from prunelint.flux.sources.resolve import UnbuiltSource
 from prunelint.manifests.identity import has_variable
 from prunelint.model.inventory import Inventory, declare, inventory_of

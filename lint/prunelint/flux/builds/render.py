@@ -9,14 +9,15 @@ from typing import NamedTuple
 from prunelint.files import Tree
 from prunelint.flux.builds.before_apply import as_applied
 from prunelint.flux.builds.generate import MERGED_FIELDS, Spec, merge, scan
-from prunelint.flux.postbuild.expand import PLACEHOLDER, Expander
-from prunelint.flux.postbuild.substitute import Variables, check_names, find_sites, substitute
+from prunelint.flux.postbuild.expand import Expander, Variables
+from prunelint.flux.postbuild.substitute import check_names, find_sites, substitute
 from prunelint.kustomize.build import Build, build
 from prunelint.kustomize.entry import Entry
 from prunelint.kustomize.failures import Failure, Gap
 from prunelint.kustomize.file import KustomizationFile, load
 from prunelint.kustomize.resource import Resource
 from prunelint.manifests.fields import mapping
+from prunelint.manifests.identity import PLACEHOLDER
 from prunelint.manifests.place import FieldKey, Place
 from prunelint.quoting import shown
 from prunelint.urls import without_credentials

@@ -11,7 +11,7 @@ from prunelint.flux.builds.inputs import BuildInputs, OwnerBuild
 from prunelint.manifests.fields import sequence, text
 from prunelint.model.inventory import declare, inventory_of
 from prunelint.model.kinds import OwnerSpec, spec_of
-from prunelint.model.objects import Declared
+from prunelint.model.objects import Declared, manifest_of
 from prunelint.model.operator import EXTERNAL_ARTIFACT, INPUT_PROVIDER
 
 
@@ -44,7 +44,7 @@ class _Spec(NamedTuple):
 
 
 def _content(item: Declared) -> object:
-    return item.key, item.resource.data if item.resource else None
+    return item.key, manifest_of(item)
 
 
 def _build(

@@ -10,12 +10,12 @@ from prunelint.files import Tree, clean
 from prunelint.flux.helm.local_chart import LocalChart, read_local_chart
 from prunelint.flux.helm.remote_chart import RemoteChart, of_oci_repository, origin_of
 from prunelint.flux.helm.unknown import Unavailable, Unknown, digest_of
-from prunelint.flux.helm.values import LookUp, Values, compose, merged
+from prunelint.flux.helm.values import Values, compose, merged
 from prunelint.flux.sources.resolve import UnbuiltSource
 from prunelint.manifests.fields import dig, mapping, sequence, text
 from prunelint.manifests.identity import has_variable
 from prunelint.model.kinds import HelmRelease, source_key, spec_of
-from prunelint.model.objects import SOURCE_GROUP, Declared, Key
+from prunelint.model.objects import SOURCE_GROUP, Declared, Key, LookUp
 from prunelint.model.release_names import shortened
 
 Artifact = Callable[[Key], Tree | UnbuiltSource]

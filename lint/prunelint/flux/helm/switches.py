@@ -11,6 +11,7 @@ from prunelint.flux.helm.inputs import ReleaseInputs
 from prunelint.flux.helm.local_chart import LocalChart
 from prunelint.flux.helm.unknown import Unknown
 from prunelint.manifests.fields import dig, text
+from prunelint.model.releases import POLICY
 
 Keys = tuple[str, ...]
 
@@ -108,7 +109,7 @@ def _makes_no_claim(settings: dict[str, Any]) -> bool:
     is_kept = settings.get("retain") is True or settings.get("skipuninstall") is True
     is_kept |= "keep" in (
         text(settings, "resourcePolicy"),
-        text(settings, "annotations", "helm.sh/resource-policy"),
+        text(settings, "annotations", POLICY),
     )
     has_another = any(text(settings, key) for key in _EXISTING)
     return settings.get("enabled") is False or is_a_mount or is_kept or has_another

@@ -10,14 +10,12 @@ from typing import Any
 
 from prunelint.flux.helm import target_path
 from prunelint.flux.helm.unknown import Unavailable, Unknown, digest_of
-from prunelint.flux.postbuild.expand import PLACEHOLDER
 from prunelint.manifests.fields import dig, mapping, sequence, text
+from prunelint.manifests.identity import PLACEHOLDER
 from prunelint.manifests.place import FieldKey
 from prunelint.manifests.reader import parse_old
 from prunelint.model.kinds import HelmRelease, spec_of
-from prunelint.model.objects import Declared, Key
-
-LookUp = Callable[[Key], Declared | None]
+from prunelint.model.objects import Declared, Key, LookUp
 
 STAND_IN = "${HIDDEN_VALUE}"
 """What is set at a `targetPath` whose value Git does not show."""

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from prunelint import limits
 from prunelint.flux.postbuild import envsubst, yaml_round_trip
 from prunelint.flux.postbuild.envsubst import DEFAULTS, Expression, Invalid, OverLimit, Part
-
-PLACEHOLDER = re.compile(r"\$\{(\w+)\}")
+from prunelint.manifests.identity import PLACEHOLDER
 
 
 class Variables(NamedTuple):

@@ -9,17 +9,16 @@ from typing import Any
 
 from prunelint.files import by_identity
 from prunelint.flux.postbuild.envsubst import Invalid, OverLimit, Unclosed
-from prunelint.flux.postbuild.expand import PLACEHOLDER, Expander, Variables
+from prunelint.flux.postbuild.expand import Expander, Variables
 from prunelint.flux.postbuild.yaml_round_trip import Position
 from prunelint.kustomize.build import Build
 from prunelint.kustomize.failures import Failure, Gap
 from prunelint.kustomize.resource import Resource
 from prunelint.manifests.fields import dig, mapping
+from prunelint.manifests.identity import PLACEHOLDER
 from prunelint.manifests.place import FieldKey, Place
 from prunelint.model.objects import APPLY_POLICY_MARKER, PRUNE_MARKER, RECONCILE_MARKER
 from prunelint.quoting import shown
-
-__all__ = ["Sites", "Variables", "check_names", "find_sites", "substitute"]
 
 Sites = dict[Any, Any]
 """A tree of the keys and indexes that lead to strings with something to substitute."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 
-from prunelint.flux.postbuild.substitute import Variables
+from prunelint.flux.postbuild.expand import Variables
 from prunelint.manifests.fields import mapping, text
 from prunelint.model.kinds import OwnerSpec, spec_of
 from prunelint.model.objects import Declared, Key

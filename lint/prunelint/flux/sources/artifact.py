@@ -17,8 +17,6 @@ from prunelint.flux import globs
 from prunelint.flux.sources.copies import Copy, Mount, Mounted, child, mount_for
 from prunelint.flux.sources.sourceignore import Pattern, Rules, read_patterns
 
-__all__ = ["NO_ARTIFACT", "Copy", "assembled", "ignoring", "including", "sparse", "subfolder"]
-
 IGNORE_PATTERNS = 2_000
 IGNORE_CHARACTERS = 256 * 2**10
 

@@ -16,7 +16,7 @@ from prunelint.flux.flux_instance import (
     built_instance,
 )
 from prunelint.flux.postbuild import variables
-from prunelint.flux.postbuild.substitute import Variables
+from prunelint.flux.postbuild.expand import Variables
 from prunelint.flux.postbuild.unfilled import unfilled_path
 from prunelint.flux.reuse import Inputs
 from prunelint.flux.sources.generator import with_discovered

@@ -7,10 +7,10 @@ from collections import deque
 from prunelint import limits
 from prunelint.errors import InputError
 from prunelint.flux.walk.builder import Builder
-from prunelint.flux.walk.lookups import content
 from prunelint.manifests.identity import has_variable
 from prunelint.model.inventory import Inventory
 from prunelint.model.kinds import OwnerKind, OwnerSpec
+from prunelint.model.objects import manifest_of
 from prunelint.model.root import Root
 from prunelint.model.state import Owner
 
@@ -51,7 +51,9 @@ def _settle_root(builder: Builder, spec: OwnerSpec) -> Owner:
     for _ in range(MOST_PASSES):
         owner = builder.build(spec, None)
         own = _own_manifest(builder.cluster.root, owner.inventory)
-        if own is None or (own.declared and content(own.declared) == content(spec.declared)):
+        if own is None or (
+            own.declared and manifest_of(own.declared) == manifest_of(spec.declared)
+        ):
             return owner._replace(spec=own or spec)
         spec = own
         builder.lookups.start_again(owner.objects)

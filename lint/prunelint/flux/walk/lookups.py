@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 
 from prunelint.model.inventory import SUPPLIERS, Inventory
-from prunelint.model.objects import Declared, Key
+from prunelint.model.objects import Declared, Key, manifest_of
 from prunelint.model.state import State
 
 
@@ -83,7 +83,7 @@ class Lookups:
     def has_settled(self) -> bool:
         """Whether every lookup made during this pass agrees with the finished state."""
         catalogued = self._catalogued
-        if catalogued is not None and contents(catalogued) != contents(self._suppliers):
+        if catalogued is not None and manifests_of(catalogued) != manifests_of(self._suppliers):
             return False
         return self._left.isdisjoint(self.found) and self._are_final(self._guesses)
 
@@ -93,7 +93,7 @@ class Lookups:
 
     def _are_final(self, answers: Iterable[tuple[Key, Declared | None]]) -> bool:
         return all(
-            content(answer) == content(self.found.get(key) or self._elsewhere(key))
+            manifest_of(answer) == manifest_of(self.found.get(key) or self._elsewhere(key))
             for key, answer in answers
         )
 
@@ -110,9 +110,5 @@ class Lookups:
         return self._made.get(key) or earlier or self._live_objects.get(key)
 
 
-def contents(objects: Mapping[Key, Declared]) -> dict[Key, object]:
-    return {key: content(each) for key, each in objects.items()}
-
-
-def content(declared: Declared | None) -> object:
-    return declared and declared.resource and declared.resource.data
+def manifests_of(objects: Mapping[Key, Declared]) -> dict[Key, object]:
+    return {key: manifest_of(each) for key, each in objects.items()}

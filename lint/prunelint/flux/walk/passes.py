@@ -16,7 +16,7 @@ from prunelint.flux.installation import read_installation
 from prunelint.flux.walk.builder import Builder
 from prunelint.flux.walk.cluster import Cluster
 from prunelint.flux.walk.descent import MOST_PASSES, descend
-from prunelint.flux.walk.lookups import Lookups, contents
+from prunelint.flux.walk.lookups import Lookups, manifests_of
 from prunelint.kustomize.resource import Resource
 from prunelint.manifests.fields import dig
 from prunelint.manifests.reader import parse
@@ -86,7 +86,7 @@ def settled(
             build_settings if before else settings_for(cluster, installation),
         )
         cluster = builder.cluster
-        is_same_root = contents(made) == contents(patched_sync(instance, root))
+        is_same_root = manifests_of(made) == manifests_of(patched_sync(instance, root))
         if is_settled := used == build_settings and is_same_root and lookups.has_settled():
             break
         known = lookups.found
