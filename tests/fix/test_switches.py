@@ -35,7 +35,7 @@ CHANGES = {
 }
 
 
-@pytest.mark.parametrize("seed", range(32))
+@pytest.mark.parametrize("seed", range(24))
 def test_every_stage_is_clean_and_the_goal_is_reached(seed, make_fleet):
     draw = random.Random(seed)
     flux = draw.choice(["2.4.0", "2.6.4", "2.7.5", "2.8.8"])

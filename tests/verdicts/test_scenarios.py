@@ -26,6 +26,7 @@ CURABLE = {
     *("owner-changed", "owner-replaced", "declared-twice", "former-path-emptied"),
     *("former-inputs-applied", "data-deleted", "declared-deleted", "undeletable-namespace"),
     *("account-removed", "binding-removed", "kubeconfig-removed", "dependency-removed"),
+    *("account-missing", "account-only-remote", "paths-changed"),
 }
 NO_WAY = {
     # What would have to change is not a manifest that Flux applies.
@@ -36,7 +37,7 @@ NO_WAY = {
     "flux1-file-ignored-for-a-named-root",
     # This Flux lacks the switch, or applies nothing at the base.
     *("flux1-namespace-takes-its-contents", "flux1-before-garbage-collection-existed"),
-    "policy-delete-before-flux-2.5",
+    *("policy-delete-before-flux-2.5", "flux1-path-dropped-from-the-list"),
 }
 KEEPS_A_LEFTOVER = {  # since it is guarded, or may hold storage
     *("no-delete-command-for-a-guard-behind-prune-off", "marker-with-prune-off"),

@@ -76,6 +76,8 @@ class Setting(NamedTuple):
             return f"remove `{text(self.old, 'name') or self.old}` from `{self.field[-2]}`"
         if self.field[-1] == "-" or isinstance(self.field[-1], int):
             return f"put `{self.value}` in `{self.field[-2]}`"
+        if self.field[:2] == ("spec", "dependsOn"):
+            return f"give `dependsOn` the new name `{self.value}`"
         if self.value is None:
             return f"remove `{self.line}`"
         if self.field == ("apiVersion",):
