@@ -83,18 +83,17 @@ def _check_name(git: Git, name: str) -> None:
 
 
 def _commit(git: Git, tree: str, parent: str, message: str) -> str:
-    env = git.overriding({"i18n.commitEncoding": "UTF-8"})
-    text = encode(message.rstrip("\n") + "\n")
     try:
-        made = git.run("commit-tree", "--no-gpg-sign", "-p", parent, tree, stdin=text, env=env)
-        return made.strip()
+        git.run("var", "GIT_AUTHOR_IDENT")
+        git.run("var", "GIT_COMMITTER_IDENT")
     except GitFailed:
-        if all(git.ask("var", f"GIT_{role}_IDENT") for role in ("AUTHOR", "COMMITTER")):
-            raise
         raise InputError(
             "Git does not know who you are, so it cannot make a commit.",
             "Run `git config user.name NAME` and `git config user.email ADDRESS`, and try again.",
         ) from None
+    env = git.overriding({"i18n.commitEncoding": "UTF-8"})
+    text = encode(message.rstrip("\n") + "\n")
+    return git.run("commit-tree", "--no-gpg-sign", "-p", parent, tree, stdin=text, env=env).strip()
 
 
 def _write_tree(git: Git, start: str | None, contents: Contents, above: str = "") -> str | None:
