@@ -34,10 +34,20 @@ def main():
     args = parser.parse_args()
     clone = find_clone(parser, args.clones, REPOSITORY)
     helm = shutil.which("helm") or parser.error("`helm` is not on PATH")
-    flags = ["--charts", "--offline", "--chart-cache", str(args.cache.absolute())]
+    with tempfile.TemporaryDirectory() as bytecode:
+        # An installed program has its bytecode, which a checkout may lack.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = bytecode
+        print_table(clone, args.cache.absolute(), helm, args.runs)
+
+
+def print_table(clone, cache, helm, times):
+    flags = ["--charts", "--offline", "--chart-cache", str(cache)]
     print("| Commit | Without | With | Runs of Helm | Helm | Ratio |\n|---|---|---|---|---|---|")
     for commit, about in COMMITS.items():
         check = [PRUNELINT, "check", commit]
+        for command in (check, check + flags):
+            once(command, clone)  # writes the bytecode
         # The three take turns, so that a busy moment weighs on each.
         rounds = [
             (
@@ -45,11 +55,11 @@ def main():
                 once(check + flags, clone).cpu,
                 *metered(check + flags, clone, helm),
             )
-            for _ in range(args.runs)
+            for _ in range(times)
         ]
         plain, charts, runs, own = map(statistics.median, zip(*rounds, strict=True))
         if not runs and commit != next(iter(COMMITS)):
-            sys.exit(f"Nothing was rendered for {commit}: its chart is not in {args.cache}.")
+            sys.exit(f"Nothing was rendered for {commit}: its chart is not in {cache}.")
         ratio = f"adds {(charts - plain) / own:.2f} x Helm" if runs else f"{charts / plain:.2f} x"
         figures = f"{plain:.2f} | {charts:.2f} | {runs:.0f} | {own:.2f} | {ratio}"
         print(f"| `{commit}`: {about} | {figures} |", flush=True)
