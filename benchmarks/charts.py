@@ -17,12 +17,13 @@ COMMITS = {
     "4df1b7311d": "values that drop a claim",
     "2ab404ce5d": "a chart bump that renames a claim",
 }
-# Stands in front of Helm, and notes the CPU time of each run of it.
-METER = """#!{python}
-import os, subprocess, sys
-_, status, usage = os.wait4(subprocess.Popen([{helm!r}, *sys.argv[1:]]).pid, 0)
-print(usage.ru_utime + usage.ru_stime, file=open({log!r}, "a"), flush=True)
-sys.exit(os.waitstatus_to_exitcode(status))
+# Stands in front of Helm, and notes the CPU time of Helm and its own.
+METER = """#!{python} -IS
+import os, sys, time
+_, status, usage = os.wait4(os.posix_spawn({helm!r}, sys.argv, os.environ), 0)
+with open({log!r}, "a") as log:
+    print(usage.ru_utime + usage.ru_stime, time.process_time(), file=log)
+os._exit(os.waitstatus_to_exitcode(status))
 """
 
 
@@ -48,33 +49,30 @@ def print_table(clone, cache, helm, times):
         check = [PRUNELINT, "check", commit]
         for command in (check, check + flags):
             once(command, clone)  # writes the bytecode
-        # The three take turns, so that a busy moment weighs on each.
+        # The two take turns, so that a busy moment weighs on both.
         rounds = [
-            (
-                once(check, clone).cpu,
-                once(check + flags, clone).cpu,
-                *metered(check + flags, clone, helm),
-            )
-            for _ in range(times)
+            (once(check, clone).cpu, *metered(check + flags, clone, helm)) for _ in range(times)
         ]
         plain, charts, runs, own = map(statistics.median, zip(*rounds, strict=True))
         if not runs and commit != next(iter(COMMITS)):
             sys.exit(f"Nothing was rendered for {commit}: its chart is not in {cache}.")
-        ratio = f"adds {(charts - plain) / own:.2f} x Helm" if runs else f"{charts / plain:.2f} x"
-        figures = f"{plain:.2f} | {charts:.2f} | {runs:.0f} | {own:.2f} | {ratio}"
+        ratio = statistics.median((b - a) / h if h else b / a for a, b, _, h in rounds)
+        said = f"adds {ratio:.1f} x Helm" if runs else f"{ratio:.1f} x without"
+        figures = f"{plain:.2f} | {charts:.2f} | {runs:.0f} | {own:.2f} | {said}"
         print(f"| `{commit}`: {about} | {figures} |", flush=True)
 
 
 def metered(command, directory, helm):
-    """How often a command runs Helm, and the CPU time of those runs."""
+    """A command's CPU time, how often it runs Helm, and Helm's part of that time."""
     with tempfile.TemporaryDirectory() as folder:
         meter, log = Path(folder, "helm"), Path(folder, "log")
         meter.write_text(METER.format(python=sys.executable, helm=helm, log=str(log)))
         meter.chmod(0o755)
         log.touch()
-        once(command, directory, {**os.environ, "PATH": folder + os.pathsep + os.environ["PATH"]})
+        path = folder + os.pathsep + os.environ["PATH"]
+        whole = once(command, directory, {**os.environ, "PATH": path}).cpu
         times = list(map(float, log.read_text().split()))
-    return len(times), sum(times)
+    return whole - sum(times[1::2]), len(times) // 2, sum(times[::2])
 
 
 if __name__ == "__main__":

@@ -80,8 +80,8 @@ class Helm:
             ) as process:
                 try:
                     while process.returncode is None:
-                        with suppress(subprocess.TimeoutExpired):
-                            process.wait(_WATCH_SECONDS)
+                        time.sleep(_WATCH_SECONDS)  # `wait` with a timeout would spin
+                        process.poll()
                         _check_bounds(process, deadline, output.tell() + errors.tell())
                 finally:
                     process.kill()
