@@ -71,6 +71,7 @@ def settled(
         prune = root.is_declared or settings.prune is not False
         spec = OwnerSpec(root.key, root.path, root.source, prune, declared_by=root.place)
     instance = written = written_instance(snapshot, root)
+    applied = None
     for _ in range(MOST_PASSES):
         made = patched_sync(instance, root)
         if root.kind == "flux-instance":
@@ -78,7 +79,10 @@ def settled(
         lookups = Lookups(known, before, cluster.live_objects, made)
         builder = Builder(snapshot, cluster, build_settings, held or {}, lookups, before)
         spec = descend(builder, spec)
-        instance = builder.instance() or written
+        # A root that applies a new instance and then fails does not get the old one back.
+        if not builder.owners[spec.key].failure:
+            applied = builder.instance() or written
+        instance = applied or builder.instance() or written
         inventories = (owner.inventory for owner in builder.owners.values())
         installation = read_installation(inventories, lookups.declared, snapshot, given, root.flux)
         used, build_settings = (
