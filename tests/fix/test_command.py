@@ -255,3 +255,15 @@ def test_advice_to_delete_says_which_error_that_would_leave(changed):
     guarded = {"metadata": {"annotations": {"kustomize.toolkit.fluxcd.io/prune": "disabled"}}}
     (finding,) = changed({namespace: guarded}, {namespace: None}).verdict("HEAD")["findings"]
     assert "That still leaves an error: Namespace db is deleted, and takes" in finding["fix"][-1]
+
+
+def test_what_is_staged_on_a_branch_is_prepared_with_its_earlier_commits(make_fleet):
+    fleet = make_fleet(PRUNE_OFF)
+    fleet.git("update-ref", "refs/remotes/origin/main", "HEAD")
+    fleet.git("checkout", "--quiet", "-b", "topic")
+    fleet.commit(RENAME)
+    fleet.git("rm", "--quiet", *DROP_SERVICE)
+    report = fleet.verdict("--staged")
+    assert "less what is committed" in report["compared"]
+    met = follow(fleet, fix(fleet, *report["remedy"]["command"].split()[2:], "--branch", "safe"))
+    assert (met[CLAIM], met["Service/web/web"]) == ({"moved"}, {"deleted"})
