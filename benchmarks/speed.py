@@ -135,7 +135,9 @@ def generated(generate, *sizes):
 
 def tenfold(generate, size):
     with generated(generate, size) as few, generated(generate, size * 10) as many:
-        pairs = [[once([PRUNELINT, "check", "HEAD"], at) for at in (few, many)] for _ in range(3)]
+        pairs = []
+        while len(pairs) < 3 and sum(large.seconds for _, large in pairs) < 10:
+            pairs.append([once([PRUNELINT, "check", "HEAD"], at) for at in (few, many)])
     small, large = map(median, zip(*pairs, strict=True))
     times, memory = large.seconds / small.seconds, large.megabytes / small.megabytes
     return large, f"{times:.1f} {TIMES} time, {memory:.1f} {TIMES} memory"

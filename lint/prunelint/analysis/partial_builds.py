@@ -30,9 +30,9 @@ def only_edits(reach: Reach, base: Snapshot, head: Snapshot) -> bool:
     A removal may: a failing Kustomization still holds what it built from the files of the past.
     """
     return (
-        reach.files is not None
+        not may_drop_objects(base, head)
+        and reach.files is not None
         and all(base.blob(path) and head.blob(path) for path in reach.files)
-        and not may_drop_objects(base, head)
     )
 
 

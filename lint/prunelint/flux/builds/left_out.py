@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from posixpath import basename, dirname
 
 from prunelint.files import Snapshot, is_under, join
+from prunelint.flux.sources.packing import is_ignore_file
 from prunelint.manifests.documents import documents_of
 from prunelint.manifests.fields import sequence, text
 from prunelint.manifests.place import Place
@@ -69,8 +70,8 @@ def _covering_edits(
             and (blob := snapshot.blob(path))
         ):
             yield dirname(path), Omission("new-file", Place(path, blob, keys=("resources",)))
-    for path, blob in snapshot.files.items():
-        if path.endswith(".sourceignore") and blob != before.files.get(path):
+    for path, blob in snapshot.select(is_ignore_file):
+        if blob != before.files.get(path):
             yield dirname(path), Omission("ignore-rule", Place(path, blob, line=1))
     old = spec_of(before.objects.get(owner.spec.source))
     place = source.at("spec", "ignore") if source else None

@@ -26,12 +26,12 @@ def packed(snapshot: Snapshot, folder: str, key: Key, spec: Any, local: LocalArt
     ]
     rules = tuple(
         path.removeprefix(folder).lstrip("/")
-        for path, _ in snapshot.select(_is_ignore_file)
+        for path, _ in snapshot.select(is_ignore_file)
         if is_under(path, folder)
     )
     tree = artifact.including(tree, includes)
     return artifact.ignoring(tree, text(spec, "ignore") or None, rules, unknown_fields(key, spec))
 
 
-def _is_ignore_file(path: str) -> bool:
+def is_ignore_file(path: str) -> bool:
     return path == ".sourceignore" or path.endswith("/.sourceignore")
