@@ -14,7 +14,7 @@ from pathlib import Path
 
 import prunelint_rules
 from prunelint.analysis.changed_files import files_that_lose_objects
-from prunelint.analysis.check import judged
+from prunelint.analysis.check import report_of
 from prunelint.analysis.history.replay import forgetting
 from prunelint.analysis.scope import Request, scope_of
 from prunelint.errors import InputError
@@ -82,7 +82,7 @@ def verdict(repository, commit, rules):
     try:
         scope = scope_of(repository, Request(commit.id), [rule.name for rule in rules])
         # To build a part of each cluster pays only in a new process. The report is the same.
-        report = judged(scope._replace(reach=None), rules)
+        report = report_of(scope._replace(reach=None), rules)
         for name in formats.FORMATS if report.objects or report.findings else ():
             formats.render(report, name)
     except InputError as error:

@@ -7,8 +7,8 @@ from prunelint.flux.helm.inputs import read_inputs
 from prunelint.flux.sources.resolve import UnbuiltSource
 from prunelint.kustomize.resource import Resource
 from prunelint.manifests.place import Place
+from prunelint.model.helm_release import read_helm_release
 from prunelint.model.inventory import declare
-from prunelint.model.kinds import read_helm_release
 from trees import tree_of
 
 SOURCES = "source.toolkit.fluxcd.io/v1"

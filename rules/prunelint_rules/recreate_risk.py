@@ -8,7 +8,7 @@ from prunelint.findings.advice.phrases import first, is_single, subject, them
 from prunelint.findings.advice.steps import Step, allow, in_file
 from prunelint.findings.rule import Finding, rule
 from prunelint.model import versions
-from prunelint.model.kinds import HelmRelease
+from prunelint.model.helm_release import HelmRelease
 from prunelint.model.objects import HELM_RELEASE, PRUNE_MARKER
 from prunelint.plan.controllers import controller_of
 from prunelint.plan.immutable import FORCE_MARKER

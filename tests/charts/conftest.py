@@ -4,7 +4,7 @@ import pytest
 
 from chart_servers import Server, own_network
 from programs import program
-from prunelint.charts.renderer import Cluster, Renderer
+from prunelint.charts.renderer import Capabilities, Renderer
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -36,7 +36,7 @@ def render(cache):
 
     def run(inputs, *origins, cluster=None, **options):
         with Renderer(cache, program=program("helm"), **options) as renderer:
-            return renderer.render(inputs, cluster or Cluster(), origins)
+            return renderer.render(inputs, cluster or Capabilities(), origins)
 
     return run
 

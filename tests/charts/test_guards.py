@@ -5,7 +5,7 @@ import json
 import pytest
 
 from prunelint.charts import bounds
-from prunelint.charts.renderer import Cluster, Renderer
+from prunelint.charts.renderer import Capabilities, Renderer
 from prunelint.errors import InputError
 from prunelint.files import SYMLINK
 from releases import (
@@ -36,7 +36,7 @@ def test_an_old_helm_is_an_error_and_not_a_failed_chart(tmp_path):
     old.write_text('#!/bin/sh\n[ "$1" = version ] && echo v3.15.4+gfa9efb0\n')
     old.chmod(0o755)
     with Renderer(program=str(old)) as renderer, pytest.raises(InputError, match=r"v3\.15"):
-        renderer.render(inputs_of(), Cluster(), ())
+        renderer.render(inputs_of(), Capabilities(), ())
 
 
 def test_a_schema_fetches_nothing(render, server):

@@ -3,7 +3,7 @@
 import json
 
 from programs import program
-from prunelint.charts.renderer import Cluster, Renderer
+from prunelint.charts.renderer import Capabilities, Renderer
 from prunelint.model.releases import POLICY, Role, annotation
 from releases import archive_of, chart_files, from_repository, inputs_of, manifest, names
 
@@ -60,7 +60,7 @@ def test_values_and_versions_reach_the_chart(render):
     name = "v{{ .Capabilities.KubeVersion.Minor }}-" + has % "" + has % "/A"
     files = chart_files(manifest(name + "-{{ .Values.a | b64enc }}"))
     inputs = inputs_of({"values": {"a": "\U0001f600\x85"}}, files=files)
-    cluster = Cluster("1.29", frozenset({"a.test/v1/A", "--debug"}))
+    cluster = Capabilities("1.29", frozenset({"a.test/v1/A", "--debug"}))
     assert names(render(inputs, cluster=cluster)) == ["v29-truetrue-8J+YgMKF"]
 
 
@@ -104,7 +104,7 @@ def test_post_renderers_apply_in_order_and_then_common_metadata(render):
     assert (hook.key.id.name, annotation(hook.declared, POLICY)) == ("hook", "")
     assert (renamed.key.id.name, annotation(renamed.declared, POLICY)) == ("b", "keep")
     assert renamed.declared.written_markers("own")
-    newer = Cluster(post_renders_hooks=True)
+    newer = Capabilities(post_renders_hooks=True)
     assert names(render(inputs_of(spec, files=files), cluster=newer)) == ["b", "b"]
 
 
@@ -124,9 +124,9 @@ def test_random_names_show_in_a_second_rendering(cache):
     files = chart_files(manifest("fixed") + manifest("job-{{ randAlpha 12 | lower }}"))
     inputs = inputs_of(files=files)
     with Renderer(cache, program=program("helm")) as renderer:
-        first = renderer.render(inputs, Cluster(), ())
-        assert renderer.render(inputs, Cluster(), ()).keys == first.keys
-        (random,) = first.keys - renderer.render(inputs, Cluster(), (), attempt=2).keys
+        first = renderer.render(inputs, Capabilities(), ())
+        assert renderer.render(inputs, Capabilities(), ()).keys == first.keys
+        (random,) = first.keys - renderer.render(inputs, Capabilities(), (), attempt=2).keys
     assert random.id.name.startswith("job-")
 
 
@@ -137,7 +137,7 @@ def test_each_release_costs_one_process_and_gets_its_own_files(cache, tmp_path):
     releases = [inputs_of(files=chart_files(manifest(name))) for name in "abc"]
     assert len(set(releases)) == 1
     with Renderer(cache, program=str(counting)) as renderer:
-        found = renderer.render_all(releases, Cluster(), ())
+        found = renderer.render_all(releases, Capabilities(), ())
     assert list(map(names, found)) == [["a"], ["b"], ["c"]]
     assert (tmp_path / "calls").read_text().split() == ["template"] * 3
     assert not list(cache.iterdir())

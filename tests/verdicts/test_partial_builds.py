@@ -7,7 +7,7 @@ import pytest
 
 import prunelint_rules
 from generated_fleets import GeneratedFleet
-from prunelint.analysis.check import judged
+from prunelint.analysis.check import report_of
 from prunelint.analysis.planning import plan_clusters
 from prunelint.analysis.scope import Request, scope_of
 from prunelint.git.repository import Repository
@@ -92,7 +92,7 @@ def left_out(fleet, revisions):
     with Repository.open(fleet.path, isolated=True) as repository:
         scope = scope_of(repository, Request(revisions), ())
         whole = scope._replace(reach=None)
-        assert judged(scope, RULES) == judged(whole, RULES)
+        assert report_of(scope, RULES) == report_of(whole, RULES)
         some, every = (plan_clusters(each, {}).states[0].owners for each in (scope, whole))
     assert some.keys() == every.keys()
     return {key.id.name for key in every if every[key].objects and not some[key].objects}

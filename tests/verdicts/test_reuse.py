@@ -10,7 +10,7 @@ from generated_fleets import GeneratedFleet
 from generated_shops import GeneratedShop, platform_repository, team_repository
 from programs import program
 from prunelint.analysis.audit import audit
-from prunelint.analysis.check import judged
+from prunelint.analysis.check import report_of
 from prunelint.analysis.project import Selection
 from prunelint.analysis.quiet import quiet_report
 from prunelint.analysis.releases.charts import Charts
@@ -29,14 +29,14 @@ def same_checks(fleet, ranges, selection=Selection):
         for revisions in ranges:
             with Repository.open(fleet.path, NoMemory(), isolated=True) as forgetting:
                 scope = scope_of(forgetting, Request(revisions, selection=selection()), ())
-                fresh = judged(scope._replace(reach=None), RULES)
+                fresh = report_of(scope._replace(reach=None), RULES)
             # A report names all that its Repository has read of other clones.
             if remembering is None or shared.clones:
                 opened = Repository.open(fleet.path, memory, isolated=True)
                 remembering = stack.enter_context(opened)
             for name in ("text", "json"):
                 scope = scope_of(remembering, Request(revisions, selection=shared), ())
-                reused = quiet_report(scope, (), name == "json") or judged(scope, RULES)
+                reused = quiet_report(scope, (), name == "json") or report_of(scope, RULES)
                 assert formats.render(reused, name) == formats.render(fresh, name)
             assert reused == fresh
             listed += fresh.objects

@@ -17,7 +17,7 @@ from prunelint.analysis.sites import site_of
 from prunelint.analysis.tenancy.repositories import Repositories
 from prunelint.config.load import load_settings
 from prunelint.findings.describing import cluster_record
-from prunelint.findings.leftovers import Leftover, by_commit
+from prunelint.findings.leftovers import JudgedLeftover, by_commit
 from prunelint.findings.rule import Rule
 from prunelint.flux.desired_state import desired_state
 from prunelint.git.arrivals import Arrival, as_commits
@@ -78,7 +78,7 @@ def audit(
     boundary = repository.shallow_boundary(tip, since)
     ledger, doubts, done = Ledger(project, rules), Doubts(project, rules), 0
 
-    def remaining() -> list[tuple[str, Leftover]]:
+    def remaining() -> list[tuple[str, JudgedLeftover]]:
         return [
             (name, leftover)
             for name, leftover in ledger.entries()
@@ -136,8 +136,8 @@ def audit(
 
 
 def _undeclared(
-    entries: Iterable[tuple[str, Leftover]], states: Mapping[str, State]
-) -> Iterator[tuple[str, Leftover]]:
+    entries: Iterable[tuple[str, JudgedLeftover]], states: Mapping[str, State]
+) -> Iterator[tuple[str, JudgedLeftover]]:
     """The leftovers, without those that today's states declare."""
     for name, leftover in entries:
         homes = [states[name]] if name in states else states.values()

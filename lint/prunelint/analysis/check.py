@@ -28,15 +28,17 @@ if TYPE_CHECKING:
 
 def check(repository: Repository, request: Request, rules: Sequence[Rule]) -> Report:
     """Plans the change for each cluster, and judges the plans by the rules."""
-    return judged(scope_of(repository, request, [rule.name for rule in rules]), rules)
+    return report_of(scope_of(repository, request, [rule.name for rule in rules]), rules)
 
 
-def judged(scope: Scope, rules: Sequence[Rule]) -> Report:
+def report_of(scope: Scope, rules: Sequence[Rule]) -> Report:
     """The report of a check whose range and clusters are known."""
-    return examined(scope, rules, seeks_a_remedy=True)[0]
+    return report_and_subject(scope, rules, seeks_a_remedy=True)[0]
 
 
-def examined(scope: Scope, rules: Sequence[Rule], seeks_a_remedy: bool) -> tuple[Report, Subject]:
+def report_and_subject(
+    scope: Scope, rules: Sequence[Rule], seeks_a_remedy: bool
+) -> tuple[Report, Subject]:
     """The report of a check, and the change as the search for a remedy needs it."""
     request, project, comparison, found, pairs, _ = scope
     repository, repositories, settings = project.repository, project.repositories, project.settings

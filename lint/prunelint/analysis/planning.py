@@ -7,7 +7,6 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from prunelint.analysis import unseen
-from prunelint.analysis.followed import push_it_first
 from prunelint.analysis.partial_builds import narrowed, only_edits
 from prunelint.analysis.project import Project
 from prunelint.analysis.reach import Reach
@@ -15,6 +14,7 @@ from prunelint.analysis.releases.planning import End, plan_with_releases
 from prunelint.analysis.root_changes import as_retired, gets_a_plan, with_root_changes
 from prunelint.analysis.scope import Scope
 from prunelint.analysis.states import both_ends, following, interim_states
+from prunelint.analysis.unpushed import push_it_first
 from prunelint.findings.describing import cluster_record
 from prunelint.flux.desired_state import Cluster, desired_state
 from prunelint.flux.roots.pairing import Pair, pair_roots
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from prunelint.analysis.live.overlay import ClusterOverlay
 
 
-class Built(NamedTuple):
+class ClusterBuilds(NamedTuple):
     """What the builds of a check yield, gathered cluster by cluster."""
 
     plans: dict[str, Plan]
@@ -38,13 +38,13 @@ class Built(NamedTuple):
     notices: list[str]
 
 
-def plan_clusters(scope: Scope, overlays: Mapping[str, ClusterOverlay]) -> Built:
+def plan_clusters(scope: Scope, overlays: Mapping[str, ClusterOverlay]) -> ClusterBuilds:
     """Plans the change for each cluster that gets it."""
     project, comparison, reach = scope.project, scope.comparison, scope.reach
     base, head = comparison.base.snapshot, comparison.head.snapshot
     if not (reach and only_edits(reach, base, head)):
         reach = None
-    built = Built({}, [], [], [])
+    built = ClusterBuilds({}, [], [], [])
     for pair in scope.pairs:
         _build(built, project, comparison, pair, overlays, reach)
     if project.charts:  # the later stages of a remedy have the change itself as their base
@@ -54,7 +54,7 @@ def plan_clusters(scope: Scope, overlays: Mapping[str, ClusterOverlay]) -> Built
 
 
 def _build(
-    built: Built,
+    built: ClusterBuilds,
     project: Project,
     comparison: Comparison,
     pair: Pair,
@@ -82,7 +82,7 @@ def _build(
 
 def whole_plan(project: Project, comparison: Comparison, pair: Pair) -> Plan | None:
     """One cluster's plan, from Git alone and with all of its states."""
-    built = Built({}, [], [], [])
+    built = ClusterBuilds({}, [], [], [])
     _build(built, project, comparison, pair, {})
     return next(iter(built.plans.values()), None)
 
@@ -92,7 +92,7 @@ def plans_of_a_part(
 ) -> Iterable[Plan]:
     """The plans for the first commits of the range."""
     base, head = part.base.snapshot, part.head.snapshot
-    built = Built({}, [], [], [])
+    built = ClusterBuilds({}, [], [], [])
     for pair in pair_roots(base, project.roots(base), head, project.roots(head)):
         if project.selects(*pair):
             _build(built, project, part, pair, overlays)

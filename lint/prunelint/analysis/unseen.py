@@ -53,7 +53,7 @@ def notice(unseen: tuple[str, ...], is_partial: bool) -> Iterator[str]:
 
 
 def losing_objects(unseen: Collection[str], base: Snapshot, head: Snapshot) -> tuple[str, ...]:
-    """Those of the unseen files that lose objects, unless they are hidden."""
+    """The unseen files that lose objects, unless they are hidden."""
     old = {path for path in unseen if base.blob(path) and not is_hidden(path)}
     return tuple(p for p in files_that_lose_objects(base, head) if p in old) if old else ()
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from prunelint.charts.renderer import Cluster
+from prunelint.charts.renderer import Capabilities
 from prunelint.model import versions
 from prunelint.model.state import State
 
@@ -21,7 +21,7 @@ _BUILT_IN = {
 }
 
 
-def capabilities(base: State, *others: State) -> Cluster:
+def capabilities(base: State, *others: State) -> Capabilities:
     """The same capabilities for every end of a change, from what any of them defines or uses."""
     apis = {f"{api}/{kind}" for api, kinds in _BUILT_IN.items() for kind in kinds.split()}
     for state in (base, *others):
@@ -30,7 +30,7 @@ def capabilities(base: State, *others: State) -> Cluster:
             apis.update(map("/".join, owner.inventory.apis))
         for (_, (kind, group)), definition in state.definitions.items():
             apis.update(f"{group}/{version}/{kind}" for version in definition.served)
-    return Cluster(
+    return Capabilities(
         base.kubernetes.stated or "",
         frozenset(apis),
         base.flux.has(versions.HOOKS_ARE_POST_RENDERED),

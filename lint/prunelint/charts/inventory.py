@@ -7,8 +7,9 @@ from collections.abc import Collection
 from prunelint.charts.objects import ChartObject, placed
 from prunelint.charts.renderer import Rendering
 from prunelint.manifests.fields import dig
+from prunelint.model.helm_release import HelmRelease
 from prunelint.model.inventory import Inventory, inventory_of
-from prunelint.model.kinds import HelmRelease, spec_of
+from prunelint.model.kinds import spec_of
 from prunelint.model.objects import Declared, Key
 from prunelint.model.releases import ReleaseContents, Role, hook_words
 

@@ -47,7 +47,7 @@ _REASONS = (
 )
 
 
-class Cluster(NamedTuple):
+class Capabilities(NamedTuple):
     """What a chart may know about the cluster. Give the same for both ends of a change."""
 
     kubernetes_version: str = ""
@@ -108,7 +108,11 @@ class Renderer:
         self._directory.cleanup()
 
     def render(
-        self, inputs: ReleaseInputs, cluster: Cluster, origins: Collection[str], attempt: int = 1
+        self,
+        inputs: ReleaseInputs,
+        cluster: Capabilities,
+        origins: Collection[str],
+        attempt: int = 1,
     ) -> Rendering | Unknown:
         """A release's objects, or why they are not known. Only `origins` are contacted.
 
@@ -124,7 +128,7 @@ class Renderer:
     def render_all(
         self,
         releases: Sequence[ReleaseInputs],
-        cluster: Cluster,
+        cluster: Capabilities,
         origins: Collection[str],
         attempt: int = 1,
     ) -> list[Rendering | Unknown]:
@@ -140,7 +144,7 @@ class Renderer:
                 self._progress("")
 
     def _render(
-        self, inputs: ReleaseInputs, cluster: Cluster, named: frozenset[str], attempt: int
+        self, inputs: ReleaseInputs, cluster: Capabilities, named: frozenset[str], attempt: int
     ) -> Rendering:
         arguments = _arguments(inputs, cluster)
         chart = inputs.chart
@@ -206,7 +210,7 @@ def _identity(chart: LocalChart | RemoteChart) -> Hashable:
     return astuple(chart)
 
 
-def _arguments(inputs: ReleaseInputs, cluster: Cluster) -> list[str]:
+def _arguments(inputs: ReleaseInputs, cluster: Capabilities) -> list[str]:
     if not re.fullmatch(rf"{_LABEL}(\.{_LABEL})*", inputs.name):
         raise Unavailable("invalid", "its release name is not one that Helm accepts")
     if len(inputs.namespace) > 63 or not re.fullmatch(_LABEL, inputs.namespace):
@@ -227,7 +231,7 @@ def _arguments(inputs: ReleaseInputs, cluster: Cluster) -> list[str]:
     ]
 
 
-def _post_rendered(output: Output, inputs: ReleaseInputs, cluster: Cluster) -> Output:
+def _post_rendered(output: Output, inputs: ReleaseInputs, cluster: Capabilities) -> Output:
     if not cluster.post_renders_hooks:
         return output._replace(templates=post_rendered(output.templates, inputs))
     every = post_rendered(output.hooks + output.templates, inputs)

@@ -34,7 +34,7 @@ def namespaces(context: click.Context, _: click.Parameter, start: str) -> list[s
 
 
 def objects(context: click.Context, _: click.Parameter, start: str) -> list[str]:
-    """The kinds until there is a slash, and then the names of the kind, however it is spelt."""
+    """Completes an object: kinds until there is a slash, and then that kind's names."""
     from prunelint.analysis.query import Query
 
     def names() -> Iterator[str]:

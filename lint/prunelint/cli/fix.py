@@ -44,7 +44,7 @@ def fix(
     whatever is guarded, and deletes other leftovers. It exits 1 if no edit can do that.
     """
     import prunelint_rules
-    from prunelint.analysis.check import examined
+    from prunelint.analysis.check import report_and_subject
     from prunelint.analysis.fix import fix as prepare
     from prunelint.analysis.scope import Request, scope_of
     from prunelint.report import fix as text
@@ -53,7 +53,7 @@ def fix(
     with open_repository() as repository:
         request = Request(revisions, base, staged, None, selection(**options), os.environ)
         scope = scope_of(repository, request, prunelint_rules.names())
-        checked, subject = examined(scope, prunelint_rules.load(), seeks_a_remedy=False)
+        checked, subject = report_and_subject(scope, prunelint_rules.load(), seeks_a_remedy=False)
         report = prepare(subject, checked, goal, branch)
     is_json = format_name == "json"
     emit(json.render(report, "fix") if is_json else text.render(report, terminal_width()))

@@ -217,6 +217,6 @@ def run_check(
         scope = scope_of(repository, request, rule_names)
         if report := quiet_report(scope, rule_names, needs_versions):
             return report
-        from prunelint.analysis.check import judged
+        from prunelint.analysis.check import report_of
 
-        return judged(scope, prunelint_rules.load())
+        return report_of(scope, prunelint_rules.load())

@@ -6,7 +6,7 @@ from prunelint.cluster.cache import CachedReader
 from prunelint.cluster.kustomizations import as_manifest
 from prunelint.cluster.matching import DEPLOYMENT
 from prunelint.cluster.reader import LiveObject, Unreadable
-from prunelint.flux.installation import release_of_controller
+from prunelint.flux.installation import flux_version_of_image
 from prunelint.manifests.identity import ObjectId
 from prunelint.model.objects import DEFINITION, KUSTOMIZE_GROUP
 from prunelint.model.versions import FLUX1, VersionRange, parse_range
@@ -21,7 +21,7 @@ def flux_version(namespace: str, cache: CachedReader) -> str | Unreadable | None
     """
     controller = cache.get(ObjectId(*DEPLOYMENT, namespace, "kustomize-controller"), whole=True)
     if isinstance(controller, LiveObject):
-        image, label = release_of_controller(as_manifest(controller)), _label(controller)
+        image, label = flux_version_of_image(as_manifest(controller)), _label(controller)
         if found := label if label and (image is None or label.may_have(image)) else image:
             return found.stated
     definition = cache.get(KUSTOMIZATION_CRD)

@@ -30,7 +30,7 @@ class Memory:
         return key in self._recent or key in self._older
 
     def forget_unused(self) -> None:
-        """Once the cache has grown by half, drop what has not been used since it last had.
+        """Drops the results not used since the last drop, once the cache has grown by half.
 
         That bounds memory over a long history, and costs less than the growth did.
         """

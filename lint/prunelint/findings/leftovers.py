@@ -12,22 +12,22 @@ from prunelint.findings.explanations import because
 from prunelint.findings.fingerprints import fingerprint
 from prunelint.findings.judging import Judgement, object_records
 from prunelint.findings.locating import Ends, Location
-from prunelint.model.kinds import ReleaseId
+from prunelint.model.helm_release import ReleaseId
 from prunelint.plan.adoption import Adopter
-from prunelint.plan.leftovers import LeftBehind, left_by
+from prunelint.plan.leftovers import Leftover, left_by
 from prunelint.plan.records import Fate, Plan
 from prunelint.records.audit import CommitRecord, LeftoversRecord
 from prunelint.records.check import FindingRecord, ObjectRecord, Severity
 from prunelint.words import count
 
 
-class Leftover(NamedTuple):
-    """Something left in the cluster, with the commit, rule and location to report it under.
+class JudgedLeftover(NamedTuple):
+    """A `Leftover`, with the commit, rule and location to report it under.
 
     It refers to no `State`, so that a long history can be walked in little memory.
     """
 
-    left: LeftBehind
+    left: Leftover
     commit: CommitRecord | None
     rule: str
     severity: Severity
@@ -35,7 +35,7 @@ class Leftover(NamedTuple):
     at: Location
     record: ObjectRecord | None
 
-    def unsure(self) -> Leftover:
+    def unsure(self) -> JudgedLeftover:
         """The leftover as one that may not exist, and so is at most a warning."""
         return self._replace(
             left=self.left._replace(reason=self.left.reason._replace(certain=False)),
@@ -55,7 +55,7 @@ class Site(NamedTuple):
 
 def leftovers_of(
     judgements: Iterable[Judgement], plan: Plan, commit: CommitRecord, ends: Ends
-) -> Iterator[Leftover]:
+) -> Iterator[JudgedLeftover]:
     """The leftovers that one commit's judgements report."""
     for each in judgements:
         named = set(each.keys)
@@ -65,12 +65,12 @@ def leftovers_of(
         records = dict(zip(sorted(outcomes), located, strict=True))
         for left in found:
             at, record = ends.locate(left.reason.at), None if left.part else records[left.key]
-            yield Leftover(left, commit, each.rule, each.severity, each.allowed, at, record)
+            yield JudgedLeftover(left, commit, each.rule, each.severity, each.allowed, at, record)
 
 
-def leftovers_record(found: Sequence[tuple[Site, Leftover]]) -> LeftoversRecord:
+def leftovers_record(found: Sequence[tuple[Site, JudgedLeftover]]) -> LeftoversRecord:
     """The record of one commit's leftovers, with a finding for each cause."""
-    groups: dict[object, tuple[Site, list[Leftover]]] = {}
+    groups: dict[object, tuple[Site, list[JudgedLeftover]]] = {}
     for site, each in found:
         cause = (site.name, each.rule, each.severity, each.allowed, each.left.reason.identity)
         groups.setdefault(cause, (site, []))[1].append(each)
@@ -81,7 +81,7 @@ def leftovers_record(found: Sequence[tuple[Site, Leftover]]) -> LeftoversRecord:
     )
 
 
-def _finding(site: Site, group: Sequence[Leftover]) -> FindingRecord:
+def _finding(site: Site, group: Sequence[JudgedLeftover]) -> FindingRecord:
     first, lefts = group[0], sorted((each.left for each in group), key=lambda left: left.key)
     reason, certain = first.left.reason, all(left.reason.certain for left in lefts)
     identity = repr((first.commit, first.rule, site.name, reason.identity, first.allowed))
@@ -107,7 +107,7 @@ def _finding(site: Site, group: Sequence[Leftover]) -> FindingRecord:
     )
 
 
-def _what_happens(lefts: Sequence[LeftBehind], certain: bool) -> str:
+def _what_happens(lefts: Sequence[Leftover], certain: bool) -> str:
     left, is_single = lefts[0], len(lefts) == 1 and lefts[0].part != "unnamed"
     if len(lefts) > 1:
         subject = count(len(lefts), "object")
@@ -121,7 +121,7 @@ def _what_happens(lefts: Sequence[LeftBehind], certain: bool) -> str:
     return f"{subject or left.key.id.label} {verb} {state}"
 
 
-def _fix_steps(lefts: Sequence[LeftBehind], site: Site, rule: str) -> Iterator[Step]:
+def _fix_steps(lefts: Sequence[Leftover], site: Site, rule: str) -> Iterator[Step]:
     them = "it" if len(lefts) == 1 and lefts[0].part != "unnamed" else "them"
     if lefts[0].fate is Fate.BLOCKED:
         yield Step(f"Flux prunes {them} once that is mended.")
@@ -138,7 +138,7 @@ def _fix_steps(lefts: Sequence[LeftBehind], site: Site, rule: str) -> Iterator[S
     yield from [*in_order, keep] if steps.is_complete else [keep, *in_order]
 
 
-def by_commit(found: Sequence[tuple[Site, Leftover]]) -> tuple[LeftoversRecord, ...]:
+def by_commit(found: Sequence[tuple[Site, JudgedLeftover]]) -> tuple[LeftoversRecord, ...]:
     """A record for each commit's leftovers, which must be adjacent in `found`."""
     groups = groupby(found, lambda entry: entry[1].commit)
     return tuple(leftovers_record(list(group)) for _, group in groups)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import partial
 
 from prunelint.files import Snapshot
-from prunelint.flux.reuse import Basis, Inputs, RecentStates, updated
+from prunelint.flux.reuse import Basis, RecentStates, WalkInputs, updated
 from prunelint.flux.walk.builder import Builder
 from prunelint.flux.walk.cluster import Cluster
 from prunelint.flux.walk.lookups import Lookups
@@ -49,7 +49,7 @@ def _rebuilt(
     held: Mapping[Key, LastGoodBuild],
     before: State | None,
     owners: list[Owner],
-) -> tuple[list[Owner], Inputs]:
+) -> tuple[list[Owner], WalkInputs]:
     """Some owners of an earlier state, built at this revision."""
     state = basis.state
     known = {key: each for key, each in basis.inputs.answers.items() if each}
@@ -68,7 +68,7 @@ def _walked(
     cluster: Cluster,
     held: Mapping[Key, LastGoodBuild] | None,
     before: State | None,
-) -> tuple[State, Inputs | None]:
+) -> tuple[State, WalkInputs | None]:
     """The state, built from its root, and its inputs if it can be the basis of another."""
     (state, builder), reads = snapshot.record(lambda: settled(snapshot, cluster, held, before))
     if builder and not before and builder.is_reusable():

@@ -8,7 +8,7 @@ from typing import Any
 
 from prunelint.files import Tree
 from prunelint.flux import image_tags
-from prunelint.flux.bootstrap import release_in_header
+from prunelint.flux.bootstrap import version_in_header
 from prunelint.manifests.fields import dig, mapping, sequence, text
 from prunelint.manifests.reader import parse
 from prunelint.model.apis import flux_bounds
@@ -41,7 +41,7 @@ def read_installation(
     shown = [
         *(parse_range(text(spec, "distribution", "version")) for spec in instances),
         *(_shown_by(found, tree) for found in installers),
-        *map(release_of_controller, controllers),
+        *map(flux_version_of_image, controllers),
         hint,
     ]
     # A version that is too old for the APIs in use is not the one that runs.
@@ -93,10 +93,10 @@ def _shown_by(found: Declared, tree: Tree) -> VersionRange | None:
     if found.key.kind not in (NAMESPACE, ("Deployment", "apps")):
         return None
     label = text(found.resource.data, "metadata", "labels", "app.kubernetes.io/version")
-    return tree.derive(found.resource.origin.blob, release_in_header) or parse_range(label)
+    return tree.derive(found.resource.origin.blob, version_in_header) or parse_range(label)
 
 
-def release_of_controller(deployment: Declared) -> VersionRange | None:
+def flux_version_of_image(deployment: Declared) -> VersionRange | None:
     """The Flux versions that a kustomize-controller Deployment's image belongs to."""
     for container in sequence(spec_of(deployment), "template", "spec", "containers"):
         if tag := re.search(r"kustomize-controller:([^@]+)", text(container, "image")):

@@ -21,7 +21,7 @@ Answers = Mapping[Key, Declared | None]
 """The objects that builds looked up, such as sources and variables. None for a missing one."""
 
 
-class Inputs(NamedTuple):
+class WalkInputs(NamedTuple):
     """What a walk over a cluster read."""
 
     shared: Reads
@@ -36,7 +36,7 @@ class Basis(NamedTuple):
 
     state: State
     snapshot: Snapshot
-    inputs: Inputs
+    inputs: WalkInputs
 
 
 class RecentStates:
@@ -62,7 +62,7 @@ class RecentStates:
         return copy(basis.state)
 
 
-Rebuild = Callable[[list[Owner]], tuple[list[Owner], Inputs]]
+Rebuild = Callable[[list[Owner]], tuple[list[Owner], WalkInputs]]
 """Builds owners of a basis again at the new revision, with the answers of the basis."""
 
 
@@ -87,7 +87,7 @@ def updated(basis: Basis, snapshot: Snapshot, rebuild: Rebuild) -> Basis | None:
         if _outward(old, inputs.answers) != _outward(new, inputs.answers):
             return None
     owners = {**state.owners, **{owner.key: owner for owner in rebuilt}}
-    inputs = Inputs(inputs.shared.plus(read.shared), {**inputs.own, **read.own}, inputs.answers)
+    inputs = WalkInputs(inputs.shared.plus(read.shared), {**inputs.own, **read.own}, inputs.answers)
     return Basis(state.at(snapshot.files, owners), snapshot, inputs)
 
 

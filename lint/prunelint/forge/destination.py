@@ -18,7 +18,7 @@ _TOKEN = re.compile(r"[!-~]+")
 _GITHUB_API = "https://api.github.com"
 
 
-class Branch(NamedTuple):
+class PullRequestHead(NamedTuple):
     """The head of a pull request whose number is not known."""
 
     label: str
@@ -32,7 +32,7 @@ class Destination(NamedTuple):
     forge: Forge
     api_url: str
     repository: str
-    pull_request: int | Branch
+    pull_request: int | PullRequestHead
     key: str
     """Tells this comment from prunelint's others on the same pull request."""
     files_url: str | None
@@ -44,7 +44,7 @@ class _Job(NamedTuple):
     forge_name: str | None = None
     api_url: str | None = None
     repository: str | None = None
-    pull_request: int | Branch | None = None
+    pull_request: int | PullRequestHead | None = None
     web_url: str | None = None
 
 
@@ -141,14 +141,14 @@ def _job(environment: Mapping[str, str]) -> _Job:
     )
 
 
-def _pull_request(event_path: str) -> int | Branch | None:
+def _pull_request(event_path: str) -> int | PullRequestHead | None:
     try:
         with open(event_path, "rb") as file:
             event = json.load(file)
         if run := event.get("workflow_run"):
             # The event lists no pull request from a fork, and an artifact could name any.
             owner = run["head_repository"]["owner"]["login"]
-            return Branch(f"{owner}:{run['head_branch']}", run["head_sha"])
+            return PullRequestHead(f"{owner}:{run['head_branch']}", run["head_sha"])
         return _number(event["pull_request"]["number"])
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
         return None

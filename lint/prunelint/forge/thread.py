@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from prunelint.errors import InputError
 from prunelint.forge.api import Api, Refused
-from prunelint.forge.destination import Branch, Destination
+from prunelint.forge.destination import Destination, PullRequestHead
 from prunelint.forge.forges import GITEA, GITHUB
 
 _ACTIONS_BOT = "github-actions[bot]"
@@ -30,7 +30,7 @@ class Thread:
         self._repository = destination.repository
         self._api = Api(destination.api_url, token, destination.forge)
         wanted = destination.pull_request
-        self.number = self._look_up(wanted) if isinstance(wanted, Branch) else wanted
+        self.number = self._look_up(wanted) if isinstance(wanted, PullRequestHead) else wanted
         self._login = self._own_login()
 
     def find(self, marker: str) -> Comment | None:
@@ -64,7 +64,7 @@ class Thread:
             raise self._api.unexpected()
         return Comment(number, author, body.replace("\r\n", "\n").strip())
 
-    def _look_up(self, branch: Branch) -> int:
+    def _look_up(self, branch: PullRequestHead) -> int:
         query = f"state=open&per_page=100&head={quote(branch.label, safe='')}"
         pulls = self._api.items(f"{self._api.url}/repos/{self._repository}/pulls?{query}")
         numbers = [

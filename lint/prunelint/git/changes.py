@@ -14,7 +14,7 @@ RAW_WITH_SUBMODULES = (*RAW, "--ignore-submodules=none")
 _NOT_A_FILE = {"000000": None, "120000": SYMLINK, "160000": SUBMODULE}
 
 
-class Change(NamedTuple):
+class FileChange(NamedTuple):
     """One changed path in a diff.
 
     `old` and `new` are each a blob id, SYMLINK, SUBMODULE, or None where there is nothing.
@@ -26,14 +26,14 @@ class Change(NamedTuple):
     in_conflict: bool
 
 
-def parse_change(header: str, path: str) -> Change:
+def parse_change(header: str, path: str) -> FileChange:
     old_mode, new_mode, old, new, status = header.lstrip("\n:").split(" ")
-    return Change(
+    return FileChange(
         path, _NOT_A_FILE.get(old_mode, old), _NOT_A_FILE.get(new_mode, new), status == "U"
     )
 
 
-def parse_changes(fields: Iterator[str]) -> list[Change]:
+def parse_changes(fields: Iterator[str]) -> list[FileChange]:
     return [parse_change(header, next(fields)) for header in fields]
 
 

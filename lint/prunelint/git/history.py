@@ -8,7 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from prunelint.files import Snapshot
-from prunelint.git.changes import RAW_WITH_SUBMODULES, Change, parse_change
+from prunelint.git.changes import RAW_WITH_SUBMODULES, FileChange, parse_change
 from prunelint.git.command import Git, encode
 
 _PLAIN = ("-z", "--no-show-signature", "--no-notes", "--no-color", "--encoding=UTF-8")
@@ -48,7 +48,7 @@ class LogEntry(NamedTuple):
     author: str
     subject: str
     message: str
-    changes: list[Change]
+    changes: list[FileChange]
 
 
 def span(tip: str, since: str | None) -> list[str]:
@@ -84,12 +84,12 @@ def records(git: Git, layout: str, *selection: str) -> Iterator[list[str]]:
         yield [first, *islice(fields, layout.count("%x00"))]
 
 
-def diffs(git: Git, pairs: Sequence[tuple[str | None, str]]) -> list[list[Change]]:
+def diffs(git: Git, pairs: Sequence[tuple[str | None, str]]) -> list[list[FileChange]]:
     """The changes from each commit to its partner, from one process. None is the empty tree."""
     lines = "".join(f"{new} {old}\n" if old else f"{new}\n" for old, new in pairs)
     options = ("--stdin", "-r", "--root", "--always", f"-O{os.devnull}", *RAW_WITH_SUBMODULES)
     fields = iter(git.run("diff-tree", *options, stdin=lines.encode()).split("\0")[:-1])
-    found: list[list[Change]] = []
+    found: list[list[FileChange]] = []
     for field in fields:
         if field.startswith(":"):
             found[-1].append(parse_change(field, next(fields)))

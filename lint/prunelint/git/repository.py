@@ -10,7 +10,7 @@ from pathlib import Path
 
 from prunelint.errors import InputError
 from prunelint.files import Memory, Snapshot
-from prunelint.git.changes import RAW_WITH_SUBMODULES, Change, parse_changes, parse_listing
+from prunelint.git.changes import RAW_WITH_SUBMODULES, FileChange, parse_changes, parse_listing
 from prunelint.git.command import Git, GitFailed
 from prunelint.git.history import Commit, LogEntry, Message, diffs, first_parent_log, log, span
 from prunelint.git.index import object_id, staged_changes
@@ -235,7 +235,7 @@ class Repository:
             about = (entry.date, entry.author, entry.subject)
             yield Commit(entry.id, parent, *about, before, after, changed)
 
-    def diffs(self, pairs: Sequence[tuple[str | None, str]]) -> list[list[Change]]:
+    def diffs(self, pairs: Sequence[tuple[str | None, str]]) -> list[list[FileChange]]:
         """The changes from each commit to its partner. A partial clone fetches them together."""
         found = diffs(self.git, pairs)
         self._objects.promisor.expect(
@@ -291,7 +291,7 @@ class Repository:
         return start.changed(files)
 
     def _expecting(self, entries: Iterator[LogEntry]) -> Iterator[LogEntry]:
-        """In a partial clone, read ahead so that one fetch serves many commits."""
+        """The entries, read ahead in a partial clone so that one fetch serves many commits."""
         promisor = self._objects.promisor
         while batch := list(islice(entries, _COMMITS_PER_FETCH if promisor.remotes else 1)):
             promisor.expect(

@@ -49,7 +49,7 @@ def accumulate(accumulator: Accumulator, file: KustomizationFile, trail: Trail) 
 
 
 def accumulate_top(accumulator: Accumulator, file: KustomizationFile) -> None:
-    """The same for a build's own file. The work before Flux's patches is shared between builds."""
+    """Accumulates a build's own file. Builds share the work that precedes Flux's patches."""
     directory, trail = file.directory, (file.directory,)
     if not (file.patches or file.added_patches):
         accumulate(accumulator, file, trail)

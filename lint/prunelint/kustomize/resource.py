@@ -175,7 +175,7 @@ def _group_and_scope(api_version: str, kind: str) -> tuple[str, str]:
 
 
 def _with_text_annotations(data: dict[str, Any], metadata: dict[str, Any]) -> dict[str, Any]:
-    """kustomize writes annotations back as text, and drops the key where there are none."""
+    """The data with annotations as kustomize writes them: as text, and no key for none."""
     annotations = metadata["annotations"]
     if not annotations or not isinstance(annotations, dict):
         return {**data, "metadata": {k: v for k, v in metadata.items() if k != "annotations"}}

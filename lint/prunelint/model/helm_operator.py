@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from prunelint.manifests.fields import text
-from prunelint.model.kinds import ReleaseId, spec_of
+from prunelint.model.helm_release import ReleaseId
+from prunelint.model.kinds import spec_of
 from prunelint.model.objects import Declared
 
 _KINDS = (("HelmRelease", "helm.fluxcd.io"), ("HelmRelease", "flux.weave.works"))

@@ -9,6 +9,7 @@ from prunelint.kustomize.resource import Resource
 from prunelint.manifests.fields import sequence, text
 from prunelint.manifests.identity import ObjectId
 from prunelint.model import kinds, operator
+from prunelint.model.helm_release import HelmRelease, read_helm_release
 from prunelint.model.objects import (
     DEFINITION,
     HELM_RELEASE,
@@ -35,7 +36,7 @@ class Inventory(NamedTuple):
     objects: Mapping[Key, Declared] = {}
     children: tuple[kinds.OwnerSpec, ...] = ()
     """The objects that are themselves owners, such as nested Kustomizations and ResourceSets."""
-    helm_releases: tuple[kinds.HelmRelease, ...] = ()
+    helm_releases: tuple[HelmRelease, ...] = ()
     definitions: tuple[kinds.Definition, ...] = ()
     made: Mapping[Key, Declared] = {}
     """Secrets and artifacts that controllers create, each with the object that asks for it."""
@@ -103,7 +104,7 @@ def inventory_of(declared: Iterable[Declared], unbuilt: Iterable[Unbuilt] = ()) 
             *map(kinds.read_kustomization, by_kind.get(KUSTOMIZATION, ())),
             *map(operator.read_resource_set, by_kind.get(RESOURCE_SET, ())),
         ),
-        tuple(map(kinds.read_helm_release, by_kind.get(HELM_RELEASE, ()))),
+        tuple(map(read_helm_release, by_kind.get(HELM_RELEASE, ()))),
         tuple(map(kinds.read_definition, by_kind.get(DEFINITION, ()))),
         {
             key: maker

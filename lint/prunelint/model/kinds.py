@@ -1,4 +1,4 @@
-"""Typed records of the kinds that affect pruning: Kustomizations, HelmReleases and CRDs."""
+"""Typed records of the kinds that affect pruning: owners, sources, bindings and CRDs."""
 
 from __future__ import annotations
 
@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 
 from prunelint.files import clean
 from prunelint.manifests.fields import dig, mapping, sequence, text
-from prunelint.manifests.identity import ObjectId, has_variable
+from prunelint.manifests.identity import has_variable
 from prunelint.manifests.place import Place
 from prunelint.model.objects import (
     KUSTOMIZATION,
-    NAMESPACE,
     OPERATOR_GROUP,
     OWNER_NAME_LABEL,
     OWNER_NAMESPACE_LABEL,
@@ -20,7 +19,6 @@ from prunelint.model.objects import (
     Declared,
     Key,
 )
-from prunelint.model.release_names import shortened
 
 SERVICE_ACCOUNT = ("ServiceAccount", "")
 PAUSE_ANNOTATION = f"{OPERATOR_GROUP}/reconcile"
@@ -106,60 +104,6 @@ class OwnerSpec(NamedTuple):
         return f"{PAUSE_ANNOTATION}: disabled" if self.kind.is_of_the_operator else "suspend: true"
 
 
-class ReleaseId(NamedTuple):
-    """The identity of a Helm release: its cluster, name and namespaces."""
-
-    cluster: str
-    name: str
-    target_namespace: str
-    storage_namespace: str
-
-
-class HelmRelease(NamedTuple):
-    """The fields of a Flux HelmRelease that decide whether its release is uninstalled."""
-
-    declared: Declared
-    release: ReleaseId
-    chart: str
-    """The chart's name or path. Empty where `chart_source` is the chart itself."""
-    chart_source: Key
-    suspend: bool
-    credentials: Credentials
-    upgrades_renamed_chart_in_place: bool
-    values: Any
-    observed: frozenset[str] = frozenset()
-
-    @property
-    def key(self) -> Key:
-        return self.declared.key
-
-    @property
-    def storage(self) -> Key:
-        """The Namespace in which Helm keeps its record of the release."""
-        return Key(self.release.cluster, ObjectId(*NAMESPACE, "", self.release.storage_namespace))
-
-    @property
-    def inputs(self) -> list[Key]:
-        """Its chart's source, and the ConfigMaps and Secrets of `valuesFrom`."""
-        entries = sequence(spec_of(self.declared), "valuesFrom")
-        values = (self.key.beside((text(each, "kind"), ""), text(each, "name")) for each in entries)
-        return [self.chart_source, *values]
-
-    @property
-    def has_remote_chart(self) -> bool:
-        """Whether its source is one that cannot be this repository."""
-        return self.chart_source.id.kind in ("HelmRepository", "OCIRepository")
-
-    @property
-    def is_named(self) -> bool:
-        """Whether `spec.releaseName` is set."""
-        return bool(text(spec_of(self.declared), "releaseName"))
-
-    def at(self, *keys: str | int) -> Place | None:
-        """Where a field of `spec` is set."""
-        return self.declared.at("spec", *keys)
-
-
 class Definition(NamedTuple):
     """A CustomResourceDefinition."""
 
@@ -180,6 +124,15 @@ def source_key(key: Key, reference: Any) -> Key:
     return key.beside(kind, text(reference, "name"), text(reference, "namespace"))
 
 
+def read_credentials(key: Key, spec: dict[str, Any]) -> Credentials:
+    kubeconfig = None
+    if name := text(spec, "kubeConfig", "secretRef", "name"):
+        kubeconfig = key.beside(("Secret", ""), name)
+    elif name := text(spec, "kubeConfig", "configMapRef", "name"):
+        kubeconfig = key.beside(("ConfigMap", ""), name)
+    return Credentials(text(spec, "serviceAccountName"), kubeconfig)
+
+
 def read_kustomization(declared: Declared) -> OwnerSpec:
     key, spec = declared.key, spec_of(declared)
     return OwnerSpec(
@@ -194,7 +147,7 @@ def read_kustomization(declared: Declared) -> OwnerSpec:
             key.beside(KUSTOMIZATION, text(entry, "name"), text(entry, "namespace"))
             for entry in sequence(spec, "dependsOn")
         ),
-        credentials=_credentials(key, spec),
+        credentials=read_credentials(key, spec),
         variable_sources=tuple(
             VariableSource(
                 key.beside((text(entry, "kind"), ""), text(entry, "name")),
@@ -210,32 +163,6 @@ def changed_fields(before: OwnerSpec, after: OwnerSpec) -> set[str]:
     """The top-level fields of `spec` that differ between two manifests."""
     old, new = spec_of(before.declared), spec_of(after.declared)
     return {field for field in {*old, *new} if old.get(field) != new.get(field)}
-
-
-def read_helm_release(declared: Declared) -> HelmRelease:
-    key, spec = declared.key, spec_of(declared)
-    credentials = _credentials(key, spec)
-    target_namespace = text(spec, "targetNamespace")
-    default_name = f"{target_namespace}-{key.id.name}" if target_namespace else key.id.name
-    return HelmRelease(
-        declared=declared,
-        release=ReleaseId(
-            credentials.target or key.target,
-            shortened(text(spec, "releaseName") or default_name),
-            target_namespace or key.id.namespace,
-            text(spec, "storageNamespace") or key.id.namespace,
-        ),
-        chart=text(spec, "chart", "spec", "chart"),
-        chart_source=source_key(
-            key, spec.get("chartRef") or dig(spec, "chart", "spec", "sourceRef")
-        ),
-        suspend=spec.get("suspend") is True,
-        credentials=credentials,
-        upgrades_renamed_chart_in_place=(
-            text(spec, "upgrade", "chartNameChangeStrategy") == "InPlaceUpdate"
-        ),
-        values=spec.get("values"),
-    )
 
 
 def read_definition(declared: Declared) -> Definition:
@@ -263,11 +190,6 @@ def bound_accounts(binding: Declared) -> set[Key]:
     return accounts
 
 
-def chart_of_source(source: Declared) -> str:
-    """The chart name of a HelmChart, or the URL of an OCIRepository."""
-    return text(spec_of(source), "chart") or text(spec_of(source), "url")
-
-
 def is_suspended(source: Declared) -> bool:
     return spec_of(source).get("suspend") is True
 
@@ -278,12 +200,3 @@ def _overwritten_owner_label(key: Key, spec: dict[str, Any]) -> str:
         if value and value != own and not has_variable(value + own):
             return label
     return ""
-
-
-def _credentials(key: Key, spec: dict[str, Any]) -> Credentials:
-    kubeconfig = None
-    if name := text(spec, "kubeConfig", "secretRef", "name"):
-        kubeconfig = key.beside(("Secret", ""), name)
-    elif name := text(spec, "kubeConfig", "configMapRef", "name"):
-        kubeconfig = key.beside(("ConfigMap", ""), name)
-    return Credentials(text(spec, "serviceAccountName"), kubeconfig)

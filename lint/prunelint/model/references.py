@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from prunelint.manifests.fields import dig, sequence, text
 from prunelint.manifests.place import FieldKey
 from prunelint.model.apis import is_built_in
-from prunelint.model.kinds import read_helm_release, spec_of
+from prunelint.model.helm_release import read_helm_release
+from prunelint.model.kinds import spec_of
 from prunelint.model.objects import DEFINITION, HELM_RELEASE, OPERATOR_GROUP, Declared, Key
 
 Keys = tuple[FieldKey, ...]

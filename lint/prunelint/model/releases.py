@@ -7,7 +7,8 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from prunelint.manifests.fields import dig, mapping, sequence, text
-from prunelint.model.kinds import HelmRelease, OwnerKind, OwnerSpec, spec_of
+from prunelint.model.helm_release import HelmRelease
+from prunelint.model.kinds import OwnerKind, OwnerSpec, spec_of
 from prunelint.model.objects import VOLUMES, Declared, Key
 
 POLICY = "helm.sh/resource-policy"

@@ -9,10 +9,11 @@ from typing import Literal, NamedTuple
 from prunelint.config.settings import ClusterSettings
 from prunelint.kustomize.failures import Failure
 from prunelint.manifests.place import Place
+from prunelint.model.helm_release import HelmRelease, ReleaseId
 from prunelint.model.holders import data_lost_with
 from prunelint.model.installation import Installation
 from prunelint.model.inventory import Inventory
-from prunelint.model.kinds import Definition, HelmRelease, OwnerKind, OwnerSpec, ReleaseId
+from prunelint.model.kinds import Definition, OwnerKind, OwnerSpec
 from prunelint.model.objects import Declared, Key
 from prunelint.model.root import Root
 from prunelint.model.scopes import is_cluster_scoped

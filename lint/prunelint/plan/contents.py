@@ -11,7 +11,7 @@ from prunelint.model.state import State
 
 
 class Contents:
-    """Indexes of a state's objects, each made when it is first needed."""
+    """Finds what goes with a Namespace, CRD or other holder. Its indexes are made on demand."""
 
     def __init__(self, state: State) -> None:
         self._state = state

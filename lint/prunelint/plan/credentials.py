@@ -5,7 +5,8 @@ from __future__ import annotations
 from functools import lru_cache
 
 from prunelint.model import versions
-from prunelint.model.kinds import SERVICE_ACCOUNT, HelmRelease, OwnerSpec, bound_accounts
+from prunelint.model.helm_release import HelmRelease
+from prunelint.model.kinds import SERVICE_ACCOUNT, OwnerSpec, bound_accounts
 from prunelint.model.objects import Key
 from prunelint.model.state import State
 from prunelint.plan.losses import is_missing, taken_by

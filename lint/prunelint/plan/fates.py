@@ -1,25 +1,23 @@
-"""Decides each object's fate, following deleted owners, and objects that own others, down."""
+"""Decides each object's fate, and follows each deletion through finalizers and cascades."""
 
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from prunelint.model.holders import owned_by
-from prunelint.model.kinds import OwnerKind, changed_fields
+from prunelint.model.kinds import OwnerKind
 from prunelint.model.objects import DEFINITION, NAMESPACE, Declared, Key
 from prunelint.model.state import Owner
 from prunelint.plan import helm_controller, helm_objects, unknowns, unread_variables
 from prunelint.plan.contents import Contents
 from prunelint.plan.controllers import controller_of
+from prunelint.plan.drops import dropped_objects, dropped_too_early, staying_owners
+from prunelint.plan.handover import handed_over
 from prunelint.plan.obstacles import inherited
 from prunelint.plan.records import DESTROYED, Cause, Change, Fate, Outcome, Reason, Verdict, by_loss
 
 _CASCADES = {NAMESPACE: Cause.NAMESPACE_DELETED, DEFINITION: Cause.CRD_DELETED}
-_SHAPING = (
-    *("sourceRef", "components", "targetNamespace", "namePrefix", "nameSuffix"),
-    *("patches", "patchesStrategicMerge", "patchesJson6902", "postBuild"),
-)
 
 
 class Fates:
@@ -36,7 +34,7 @@ class Fates:
         self._contents = Contents(change.base)
         self._to_cascade: deque[Key] = deque()
         releases = []
-        for before, after in pairs(change):
+        for before, after in staying_owners(change):
             if before.kind is OwnerKind.HELM_RELEASE:
                 releases.append((before, after))
             elif before.key not in self.finalized:
@@ -58,7 +56,7 @@ class Fates:
             self._follow_unadopted(owner)
 
     def _follow_recreated_heir(self, outcome: Outcome) -> None:
-        """A new owner that is itself recreated may first adopt an object, and then delete it."""
+        """Turns a move into a race if the new owner is recreated: it may adopt, then delete."""
         held = self.outcomes.get(outcome.new_owner) if outcome.new_owner else None
         if outcome.fate is not Fate.MOVED or held is None or held.fate is not Fate.RECREATED:
             return
@@ -69,7 +67,7 @@ class Fates:
             self._record(outcome._replace(fate=Fate.RECREATED, reason=reason, via=held.key))
 
     def _follow_unadopted(self, owner: Owner) -> None:
-        """If a Kustomization's new parent may never adopt it, its objects are in the same doubt."""
+        """Marks an owner's objects as maybe orphaned, if its new parent may never adopt it."""
         held = self.outcomes.get(owner.key)
         if held and held.fate is Fate.MOVED and held.reason.other_fate is Fate.ORPHANED:
             for key, item in owner.objects.items():
@@ -85,7 +83,7 @@ class Fates:
         settled = self._reconcile_early(before, early, after) if early else set()
         if before.inventory is after.inventory and not after.failure:
             return
-        dropped = [item for item in _dropped(before, after) if item.key not in settled]
+        dropped = [item for item in dropped_objects(before, after) if item.key not in settled]
         doubt = unknowns.doubts(before, after, change) if dropped else {}
         pruning = controller_of(before).on_prune(before, after, change, self._obstacle(after))
         for item in dropped:
@@ -95,7 +93,7 @@ class Fates:
     def _reconcile_early(self, before: Owner, early: Owner, after: Owner | None) -> set[Key]:
         """Records what an owner drops while it has its old inputs, and returns those keys."""
         change = self._change
-        dropped = list(_dropped(before, early))
+        dropped = list(dropped_objects(before, early))
         doubt = unknowns.doubts(before, early, change) if dropped else {}
         dropped = [item for item in dropped if item.key not in doubt]
         pruning = controller_of(before).on_prune(before, early, change, None)
@@ -104,7 +102,7 @@ class Fates:
             if after is None or after.failure or item.key not in after.objects:
                 self._leave(item, _acting(before, early), verdict)
             elif verdict.fate in (Fate.DELETED, Fate.ORPHANED):
-                self._leave(item, before, verdict, race=_too_early(early, after))
+                self._leave(item, before, verdict, race=dropped_too_early(early, after))
         return {item.key for item in dropped}
 
     def _obstacle(self, owner: Owner) -> Reason | None:
@@ -137,44 +135,22 @@ class Fates:
         heir = next((each for each in heirs if each.key == owner.key), heirs[0] if heirs else None)
         new_owner = verdict.reason.other if verdict.fate is Fate.MOVED else None
         if heir:
-            verdict, new_owner = self._handed_over(item, owner, heir, verdict, race), heir.key
+            is_finalized, obstacle = owner.key in self.finalized, self._obstacle(heir)
+            verdict = handed_over(
+                item,
+                owner,
+                heir,
+                verdict,
+                self._change,
+                race=race,
+                is_finalized=is_finalized,
+                obstacle=obstacle,
+            )
+            new_owner = heir.key
             is_spared = verdict.fate is Fate.MOVED and verdict.reason.other_fate is None
             if is_spared and heir.key == owner.key:
                 return
         self._record(Outcome(item, owner.key, *verdict, via, new_owner))
-
-    def _handed_over(
-        self, item: Declared, owner: Owner, heir: Owner, verdict: Verdict, race: Reason | None
-    ) -> Verdict:
-        """The verdict on an object that `heir` declares at the head: moved, or recreated."""
-        base = self._change.base
-        heir_applies_first = owner.key not in self.finalized and controller_of(owner).yields_to(
-            item, owner, heir, self._change
-        )
-        obstacle = self._obstacle(heir)
-        is_stopped = heir.key in self._change.deleted_keys or self._is_blocked(heir)
-        if verdict.fate is not Fate.DELETED or heir_applies_first:
-            certain = verdict.reason.certain and verdict.fate is not Fate.UNKNOWN
-            reason = Reason(Cause.HANDED_OVER, owner.key, certain=certain)
-            if verdict.reason.other_fate is Fate.DELETED:
-                reason = reason.racing(Fate.RECREATED)
-            elif (is_stopped or obstacle) and verdict.fate is Fate.ORPHANED:
-                reason = reason.racing(Fate.ORPHANED)
-            return Verdict(Fate.MOVED, reason)
-        if by_helm := helm_objects.on_move(owner, heir, race, self._change):
-            return by_helm._replace(fate=Fate.DELETED) if is_stopped else by_helm
-        if race is None and any(each.key == heir.key for each in base.owners_of[item.key]):
-            race = Reason(Cause.DECLARED_TWICE, owner.key, owner.spec.at("prune"), certain=False)
-        if race is None and owner.key in self.finalized and owner.spec.declared:
-            at = owner.spec.declared.at("metadata", "name")
-            race = Reason(Cause.OWNER_REPLACED, owner.key, at, certain=False)
-        race = race or Reason(Cause.OWNER_CHANGED, owner.key, owner.spec.at("prune"))
-        if _needs(heir, item.key):
-            return Verdict(Fate.DELETED, race.racing(Fate.MOVED))
-        if is_stopped and race.cause is not Cause.DECLARED_TWICE and not race.other_fate:
-            return Verdict(Fate.DELETED, race._replace(certain=False))
-        spared = Fate.KEPT if heir.key == owner.key else Fate.MOVED
-        return Verdict(Fate.DELETED if is_stopped else Fate.RECREATED, race.racing(spared))
 
     def _record(self, outcome: Outcome) -> None:
         """Stores an outcome unless an earlier one prevails, then follows its consequences."""
@@ -271,26 +247,9 @@ class Fates:
                 )
 
 
-def _needs(owner: Owner, key: Key) -> bool:
-    """Whether an owner cannot reconcile without an object, and so cannot create it again."""
-    spec = owner.spec
-    required = (each.key for each in spec.variable_sources if not each.optional)
-    return key in (*spec.depends_on, spec.source, *required)
-
-
 def _acting(before: Owner, then: Owner) -> Owner:
     """The owner with the spec that it prunes with. A renamed root keeps its key."""
     return before._replace(spec=then.spec._replace(key=before.key))
-
-
-def _too_early(early: Owner, after: Owner) -> Reason:
-    """The reason for an object that is dropped only while its owner has its old inputs."""
-    fields = changed_fields(early.spec, after.spec)
-    if "path" in fields:
-        return Reason(Cause.FORMER_PATH_EMPTIED, after.key, after.spec.at("path"))
-    field = next((name for name in _SHAPING if name in fields), "")
-    at = after.spec.at(field or "postBuild")
-    return Reason(Cause.FORMER_INPUTS_APPLIED, after.key, at, note=field)
 
 
 def _for_contents(holder: Outcome) -> Fate | None:
@@ -302,31 +261,3 @@ def _for_contents(holder: Outcome) -> Fate | None:
 def _is_anothers(outcome: Outcome) -> bool:
     """Whether the live labels name another owner, whose verdict is the one that counts."""
     return outcome.fate is Fate.MOVED and outcome.reason.observed
-
-
-def pairs(change: Change) -> Iterator[tuple[Owner, Owner]]:
-    """The base and head versions of each owner that exists in both, parents first."""
-    base, head = change.base, change.head
-    for before in base.owners.values():
-        if after := head.root_owner if before is base.root_owner else head.owners.get(before.key):
-            yield before, after
-
-
-def _dropped(before: Owner, after: Owner) -> Iterator[Declared]:
-    """The objects that leave an owner's build between the base and the head."""
-    if after.failure and not after.rejected:
-        is_emptied = after.failure.code == "empty-build" and not before.failure
-        yield from (
-            item for key, item in before.objects.items() if is_emptied or key in after.withdrawn
-        )
-        return
-    wanted = (after.rejected or after.inventory).objects
-    earlier = before.rejected if after.rejected and before.rejected else before.inventory
-    identity = controller_of(before).identity
-    same = set(map(identity, wanted))
-    # What was never applied is in no inventory.
-    yield from (
-        item
-        for key, item in earlier.objects.items()
-        if identity(key) not in same and key in before.objects
-    )

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Mapping
 from prunelint.manifests.fields import text
 from prunelint.manifests.identity import has_variable
 from prunelint.model import versions
-from prunelint.model.kinds import HelmRelease, chart_of_source, spec_of
+from prunelint.model.helm_release import HelmRelease, chart_of_source
+from prunelint.model.kinds import spec_of
 from prunelint.model.objects import PRUNE_MARKER, Key
 from prunelint.model.references import Keys, fields
 from prunelint.model.releases import POLICY

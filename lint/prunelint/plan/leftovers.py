@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from prunelint.model.disposable import release_contents
 from prunelint.model.helm_operator import operator_release
-from prunelint.model.kinds import OwnerSpec, ReleaseId, is_suspended, read_definition
+from prunelint.model.helm_release import ReleaseId
+from prunelint.model.kinds import OwnerSpec, is_suspended, read_definition
 from prunelint.model.objects import (
     DEFINITION,
     HELM_RELEASE,
@@ -45,7 +46,7 @@ _STAYING = (Fate.ORPHANED, Fate.BLOCKED)
 _LEAVES_UNNAMED = (*_LEAVES_A_RELEASE, Cause.PRUNE_DISABLED, Cause.ORPHAN_POLICY)
 
 
-class LeftBehind(NamedTuple):
+class Leftover(NamedTuple):
     """Something that stays in the cluster after its removal from Git.
 
     It is the object `key` or, if `part` is set, what that Kustomization or HelmRelease had made.
@@ -69,7 +70,7 @@ class LeftBehind(NamedTuple):
     """What was not built when it left Git. None if the cluster shows that nothing adopted it."""
 
 
-def described(left: LeftBehind, item: Declared, chart: str = "") -> LeftBehind:
+def described(left: Leftover, item: Declared, chart: str = "") -> Leftover:
     """The leftover, with what its manifest says of deleting it by hand."""
     asked = left.reason.cause in (Cause.PRUNE_MARKER, Cause.ORPHAN_POLICY)
     values = (each.value.lower() for name in _GUARDS for each in item.markers(name))
@@ -82,7 +83,7 @@ def described(left: LeftBehind, item: Declared, chart: str = "") -> LeftBehind:
     )
 
 
-def left_behind(item: Declared, fate: Fate, reason: Reason, plan: Plan) -> LeftBehind:
+def left_behind(item: Declared, fate: Fate, reason: Reason, plan: Plan) -> Leftover:
     """An object of the base as a leftover, but for what may have adopted it."""
     base, before = plan.base, plan.base.helm_releases.get(item.key)
     is_guarded = any(
@@ -90,7 +91,7 @@ def left_behind(item: Declared, fate: Fate, reason: Reason, plan: Plan) -> LeftB
         for owner in base.owners_of.get(item.key, ())
     )
     release = before.release if before else operator_release(item)
-    left = LeftBehind(
+    left = Leftover(
         item.key, fate, reason, release, is_guarded=is_guarded, holds_data=plan.holds_data(item)
     )
     left = described(left, item, chart_name(before, base) if before else "")
@@ -125,12 +126,12 @@ def untracked_reason(
     return reason._replace(cause=Cause.PRUNE_DISABLED) if spec and not spec.prune else reason
 
 
-def is_still_left(left: LeftBehind, is_adopted: bool) -> bool:
+def is_still_left(left: Leftover, is_adopted: bool) -> bool:
     """Whether a live object is still a leftover: its deletion is blocked, or nothing adopted it."""
     return left.fate is Fate.BLOCKED or not is_adopted
 
 
-def left_by(case: Case, plan: Plan) -> list[LeftBehind]:
+def left_by(case: Case, plan: Plan) -> list[Leftover]:
     """The objects and Helm releases that a case leaves in the cluster."""
     reason, found = case.reason, []
     reasons = {each.identity: each for each in case.reasons}
@@ -144,7 +145,7 @@ def left_by(case: Case, plan: Plan) -> list[LeftBehind]:
         elif item.key == reason.culprit and abandoned_release(reason, plan):
             found.append(left_behind(item, Fate.ORPHANED, reason, plan)._replace(part="release"))
     if case.unnamed and reason.cause in (*_LEAVES_UNNAMED, Cause.INVENTORY_LOST):
-        found.append(LeftBehind(reason.culprit, Fate.ORPHANED, reason, part="unnamed"))
+        found.append(Leftover(reason.culprit, Fate.ORPHANED, reason, part="unnamed"))
     earlier = adopters(plan.base) if found else None
     return [left._replace(earlier_adopters=earlier) for left in found]
 
@@ -176,7 +177,7 @@ def unguarded_children(case: Case, plan: Plan) -> list[Owner]:
     return [each for each in children if each.parent not in left and takes_something(each)]
 
 
-def is_declared(left: LeftBehind, state: State) -> bool:
+def is_declared(left: Leftover, state: State) -> bool:
     """Whether a desired state declares the leftover again.
 
     An owner whose build fails does not count: it holds only what it had before.
@@ -189,7 +190,7 @@ def is_declared(left: LeftBehind, state: State) -> bool:
     return any(not owner.failure for owner in state.owners_of.get(left.key, ()))
 
 
-def cleared_by(plan: Plan) -> Callable[[LeftBehind], bool]:
+def cleared_by(plan: Plan) -> Callable[[Leftover], bool]:
     """A predicate for whether this plan adopts or deletes an earlier leftover."""
     gone = {
         key
@@ -204,7 +205,7 @@ def cleared_by(plan: Plan) -> Callable[[LeftBehind], bool]:
     head = plan.head
     controller = controller_of(head.root_owner)
 
-    def is_cleared(left: LeftBehind) -> bool:
+    def is_cleared(left: Leftover) -> bool:
         key, cause = left.key, left.reason.cause
         if is_declared(left, head) or controller.collects_later(cause, head):
             return True

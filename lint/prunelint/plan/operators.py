@@ -9,8 +9,8 @@ import re
 from collections.abc import Iterator, Mapping
 
 from prunelint.model.apis import is_built_in
+from prunelint.model.helm_release import HelmRelease
 from prunelint.model.holders import cleans_up
-from prunelint.model.kinds import HelmRelease
 from prunelint.model.objects import HELM_RELEASE, Key
 from prunelint.model.references import fields
 from prunelint.model.state import State

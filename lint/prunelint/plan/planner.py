@@ -22,7 +22,8 @@ from prunelint.plan import (
     unknowns,
     unread_variables,
 )
-from prunelint.plan.fates import Fates, pairs
+from prunelint.plan.drops import staying_owners
+from prunelint.plan.fates import Fates
 from prunelint.plan.flux_instance import with_pruning_instance
 from prunelint.plan.helm_upgrades import as_upgraded
 from prunelint.plan.kustomize_controller import is_set_to_clean_up
@@ -184,7 +185,7 @@ def _credentials_lost_early(change: Change) -> Iterator[Reason]:
 
 
 def _unknowns(fates: Fates, change: Change) -> Iterator[Case]:
-    for before, after in pairs(change):
+    for before, after in staying_owners(change):
         if before.key not in fates.finalized:
             yield from unknowns.in_staying(before, after, change)
     for key, verdict in fates.finalized.items():

@@ -43,7 +43,7 @@ def by_loss(fate: Fate) -> int:
 class Cause(Enum):
     """Why an object has its fate, or why a finding is raised.
 
-    The values are the codes of the JSON report. docs/report.md explains each.
+    The values are the codes of the JSON report. records/causes.md explains each.
     """
 
     PRUNED = "pruned"

@@ -9,8 +9,9 @@ from collections.abc import Iterator, Mapping
 
 from prunelint.manifests.fields import text
 from prunelint.manifests.identity import ObjectId
+from prunelint.model.helm_release import HelmRelease
 from prunelint.model.holders import cleans_up
-from prunelint.model.kinds import SERVICE_ACCOUNT, HelmRelease, spec_of
+from prunelint.model.kinds import SERVICE_ACCOUNT, spec_of
 from prunelint.model.objects import NAMESPACE, Key
 from prunelint.model.references import Use
 from prunelint.plan import operators

@@ -71,7 +71,7 @@ def _rule(name: str, summary: str) -> dict[str, Any]:
 
 
 def _results(report: Report) -> list[dict[str, Any]]:
-    """An allowed finding is left out: code scanning ignores `suppressions`, and would alert."""
+    """A result for each finding that is not allowed. Code scanning ignores `suppressions`."""
     return [_result(each, report) for each in worst_first(report.findings) if each.allowed is None]
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from prunelint.analysis.history.replay import CommitPlans, commit_record
 from prunelint.findings.locating import Ends, Location
 from prunelint.model.objects import Key
-from prunelint.plan.leftovers import LeftBehind, left_behind
+from prunelint.plan.leftovers import Leftover, left_behind
 from prunelint.plan.records import Fate, Plan
 from prunelint.plan.tracking import probably_suspended
 from prunelint.records.audit import CommitRecord
@@ -20,7 +20,7 @@ class Deletion(NamedTuple):
     commit: CommitRecord
     at: Location
     objects: frozenset[Key]
-    release: LeftBehind | None
+    release: Leftover | None
     """For a HelmRelease, the Helm release that a suspension would have left installed."""
 
 
@@ -43,7 +43,7 @@ class Deletions:
                 known[key] = Deletion(commit_record(step.commit), at, taken, _release(key, plan))
 
 
-def _release(key: Key, plan: Plan) -> LeftBehind | None:
+def _release(key: Key, plan: Plan) -> Leftover | None:
     left = left_behind(plan.outcomes[key].object, Fate.ORPHANED, probably_suspended(key), plan)
     return left._replace(part="release") if left.release else None
 

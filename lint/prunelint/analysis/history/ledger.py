@@ -10,7 +10,7 @@ from prunelint.analysis.history.replay import CommitPlans, commit_record, walk
 from prunelint.analysis.project import Project
 from prunelint.findings import allowances
 from prunelint.findings.judging import judge
-from prunelint.findings.leftovers import Leftover, leftovers_of
+from prunelint.findings.leftovers import JudgedLeftover, leftovers_of
 from prunelint.findings.locating import Ends
 from prunelint.findings.rule import Rule
 from prunelint.git.comparison import Comparison, Side
@@ -27,7 +27,7 @@ class Ledger:
     def __init__(self, project: Project, rules: Sequence[Rule]) -> None:
         self._project, self._rules = project, rules
         names = [rule.name for rule in rules]
-        self._clusters: dict[str, dict[object, tuple[int, Leftover]]] = {}
+        self._clusters: dict[str, dict[object, tuple[int, JudgedLeftover]]] = {}
         self._commits = 0
         self._doubted: dict[Key, str] = {}
         self.standing_allowances = allowances.gather(project.settings, (), names, date.today())
@@ -65,7 +65,7 @@ class Ledger:
                 "with the commits just before. If so, it left behind what it would have deleted."
             )
 
-    def entries(self) -> list[tuple[str, Leftover]]:
+    def entries(self) -> list[tuple[str, JudgedLeftover]]:
         """The remaining leftovers, each with its cluster's name, oldest first."""
         numbered = [
             (number, name, each)
@@ -75,7 +75,7 @@ class Ledger:
         numbered.sort(key=lambda entry: (entry[0], entry[1], entry[2].left.key))
         return [entry[1:] for entry in numbered]
 
-    def _left_by(self, step: CommitPlans, cluster: str, plan: Plan) -> Iterator[Leftover]:
+    def _left_by(self, step: CommitPlans, cluster: str, plan: Plan) -> Iterator[JudgedLeftover]:
         commit, project = step.commit, self._project
         if not (cases := tuple(case for case in plan.cases if left_by(case, plan))):
             return

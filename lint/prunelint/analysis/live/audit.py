@@ -11,11 +11,12 @@ from prunelint.cluster.cache import CachedReader
 from prunelint.cluster.kustomizations import as_manifest
 from prunelint.cluster.ownership import Ownership, labelled_owner, other_maker
 from prunelint.cluster.reader import ACCESS_REFUSED, LiveObject, Unreadable
-from prunelint.findings.leftovers import Leftover
+from prunelint.findings.leftovers import JudgedLeftover
 from prunelint.findings.rule import Rule
 from prunelint.manifests.identity import has_variable
 from prunelint.model import versions
-from prunelint.model.kinds import OwnerKind, read_helm_release
+from prunelint.model.helm_release import read_helm_release
+from prunelint.model.kinds import OwnerKind
 from prunelint.model.objects import HELM_RELEASE, Key
 from prunelint.model.state import State
 from prunelint.plan.leftovers import is_still_left
@@ -23,7 +24,7 @@ from prunelint.plan.tracking import Tracking
 from prunelint.plan.unknowns import may_be_the_same
 from prunelint.words import count, listing
 
-Entry = tuple[str, Leftover]
+Entry = tuple[str, JudgedLeftover]
 
 
 def confirmed(
@@ -71,7 +72,9 @@ def confirmed(
     return sorted(found, key=lambda entry: order[entry[1].commit]), notices
 
 
-def existing(own: list[Leftover], cache: CachedReader, ownership: Ownership) -> Iterator[Leftover]:
+def existing(
+    own: list[JudgedLeftover], cache: CachedReader, ownership: Ownership
+) -> Iterator[JudgedLeftover]:
     """The leftovers that are still in the cluster, and unchanged those that cannot be read."""
     lefts = [each.left for each in own]
     named = [left.key.id for left in lefts if not left.part and _can_be_read(left.key)]
@@ -88,8 +91,11 @@ def existing(own: list[Leftover], cache: CachedReader, ownership: Ownership) -> 
 
 
 def _installed(
-    releases: Iterable[Leftover], listed: list[Leftover], cache: CachedReader, ownership: Ownership
-) -> list[Leftover]:
+    releases: Iterable[JudgedLeftover],
+    listed: list[JudgedLeftover],
+    cache: CachedReader,
+    ownership: Ownership,
+) -> list[JudgedLeftover]:
     """The releases that Helm's storage shows, and that no HelmRelease in the cluster manages."""
     known = {each.left.release for each in listed}
     found = [
@@ -108,7 +114,7 @@ def _installed(
 
 
 def _is_left(
-    leftover: Leftover, cache: CachedReader, ownership: Ownership, abandoned: set[Key]
+    leftover: JudgedLeftover, cache: CachedReader, ownership: Ownership, abandoned: set[Key]
 ) -> bool | None:
     """Whether a leftover is still in the cluster, or None if the cluster cannot say.
 
@@ -141,7 +147,7 @@ def _can_be_read(key: Key) -> bool:
 
 def _untracked(
     everything: list[LiveObject],
-    own: list[Leftover],
+    own: list[JudgedLeftover],
     state: State,
     cache: CachedReader,
     ownership: Ownership,

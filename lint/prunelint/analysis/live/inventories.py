@@ -12,7 +12,7 @@ from prunelint.model.inventory import Inventory
 from prunelint.model.kinds import Definition
 from prunelint.model.objects import DEFINITION, Declared, Key
 from prunelint.model.state import Owner, State
-from prunelint.plan import switches
+from prunelint.plan import live_switches
 from prunelint.plan.records import Change
 from prunelint.plan.unknowns import heir_of, keeps_unnamed, may_be_the_same
 
@@ -49,9 +49,11 @@ class LiveInventories:
 
     def _lay_over(self, key: Key, head_key: Key, kustomization: LiveKustomization) -> None:
         before, after = self._old[key], self._new.get(head_key)
-        self._old[key] = before._replace(spec=switches.as_observed(before.spec, kustomization.spec))
+        self._old[key] = before._replace(
+            spec=live_switches.as_observed(before.spec, kustomization.spec)
+        )
         if after:
-            spec = switches.after_apply(
+            spec = live_switches.after_apply(
                 before.spec, after.spec, kustomization.spec, before.parent is None
             )
             after = self._new[head_key] = after._replace(spec=spec)
@@ -118,7 +120,7 @@ class LiveInventories:
         kustomization = self._cache.kustomizations.get(item.key)
         if kustomization is None or item.key in self._old:
             return
-        spec = kustomization.spec._replace(declared=item, observed=switches.ALL_OBSERVED)
+        spec = kustomization.spec._replace(declared=item, observed=live_switches.ALL_OBSERVED)
         self._old[item.key] = Owner(spec, parent, Inventory())
         if heir:
             self._new.setdefault(item.key, Owner(spec, heir, Inventory()))

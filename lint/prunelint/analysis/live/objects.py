@@ -8,8 +8,9 @@ from prunelint.analysis.live.inventories import without
 from prunelint.cluster.kustomizations import LiveKustomization, as_manifest
 from prunelint.cluster.reader import LiveObject
 from prunelint.model import versions
+from prunelint.model.helm_release import HelmRelease, read_helm_release
 from prunelint.model.inventory import Inventory
-from prunelint.model.kinds import HelmRelease, OwnerKind, read_helm_release
+from prunelint.model.kinds import OwnerKind
 from prunelint.model.objects import FLUX1_MARKS, HELM_RELEASE, Declared, Key, LiveMetadata
 from prunelint.model.state import Owner, State
 

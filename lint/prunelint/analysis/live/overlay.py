@@ -24,7 +24,7 @@ from prunelint.manifests.identity import ObjectId
 from prunelint.model.objects import HELM_RELEASE, Declared, Key
 from prunelint.model.root import Root
 from prunelint.model.state import State, with_common_scopes
-from prunelint.plan import switches
+from prunelint.plan import live_switches
 from prunelint.plan.planner import Interim, make_plan
 from prunelint.plan.records import Case, Cause, Plan, Reason
 from prunelint.words import listing
@@ -185,7 +185,9 @@ class ClusterOverlay:
             key
             for key, live_object in read.items()
             if live_object and dig(live_object.body, "spec", "suspend") is True
-            if not switches.is_resumed_by_git(plan.base.objects.get(key), head.objects.get(key))
+            if not live_switches.is_resumed_by_git(
+                plan.base.objects.get(key), head.objects.get(key)
+            )
         }
         return head.with_owners(
             owner._replace(spec=owner.spec._replace(source_is_suspended=True))
@@ -219,11 +221,11 @@ def _with_daemon(base: State, head: State, live: Root) -> tuple[State, State]:
     The head keeps its own setting if the change alters it.
     """
     spec = spec_of_daemon(live)
-    old = base.root_owner._replace(spec=switches.as_observed(base.root_owner.spec, spec))
+    old = base.root_owner._replace(spec=live_switches.as_observed(base.root_owner.spec, spec))
     is_set = head.root_owner.spec.prune != base.root_owner.spec.prune
     new = (
         head.root_owner
         if is_set
-        else head.root_owner._replace(spec=switches.as_observed(head.root_owner.spec, spec))
+        else head.root_owner._replace(spec=live_switches.as_observed(head.root_owner.spec, spec))
     )
     return base.with_owners([old]), head.with_owners([new])

@@ -12,8 +12,8 @@ from prunelint.kustomize.resource import Resource
 from prunelint.manifests.fields import mapping, sequence, text
 from prunelint.manifests.identity import ObjectId
 from prunelint.manifests.place import Place
+from prunelint.model.helm_release import HelmRelease
 from prunelint.model.inventory import Inventory
-from prunelint.model.kinds import HelmRelease
 from prunelint.model.objects import DEFINITION, Declared, Key
 from prunelint.model.releases import (
     STATEFUL_SET,

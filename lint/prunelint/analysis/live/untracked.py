@@ -13,14 +13,14 @@ from prunelint.cluster.ownership import Ownership, labelled_owner
 from prunelint.cluster.reader import Kind, LiveObject, Unreadable
 from prunelint.config.settings import Settings
 from prunelint.findings import allowances
-from prunelint.findings.leftovers import Leftover
+from prunelint.findings.leftovers import JudgedLeftover
 from prunelint.findings.locating import Location
 from prunelint.findings.rule import Rule
 from prunelint.manifests.identity import ObjectId
-from prunelint.model.kinds import read_helm_release
+from prunelint.model.helm_release import read_helm_release
 from prunelint.model.objects import HELM_RELEASE, OWNER_NAME_LABEL, Declared, LiveMetadata
 from prunelint.model.state import State
-from prunelint.plan.leftovers import LeftBehind, described, is_declared, untracked_reason
+from prunelint.plan.leftovers import Leftover, described, is_declared, untracked_reason
 from prunelint.plan.records import Case, Cause, Fate, Reason
 from prunelint.plan.tracking import probably_suspended
 from prunelint.records.check import ObjectRecord
@@ -68,8 +68,8 @@ class UntrackedObjects:
         live_object: LiveObject,
         state: State,
         ownership: Ownership,
-        origin: Leftover | None = None,
-    ) -> Leftover | None:
+        origin: JudgedLeftover | None = None,
+    ) -> JudgedLeftover | None:
         """The leftover for an untracked object, or None if its rule is off.
 
         `origin` is history's leftover for the unnamed objects of the same Kustomization.
@@ -104,10 +104,8 @@ class UntrackedObjects:
         manifest = as_manifest(whole) if isinstance(whole, LiveObject) else None
         helm = read_helm_release(manifest) if manifest else None
         release, chart = (helm.release, helm.chart) if helm else (None, "")
-        left = LeftBehind(
-            item.key, Fate.ORPHANED, reason, release, holds_data=state.holds_data(item)
-        )
-        return Leftover(
+        left = Leftover(item.key, Fate.ORPHANED, reason, release, holds_data=state.holds_data(item))
+        return JudgedLeftover(
             described(left, manifest or item, chart),
             commit,
             rule.name,
@@ -130,7 +128,7 @@ class UntrackedObjects:
             ),
         )
 
-    def releases(self, state: State) -> Iterator[Leftover]:
+    def releases(self, state: State) -> Iterator[JudgedLeftover]:
         """The Helm releases that a suspension would have left, and that Git does not declare."""
         name, rule = state.root.name, self._rules[Cause.DELETED_WHILE_SUSPENDED]
         level = self._settings.levels(name).get(rule.name, rule.severity)
@@ -140,7 +138,7 @@ class UntrackedObjects:
             if left and level != "off" and not is_declared(left, state):
                 case = Case(left.reason, unnamed=True)
                 _, allowed = next(self._allowances(commit.id).split(rule.name, name, case))
-                yield Leftover(left, commit, rule.name, level, allowed, at, None)
+                yield JudgedLeftover(left, commit, rule.name, level, allowed, at, None)
 
     def _allowances(self, commit: str | None) -> allowances.Allowances:
         if commit not in self._allowed:

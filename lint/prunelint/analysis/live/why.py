@@ -17,13 +17,13 @@ from prunelint.cluster.reader import LiveObject, Unreadable
 from prunelint.errors import InputError
 from prunelint.findings.advice.steps import flux
 from prunelint.findings.explanations import because
-from prunelint.findings.leftovers import Leftover, leftovers_record
+from prunelint.findings.leftovers import JudgedLeftover, leftovers_record
 from prunelint.findings.rule import Rule
 from prunelint.manifests.identity import ObjectId
 from prunelint.model.inventory import inventory_of
 from prunelint.model.objects import Key
 from prunelint.model.state import Owner, State
-from prunelint.plan import switches
+from prunelint.plan import live_switches
 from prunelint.plan.planner import make_plan
 from prunelint.plan.records import Plan
 from prunelint.plan.tracking import Tracking
@@ -75,7 +75,7 @@ class LiveWhy:
         )
         return plan if plan and key in plan.outcomes else make_plan(state, head)
 
-    def existing(self, cluster: str, leftovers: list[Leftover]) -> list[Leftover]:
+    def existing(self, cluster: str, leftovers: list[JudgedLeftover]) -> list[JudgedLeftover]:
         """The leftovers, without those that the cluster shows to be gone or adopted."""
         if cluster not in self._clusters.read:
             return leftovers
@@ -122,7 +122,7 @@ class LiveWhy:
             spec = (
                 written.spec
                 if written
-                else kustomization.spec._replace(observed=switches.ALL_OBSERVED)
+                else kustomization.spec._replace(observed=live_switches.ALL_OBSERVED)
             )
             owners.append(Owner(spec, parent.spec.key if parent else None, inventory_of(held)))
             held = [as_declared(kustomization.live_object)]

@@ -9,7 +9,7 @@ from prunelint.analysis.releases.planning import End
 from prunelint.flux.helm.inputs import ReleaseInputs, read_inputs
 from prunelint.flux.helm.local_chart import LocalChart
 from prunelint.flux.sources.resolve import Sources
-from prunelint.model.kinds import HelmRelease
+from prunelint.model.helm_release import HelmRelease
 from prunelint.model.objects import Declared, Key
 from prunelint.plan import helm_controller
 from prunelint.plan.records import DESTROYED, Cause, Change, Fate, Plan

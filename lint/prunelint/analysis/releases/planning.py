@@ -37,7 +37,7 @@ def plan_with_releases(planner: Planner, base: End, head: End, charts: Charts | 
 def with_releases(
     plan: Plan, planner: Planner, base: End, head: End, charts: Charts | None
 ) -> Plan:
-    """The same, given the plan that `planner` makes of both states as they are."""
+    """`plan`, which `planner` made of both states, with the releases that matter added."""
     edited = _edited(base.state, head.state)
     suspects = {key for key in (*edited, *plan.outcomes) if key.id.kind == "HelmRelease"}
     suspects.update(_with_other_inputs(base.state, head.state, edited))

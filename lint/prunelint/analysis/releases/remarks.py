@@ -32,7 +32,7 @@ def about_releases(plans: Collection[Plan], has_charts: bool) -> Iterator[str]:
 
 
 def about_removals(plans: Collection[Plan], has_charts: bool) -> Iterator[str]:
-    """The same for the removals that `why` supposes, whose states have other releases too."""
+    """The lines of `about_releases` for `why`, about only the releases that a removal takes."""
     acting = (plan.base.owners.get(o.owner) for plan in plans for o in plan.outcomes.values())
     yield from _not_looked_into(
         plans, (k for p in plans for k in uninstalled_unseen(p)), has_charts

@@ -10,12 +10,12 @@ from prunelint.analysis.releases.planning import End, Planner
 from prunelint.analysis.releases.unrendered import not_analysed, with_unrendered
 from prunelint.charts import inventory
 from prunelint.charts.capabilities import capabilities
-from prunelint.charts.renderer import Cluster, Renderer, Rendering
+from prunelint.charts.renderer import Capabilities, Renderer, Rendering
 from prunelint.flux.helm.inputs import ReleaseInputs, origins_named
 from prunelint.flux.helm.local_chart import LocalChart
 from prunelint.flux.helm.unknown import Unknown
+from prunelint.model.helm_release import HelmRelease
 from prunelint.model.inventory import Inventory
-from prunelint.model.kinds import HelmRelease
 from prunelint.model.objects import Declared, Key
 from prunelint.model.releases import Role, as_owner
 from prunelint.model.state import Owner, State
@@ -32,7 +32,7 @@ _KINDS: Mapping[str, UnbuiltKind] = {
 }
 
 
-class Built(NamedTuple):
+class BuiltRelease(NamedTuple):
     """A release's inputs, and its inventory."""
 
     inputs: ReleaseInputs
@@ -54,8 +54,8 @@ class Releases:
         batch.render_again(
             [change.before for change in changes.found if batch.may_seem_to_drop(change)]
         )
-        old: list[Built] = []
-        new: list[Built] = []
+        old: list[BuiltRelease] = []
+        new: list[BuiltRelease] = []
         failed, cases = [], []
         for change in changes.found:
             ends = batch.ends(change)
@@ -106,7 +106,7 @@ def _hosts(end: End) -> frozenset[str]:
 class _Batch:
     """The renderings for one cluster."""
 
-    def __init__(self, renderer: Renderer, cluster: Cluster, origins: Collection[str]) -> None:
+    def __init__(self, renderer: Renderer, cluster: Capabilities, origins: Collection[str]) -> None:
         self._renderer, self._cluster, self._origins = renderer, cluster, origins
         # By identity, since equal inputs may differ in their files or their HelmRelease.
         self._results: dict[int, Rendering | Unknown] = {}
@@ -140,21 +140,21 @@ class _Batch:
             each.declared for each in objects if each.key in keys and each.role is Role.TEMPLATE
         ]
 
-    def ends(self, change: ReleaseChange) -> list[Built]:
+    def ends(self, change: ReleaseChange) -> list[BuiltRelease]:
         before = self.built(change.before, change.is_uninstalled)
         return [before, self.built(change.after)] if change.after else [before]
 
-    def built(self, inputs: ReleaseInputs, is_uninstalled: bool = False) -> Built:
+    def built(self, inputs: ReleaseInputs, is_uninstalled: bool = False) -> BuiltRelease:
         result, release = self._results[id(inputs)], inputs.release
         if isinstance(result, Unknown):
             kind, place = _KINDS.get(result.code, "chart-rendering"), release.declared.at("kind")
             part = Unbuilt(kind, str(release.key.id), result.message, place)
-            return Built(inputs, Inventory(unbuilt=(part,)))
+            return BuiltRelease(inputs, Inventory(unbuilt=(part,)))
         random = self._random.get(id(inputs), frozenset())
-        return Built(inputs, inventory.build(result, release, is_uninstalled, random))
+        return BuiltRelease(inputs, inventory.build(result, release, is_uninstalled, random))
 
 
-def with_owners(state: State, releases: Iterable[Built]) -> State:
+def with_owners(state: State, releases: Iterable[BuiltRelease]) -> State:
     """The state with these releases as owners, in place of the parts that stood for them."""
     owners = dict(state.owners)
     for inputs, built in releases:
@@ -175,7 +175,9 @@ def _files_of(inputs: ReleaseInputs, state: State) -> frozenset[str]:
     return frozenset(path for path, blob in state.files.items() if blob in blobs)
 
 
-def _waiting_for_a_version(change: ReleaseChange, ends: list[Built], base: State) -> Iterator[Case]:
+def _waiting_for_a_version(
+    change: ReleaseChange, ends: list[BuiltRelease], base: State
+) -> Iterator[Case]:
     """The case, if an edit that Flux ignores for now drops data. No later check would see it."""
     old, new = (each.inventory.objects for each in ends)
     if lost := [key.id.label for key in old if key not in new and base.holds_data(old[key])]:

@@ -31,7 +31,7 @@ class Inputs(NamedTuple):
 @click.command(add_help_option=False)
 @check_options
 def _parser(**options: Any) -> None:
-    """Only parses, and is never run."""
+    """A command that parses the `args` input. It is never run."""
 
 
 def read_inputs(environment: Mapping[str, str]) -> Inputs:

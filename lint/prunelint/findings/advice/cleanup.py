@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from prunelint.findings.advice.steps import Command, Step, flux, helm, kubectl, show_contents
 from prunelint.model.disposable import holds_nothing
-from prunelint.model.kinds import ReleaseId
+from prunelint.model.helm_release import ReleaseId
 from prunelint.model.objects import (
     KUSTOMIZATION,
     RESOURCE_SET,
@@ -18,7 +18,7 @@ from prunelint.model.objects import (
 )
 from prunelint.model.state import State
 from prunelint.plan.adoption import Adopter, adopter_of, adopters
-from prunelint.plan.leftovers import LeftBehind
+from prunelint.plan.leftovers import Leftover
 from prunelint.words import listing
 
 _OWNERS = (KUSTOMIZATION, RESOURCE_SET)
@@ -44,7 +44,7 @@ class Cleanup(NamedTuple):
     """Whether `delete` covers every leftover that Git names."""
 
 
-def clean_up(lefts: Sequence[LeftBehind], now: InUse, lead: str, lead_for_rest: str) -> Cleanup:
+def clean_up(lefts: Sequence[Leftover], now: InUse, lead: str, lead_for_rest: str) -> Cleanup:
     """The steps for these leftovers. The deletion opens with `lead` if it covers them all."""
     named = [left for left in lefts if left.part != "unnamed"]
     adopted: dict[Key, list[Key]] = {}
@@ -68,13 +68,13 @@ def clean_up(lefts: Sequence[LeftBehind], now: InUse, lead: str, lead_for_rest: 
     return Cleanup(look, delete, is_complete)
 
 
-def _heir(left: LeftBehind, now: InUse) -> Key | None:
+def _heir(left: Leftover, now: InUse) -> Key | None:
     if left.part or left.earlier_adopters is None:
         return None
     return adopter_of(left.key, left.earlier_adopters, now.adopters)
 
 
-def _is_safe(left: LeftBehind, now: InUse) -> bool:
+def _is_safe(left: Leftover, now: InUse) -> bool:
     if left.is_guarded or left.holds_data:
         return False
     if left.release:
@@ -92,7 +92,7 @@ def _may_be_adopted(heir: Key, keys: Sequence[Key]) -> Step:
     )
 
 
-def _show_releases(lefts: Sequence[LeftBehind]) -> Iterator[Step]:
+def _show_releases(lefts: Sequence[Leftover]) -> Iterator[Step]:
     """A step that shows each release, and says where an uninstall may lose something."""
     commands = [helm(("get", "manifest"), left.release) for left in lefts if left.release]
     risky = [f"{left.key.id.label}" for left in lefts if left.release_contents]
@@ -104,7 +104,7 @@ def _show_releases(lefts: Sequence[LeftBehind]) -> Iterator[Step]:
         yield Step("An uninstall deletes all that a Helm release holds. To see it:", commands)
 
 
-def _delete(lead: str, lefts: Sequence[LeftBehind], now: InUse) -> list[Step]:
+def _delete(lead: str, lefts: Sequence[Leftover], now: InUse) -> list[Step]:
     # Suspended, these go without deleting a volume, or what another owner now relies on.
     owners = [
         left.key for left in lefts if left.key.kind in _OWNERS or left.release in now.release_ids

@@ -11,7 +11,8 @@ from prunelint.manifests.fields import text
 from prunelint.manifests.place import FieldKey, Place
 from prunelint.model.apis import is_built_in
 from prunelint.model.elsewhere import Elsewhere
-from prunelint.model.kinds import PAUSE_ANNOTATION, ReleaseId
+from prunelint.model.helm_release import ReleaseId
+from prunelint.model.kinds import PAUSE_ANNOTATION
 from prunelint.model.objects import DEFINITION, NAMESPACE, OPERATOR_GROUP, SOURCE_GROUP, Key
 from prunelint.model.scopes import is_cluster_scoped
 

@@ -13,8 +13,9 @@ from prunelint.flux.builds.render import SPEC_FIELDS, Options, render
 from prunelint.flux.postbuild.expand import Variables
 from prunelint.flux.sources.resolve import UnbuiltSource
 from prunelint.manifests.identity import has_variable
+from prunelint.model.helm_release import HelmRelease
 from prunelint.model.inventory import Inventory, declare, inventory_of
-from prunelint.model.kinds import HelmRelease, OwnerSpec, spec_of
+from prunelint.model.kinds import OwnerSpec, spec_of
 from prunelint.model.unbuilt import Unbuilt
 from prunelint.quoting import shown
 

@@ -14,9 +14,9 @@ from prunelint.flux.helm.values import Values, compose, merged
 from prunelint.flux.sources.resolve import UnbuiltSource
 from prunelint.manifests.fields import dig, mapping, sequence, text
 from prunelint.manifests.identity import has_variable
-from prunelint.model.kinds import HelmRelease, source_key, spec_of
+from prunelint.model.helm_release import HelmRelease, shortened
+from prunelint.model.kinds import source_key, spec_of
 from prunelint.model.objects import SOURCE_GROUP, Declared, Key, LookUp
-from prunelint.model.release_names import shortened
 
 Artifact = Callable[[Key], Tree | UnbuiltSource]
 

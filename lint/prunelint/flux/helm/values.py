@@ -14,7 +14,8 @@ from prunelint.manifests.fields import dig, mapping, sequence, text
 from prunelint.manifests.identity import PLACEHOLDER
 from prunelint.manifests.place import FieldKey
 from prunelint.manifests.reader import parse_old
-from prunelint.model.kinds import HelmRelease, spec_of
+from prunelint.model.helm_release import HelmRelease
+from prunelint.model.kinds import spec_of
 from prunelint.model.objects import Declared, Key, LookUp
 
 STAND_IN = "${HIDDEN_VALUE}"

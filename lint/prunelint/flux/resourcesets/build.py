@@ -204,7 +204,7 @@ def _templates(spec: Any) -> Iterator[_Template]:
 
 
 def _check_structure(part: Any) -> None:
-    """A field of another type may be a post-build variable, or be encrypted."""
+    """Raises Unknown for a field of the wrong type: it may be a variable, or encrypted."""
     if not isinstance(part, dict) or any(
         part.get(key) is not None and not isinstance(part[key], kind)
         for key, kind in _STRUCTURE.items()

@@ -51,7 +51,7 @@ _TYPES: dict[str, tuple[type, ...]] = {
 
 
 def _ascii(run: Callable[..., str]) -> Callable[..., str]:
-    """For a function of text that Go applies to bytes, or with its own Unicode tables."""
+    """Limits a function to ASCII, as Go applies it to bytes or with its own Unicode tables."""
     return lambda *given: run(*given) if given[-1].isascii() else UNKNOWN
 
 

@@ -8,7 +8,7 @@ from posixpath import basename, dirname
 from typing import Any
 
 from prunelint.files import Snapshot, clean, is_hidden, is_under
-from prunelint.flux.bootstrap import bootstrapped_release
+from prunelint.flux.bootstrap import bootstrapped_version
 from prunelint.flux.roots import flux1
 from prunelint.flux.roots.assumptions import assumed_sources, undeclared_root
 from prunelint.flux.roots.candidates import find_candidates
@@ -58,7 +58,7 @@ def _find(
     sources = tuple(assumed_sources(references))
     return [
         root._replace(
-            flux=root.flux or bootstrapped_release(snapshot, directory), assumed_sources=sources
+            flux=root.flux or bootstrapped_version(snapshot, directory), assumed_sources=sources
         )
         if not root.daemon
         else root

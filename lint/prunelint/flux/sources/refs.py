@@ -14,7 +14,7 @@ _FILTERS = ("ignore", "sparseCheckout", "include", "bucketName", "prefix")
 
 
 class Ref(NamedTuple):
-    """What a source fetches. A `pin` is a commit id, or the full name of a ref but a branch."""
+    """What a source fetches. A `pin` is a commit id, or a full ref name other than a branch."""
 
     kind: Literal["branch", "pin", "semver", "tag", "digest"]
     name: str

@@ -18,7 +18,7 @@ from prunelint.flux.flux_instance import (
 from prunelint.flux.postbuild import variables
 from prunelint.flux.postbuild.expand import Variables
 from prunelint.flux.postbuild.unfilled import unfilled_path
-from prunelint.flux.reuse import Inputs
+from prunelint.flux.reuse import WalkInputs
 from prunelint.flux.sources.generator import with_discovered
 from prunelint.flux.sources.resolve import Sources, UnbuiltSource
 from prunelint.flux.stale_builds import stale_builds, with_old_inputs
@@ -128,10 +128,10 @@ class Builder:
             before, self.owners, inputs, self._sources.local
         )
 
-    def inputs(self, other_reads: Reads) -> Inputs:
+    def inputs(self, other_reads: Reads) -> WalkInputs:
         """What this pass read and looked up, with the reads that were recorded around it."""
         self._shared_reads.include(other_reads)
-        return Inputs(self._shared_reads.finish(), self._own_reads, self.lookups.answers())
+        return WalkInputs(self._shared_reads.finish(), self._own_reads, self.lookups.answers())
 
     def is_reusable(self) -> bool:
         """Whether each key had one answer, and only owners that can be rebuilt alone fail."""
