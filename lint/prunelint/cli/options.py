@@ -109,10 +109,16 @@ cluster_options = _all(
         help="Take the roots from this clone, which declares this repository as a tenant.",
     ),
     click.option(
-        "--flux-version", metavar="VERSION", callback=_version, help="Override what Git shows."
+        "--flux-version",
+        metavar="VERSION",
+        callback=_version,
+        help="Flux's version, in place of what Git shows.",
     ),
     click.option(
-        "--kubernetes-version", metavar="VERSION", callback=_version, help="Git does not show it."
+        "--kubernetes-version",
+        metavar="VERSION",
+        callback=_version,
+        help="The cluster's version, which Git does not show.",
     ),
     click.option("--charts", is_flag=True, help="Render Helm charts, with `helm`."),
     click.option(

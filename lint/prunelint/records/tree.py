@@ -21,7 +21,7 @@ class DeclaredRecord(NamedTuple):
 
 
 class OwnerRecord(NamedTuple):
-    """A Flux Kustomization, a ResourceSet, or Flux v1's daemon."""
+    """An owner: a Kustomization, ResourceSet, FluxInstance, Helm release or Flux v1's daemon."""
 
     id: str
     parent: str | None
