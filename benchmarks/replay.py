@@ -15,7 +15,7 @@ from pathlib import Path
 import prunelint_rules
 from prunelint.analysis.changed_files import files_that_lose_objects
 from prunelint.analysis.check import report_of
-from prunelint.analysis.history.replay import forgetting
+from prunelint.analysis.history.replay import with_bounded_memory
 from prunelint.analysis.scope import Request, scope_of
 from prunelint.errors import InputError
 from prunelint.files import FileTooLarge
@@ -55,7 +55,7 @@ def main():
 def replay(repository, revisions, last):
     rules = prunelint_rules.load()
     gc.disable()
-    for commit in forgetting(repository.memory, commits(repository, revisions, last)):
+    for commit in with_bounded_memory(repository.memory, commits(repository, revisions, last)):
         yield {
             "commit": commit.id,
             "subject": commit.subject,

@@ -34,7 +34,7 @@ def allowances_of(
 
     @cache
     def raised_by(commit: str) -> set[tuple[str, str, Key]] | None:
-        """None if that is everything: later commits change no file."""
+        """What the range raises up to this commit. None if later commits change no file."""
         if commit == comparison.head.commit:
             return None
         if base and repository.merge_base(base, commit):

@@ -83,7 +83,7 @@ def _entries(snapshot: Snapshot, listing: str) -> set[str]:
 
 
 def _objects_through(snapshot: Snapshot, entries: Iterable[str]) -> set[tuple[str, str, str]]:
-    """The objects that these entries lead to, as they are written. What is not a file is one."""
+    """The objects that entries lead to, as written. A remote base or generator counts as one."""
     seen = set(entries)
     pending = list(seen)
     while pending:

@@ -37,7 +37,7 @@ def only_edits(reach: Reach, base: Snapshot, head: Snapshot) -> bool:
 
 
 def narrowed(reach: Reach, cluster: Cluster, base: Snapshot, head: Snapshot) -> Cluster | None:
-    """The cluster without the builds that `only_edits` spare, or None if those may matter."""
+    """The cluster without the builds that the change cannot reach, or None if those may matter."""
     part = cluster._replace(leaves_out=reach.spares)
     old = desired_state(base, part)
     if not _stands_alone(old):

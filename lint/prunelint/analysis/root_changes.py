@@ -30,7 +30,7 @@ def removes_without_a_root(
 
 
 def gets_a_plan(pair: Pair) -> bool:
-    """Whether a change to this cluster is planned: it is, unless new, or Flux v1 and retired."""
+    """Whether a cluster gets a plan. A new one does not, nor does a retired one on Flux v1."""
     before, after = pair
     return bool(before and (after or before.owner_kind is OwnerKind.KUSTOMIZATION))
 

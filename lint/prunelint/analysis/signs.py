@@ -26,7 +26,7 @@ _DISGUISE = re.compile(rb"\\(?:(?:x|u00|U0{6})[4-7]|(?<=\w\\)\r?\n[ \t]*\w)")
 
 
 class Signs(NamedTuple):
-    """What a file may do. None is ever False by mistake."""
+    """What a file may do to builds. A field may be True by mistake, but never False."""
 
     redirects: bool = False
     """Have a file read under a name that no kustomization file gives it."""

@@ -31,7 +31,7 @@ class Blobs(Protocol):
         """A blob's bytes. Raises FileTooLarge."""
 
     def prefetch(self, blobs: Iterable[str]) -> None:
-        """Fetch in one batch blobs that are about to be read."""
+        """Fetches in one batch blobs that are about to be read."""
 
 
 class Snapshot:
@@ -187,7 +187,7 @@ class Snapshot:
         return self.memory.get((function, blob), lambda: function(self.blobs.read(blob)))
 
     def prefetch(self, blobs: Iterable[str], function: Callable[[bytes], object]) -> None:
-        """Fetch in one batch those of the blobs that `derive` has not yet given to `function`."""
+        """Fetches in one batch the blobs that `derive` has not yet given to `function`."""
         self.blobs.prefetch([blob for blob in blobs if (function, blob) not in self.memory])
 
     def record(self, build: Callable[[], T], apart: bool = False) -> tuple[T, Reads]:

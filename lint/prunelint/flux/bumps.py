@@ -54,10 +54,10 @@ def bumped_fields(base: Snapshot, head: Snapshot) -> Bumped | None:
     return frozenset(fields)
 
 
-def passes_by(changes: Changes, bumped: Bumped | None, basis: Basis) -> bool:
+def cannot_matter(changes: Changes, bumped: Bumped | None, basis: Basis) -> bool:
     """Whether no build reads a change, other than to carry a bump into objects that steer nothing.
 
-    The basis may be of an earlier revision, if all changes since have passed by.
+    The basis may be of an earlier revision, if none of the changes since could matter.
     """
     inputs = basis.inputs
     return not changes.touch(inputs.shared) and all(

@@ -10,7 +10,7 @@ from prunelint.flux.reuse import Basis, RecentStates, WalkInputs, updated
 from prunelint.flux.walk.builder import Builder
 from prunelint.flux.walk.cluster import Cluster
 from prunelint.flux.walk.lookups import Lookups
-from prunelint.flux.walk.passes import settings_for, settled
+from prunelint.flux.walk.passes import settings_for, walk_until_settled
 from prunelint.model.objects import Key
 from prunelint.model.state import LastGoodBuild, Owner, State
 
@@ -23,7 +23,7 @@ def desired_state(
     held: Mapping[Key, LastGoodBuild] | None = None,
     before: State | None = None,
 ) -> State:
-    """Build every owner that the cluster's root leads to, at one revision.
+    """Builds every owner that the cluster's root leads to, at one revision.
 
     `held` has the last good builds, which replace builds that fail. `before` is the state before
     the change.
@@ -70,7 +70,9 @@ def _walked(
     before: State | None,
 ) -> tuple[State, WalkInputs | None]:
     """The state, built from its root, and its inputs if it can be the basis of another."""
-    (state, builder), reads = snapshot.record(lambda: settled(snapshot, cluster, held, before))
+    (state, builder), reads = snapshot.record(
+        lambda: walk_until_settled(snapshot, cluster, held, before)
+    )
     if builder and not before and builder.is_reusable():
         return state, builder.inputs(reads)
     return state, None

@@ -96,7 +96,7 @@ def _is_same(one: State, other: State) -> bool:
 
 
 def _outward(owner: Owner, answers: Answers) -> object:
-    """All of an owner that the rest of the walk can depend on."""
+    """The parts of an owner that the rest of the walk can depend on."""
     inventory = owner.inventory
     objects, made = inventory.objects, inventory.made
     return (

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from prunelint.errors import InputError
 from prunelint.git.branches import Branches
 from prunelint.git.command import GitFailed
-from prunelint.git.releases import TAGS, tag_names
 from prunelint.git.repository import Repository
+from prunelint.git.tag_ranges import TAGS, tag_names
 from prunelint.semver import parse_range, parse_version
 
 

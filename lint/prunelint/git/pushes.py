@@ -10,8 +10,8 @@ from prunelint.git.command import GitFailed
 from prunelint.git.comparison import Comparison, between, from_merge_base, merge_base, short, side
 from prunelint.git.events import NAME_A_RANGE, Push
 from prunelint.git.followed import Followed
-from prunelint.git.releases import TAGS, is_release, to_release
 from prunelint.git.repository import Repository
+from prunelint.git.tag_ranges import TAGS, is_release, to_release
 from prunelint.words import listing
 
 # The user has just been asked for what the push needs, and is not asked twice.

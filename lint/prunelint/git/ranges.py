@@ -51,7 +51,7 @@ def choose(
     comparison = _implied(repository, staged, environment, followed)
     branches, tags, _ = followed(comparison.head.snapshot)
     if tags and not branches and not comparison.only_for and comparison.changes_a_file:
-        from prunelint.git.releases import since_release
+        from prunelint.git.tag_ranges import since_release
 
         return since_release(repository, comparison, tags)
     return comparison

@@ -9,11 +9,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from prunelint.report.plain import escape_last, printable
+from prunelint.report.plain import WORD, escape_last, printable
 
 _LONGEST = 1500
 
-_WORD = re.compile(r"(?:`[^`]+`|\S)+")
 _BACKTICKED = re.compile(r"`([^`]+)`")
 _ORDINARY = re.compile(r"[A-Za-z][A-Za-z0-9]*(?:['-][A-Za-z]+)*|[0-9]+(?:\.[0-9]+)*")
 _LINKED = re.compile(r"[0-9a-f]{7}|^www$", re.IGNORECASE)  # a commit's id, or half an address
@@ -32,7 +31,7 @@ def code(text: str) -> str:
 
 def prose(text: str) -> str:
     """A sentence as one line of Markdown. All but ordinary words become code spans."""
-    words = _WORD.findall(_clipped(text))
+    words = WORD.findall(_clipped(text))
     return _LIST_NUMBER.sub(r"\1\\\2", " ".join(map(_word, words)))
 
 

@@ -11,6 +11,9 @@ from prunelint.words import listing
 
 FROM_THE_CLUSTER = "The evidence is from the cluster."
 
+WORD = re.compile(r"(?:`[^`]+`|\S)+")
+"""A word of prose. Code between backticks counts as one."""
+
 _OBJECTS_NAMED = 20
 _KIND = re.compile(r"""[ -]*["']?kind["']?: *["']?\w+["']?,? *(?:#.*)?$""")
 

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 from click import style
 
-from prunelint.report.plain import printable
+from prunelint.report.plain import WORD, printable
 
 Node = TypeVar("Node")
 
@@ -23,7 +22,6 @@ _COLOURS = {
     "moved": "cyan",
 }
 _COMMANDS_SHOWN = 8
-_WORD = re.compile(r"(?:`[^`]+`|\S)+")
 
 
 def coloured(word: str, text: str | None = None) -> str:
@@ -50,7 +48,7 @@ def wrapped(text: str, width: int | None, lead: str = "", hanging: str | None = 
     if width is None or len(lead) + len(text) <= width:
         return [lead + text]
     lines: list[str] = []
-    for word in _WORD.findall(text):
+    for word in WORD.findall(text):
         if lines and len(lines[-1]) + 1 + len(word) <= width:
             lines[-1] += f" {word}"
         else:

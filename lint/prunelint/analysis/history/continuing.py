@@ -10,7 +10,7 @@ from prunelint.analysis.releases.planning import End, with_releases
 from prunelint.analysis.states import following, with_last_good_builds
 from prunelint.config.load import FILE_NAMES
 from prunelint.files import Snapshot
-from prunelint.flux.bumps import bumped_fields, passes_by
+from prunelint.flux.bumps import bumped_fields, cannot_matter
 from prunelint.flux.desired_state import Cluster, basis_of, desired_state
 from prunelint.git.comparison import Side
 from prunelint.git.history import Commit
@@ -45,15 +45,15 @@ def past_state(project: Project, snapshot: Snapshot, root: Root) -> State:
     return desired_state(snapshot, _as_it_was(project, cluster, snapshot))
 
 
-def passed_by(project: Project, commit: Commit, earlier: dict[str, Planned]) -> set[str]:
-    """The clusters that need no plan, because it would be empty. All need one if objects go."""
+def unaffected_clusters(project: Project, commit: Commit, earlier: dict[str, Planned]) -> set[str]:
+    """The clusters whose plan would be empty. There are none if the commit drops an object."""
     if not (earlier and _may_pass(project, commit)):
         return set()
     changes, found = commit.after.changes_since(commit.before), set()
     bumped = bumped_fields(commit.before, commit.after)
     for directory, each in earlier.items():
         basis = basis_of(each.head, commit.before, each.cluster) if each.is_at_rest else None
-        if basis and passes_by(changes, bumped, basis):
+        if basis and cannot_matter(changes, bumped, basis):
             found.add(directory)
     is_unsafe = found and bumped is None and drops_an_object(commit.before, commit.after)
     return set() if is_unsafe else found
@@ -111,7 +111,7 @@ def _base(project: Project, commit: Commit, cluster: Cluster, planned: Planned |
 
 
 def _may_pass(project: Project, commit: Commit) -> bool:
-    """Whether the clusters' builds show all that matters. Settings and charts are read apart."""
+    """Whether a commit may go unplanned. Not if it edits the settings, nor with `--charts`."""
     return not project.charts and commit.changed.isdisjoint(FILE_NAMES)
 
 

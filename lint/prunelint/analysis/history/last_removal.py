@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from posixpath import basename
 
 from prunelint.analysis.history.continuing import past_state
-from prunelint.analysis.history.replay import forgetting
+from prunelint.analysis.history.replay import with_bounded_memory
 from prunelint.analysis.project import Project
 from prunelint.analysis.query import Query
 from prunelint.errors import InputError
@@ -40,7 +40,7 @@ def last_removal(
 
     # Building every commit is slow. Those passed over are built if an older one has the object.
     passed: list[Commit] = []
-    for commit in forgetting(project.repository.memory, commits):
+    for commit in with_bounded_memory(project.repository.memory, commits):
         passed.append(commit)
         if len(passed) == _MOST_COMMITS_UNBUILT or _may_add_or_remove(commit, query):
             if has_it(commit.before):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from prunelint.analysis import unseen
-from prunelint.analysis.history.continuing import Planned, passed_by, plan_commit
+from prunelint.analysis.history.continuing import Planned, plan_commit, unaffected_clusters
 from prunelint.analysis.project import Project
 from prunelint.analysis.root_changes import (
     as_retired,
@@ -47,7 +47,7 @@ class CommitPlans(NamedTuple):
 
 
 class _Recent(NamedTuple):
-    """A commit, and each cluster's state before it. None for a cluster that it passed by."""
+    """A commit, and each cluster's state before it. None for a cluster that was unaffected."""
 
     commit: Commit
     bases: dict[str, State | None]
@@ -57,7 +57,7 @@ def commit_record(commit: Commit) -> CommitRecord:
     return CommitRecord(commit.id, commit.parent, commit.date, commit.subject)
 
 
-def forgetting(memory: Memory, commits: Iterator[Commit]) -> Iterator[Commit]:
+def with_bounded_memory(memory: Memory, commits: Iterator[Commit]) -> Iterator[Commit]:
     """Yields the commits, and now and then drops cached builds so that memory does not grow."""
     for number, commit in enumerate(commits, 1):
         yield commit
@@ -73,11 +73,11 @@ def walk(
     earlier: dict[str, Planned] = {}
     old: list[Root] | None = None
     recent: list[_Recent] = []
-    for commit in forgetting(project.repository.memory, commits):
+    for commit in with_bounded_memory(project.repository.memory, commits):
         old = project.roots(commit.before) if old is None else old
         new = project.roots(commit.after)
         step, planned, bases = CommitPlans(commit, {}), {}, dict[str, State | None]()
-        passed = passed_by(project, commit, earlier) if new == old else ()
+        passed = unaffected_clusters(project, commit, earlier) if new == old else ()
         if removes_without_a_root(old, new, commit.before, commit.after):
             step = step._replace(problem="no-root")
         for pair in pair_roots(commit.before, old, commit.after, new):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from prunelint.analysis.project import Project
 from prunelint.git.arrivals import Arrival, arrivals
-from prunelint.git.releases import release_commits
+from prunelint.git.tag_ranges import release_commits
 
 
 def steps_of(project: Project, tip: str, since: str | None = None) -> list[Arrival]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 
-from prunelint.analysis.history.replay import forgetting, walk
+from prunelint.analysis.history.replay import walk, with_bounded_memory
 from prunelint.analysis.project import Project
 from prunelint.analysis.query import Query
 from prunelint.analysis.releases.charts import Charts
@@ -42,7 +42,7 @@ def last_drop(
 
     `commits` come newest first. An object that a team's report `hides` does not count.
     """
-    for commit in forgetting(project.repository.memory, commits):
+    for commit in with_bounded_memory(project.repository.memory, commits):
         step = next(walk(project, iter([commit]), lambda root: root.name not in unwanted))
         outcomes = (each for plan in step.plans.values() for each in plan.outcomes.values())
         shown = (each for each in outcomes if not (hides(each.key.id) or hides(each.owner.id)))

@@ -50,7 +50,7 @@ class Placed(NamedTuple):
 
 
 class _Open(NamedTuple):
-    """A want, for the copy of its object that one owner builds."""
+    """A `Want` with no edit yet, for one owner's copy of its object, and the edits left to try."""
 
     want: Want
     owner: Key
@@ -193,7 +193,7 @@ class Placing:
         return holds(setting, built.objects.get(setting.key))
 
     def _others(self, draft: Draft, wanted: Sequence[_Open]) -> Iterator[Where | None]:
-        """The other objects that differ in a draft. None for one that comes, goes or fails."""
+        """The objects that a draft changes unasked. None is one that comes, goes or fails."""
         meant = {
             (each.want.cluster, _without_group(key))
             for each in wanted

@@ -93,7 +93,7 @@ class Trials:
         return draft._replace(contents=frozenset(changed))
 
     def plans(self, before: Draft, after: Draft) -> dict[str, Plan]:
-        """The plans of one merge. Of two drafts of one end, only clusters that it may change."""
+        """The plans of one merge. If both drafts are of one end, only for clusters it reaches."""
         names: Sequence[str] = self.selected
         if before.end == after.end:
             names = self.readers(before.contents ^ after.contents, names)

@@ -11,8 +11,8 @@ from prunelint.files import Snapshot
 from prunelint.flux.sources.origin import Checkout
 from prunelint.flux.sources.refs import Ref
 from prunelint.git.clones import Clone, Revision, no_clone, open_clone
-from prunelint.git.releases import TAGS
 from prunelint.git.repository import Repository
+from prunelint.git.tag_ranges import TAGS
 from prunelint.manifests.identity import has_variable
 from prunelint.model.elsewhere import Elsewhere, Role
 from prunelint.records.check import RepositoryRecord
@@ -23,7 +23,7 @@ from prunelint.words import listing
 _NAMED = 10
 
 
-class Named(NamedTuple):
+class NamedClone(NamedTuple):
     """A clone, or a folder of it, with the URLs that stand for it."""
 
     clone: Clone
@@ -39,7 +39,7 @@ class Named(NamedTuple):
             return repository_of(without_credentials(urls[0])).strip("/")
         return "this repository" if self.role == "own" else self.clone.repository.top.name
 
-    def is_of(self, other: Named) -> bool:
+    def is_of(self, other: NamedClone) -> bool:
         """Whether both are clones of one repository."""
         known = set(map(repository_of, other.urls))
         is_same = self.clone.repository is other.clone.repository
@@ -74,7 +74,7 @@ class Clones:
     def __init__(self, repository: Repository, named: Sequence[str]) -> None:
         """`named` has the values of `--clone`."""
         self._repository = repository
-        self.own = Named(Clone(repository), "own", repository.origin_urls())
+        self.own = NamedClone(Clone(repository), "own", repository.origin_urls())
         self.given = [self._open(value) for value in named]
         # A second clone of this repository would hide the change.
         self._by_url = {repository_of(url): self.own for url in self.own.urls}
@@ -88,20 +88,20 @@ class Clones:
         self._asked: set[str] = set()
         self.lacking: set[str] = set()
         self._guessed: set[str] = set()
-        self._checkouts: dict[tuple[Named, Ref], Checkout] = {}
+        self._checkouts: dict[tuple[NamedClone, Ref], Checkout] = {}
 
-    def of(self, url: str) -> Named | None:
+    def of(self, url: str) -> NamedClone | None:
         self._asked.add(name := repository_of(url))
         return self._by_url.get(name)
 
-    def checkout(self, named: Named, ref: Ref) -> Checkout:
+    def checkout(self, named: NamedClone, ref: Ref) -> Checkout:
         """A clone's files at a ref. They are the same at both ends of a change."""
         if (named, ref) not in self._checkouts:
             found = self._checkout(named, ref)._replace(is_own=named.role == "own")
             self._checkouts[named, ref] = found
         return self._checkouts[named, ref]
 
-    def files(self, named: Named, revision: Revision) -> Snapshot:
+    def files(self, named: NamedClone, revision: Revision) -> Snapshot:
         """A commit's files, which count as read."""
         ref = revision.ref[:12] if revision.commit.startswith(revision.ref) else revision.ref
         about = named.role, named.name, ref, revision.commit, named.clone.date(revision.commit)
@@ -109,12 +109,12 @@ class Clones:
         files = self._repository.borrow(named.clone.repository, revision.commit, pin)
         return self.read.setdefault(RepositoryRecord(str(pin), *about), files)
 
-    def fleet(self, directory: str) -> Named:
+    def fleet(self, directory: str) -> NamedClone:
         """The clone that `--fleet` names."""
         repository, folder = open_clone(self._repository, "--fleet", directory)
         if folder:
             raise no_clone("--fleet", directory)
-        return Named(Clone(repository), "fleet", repository.origin_urls())
+        return NamedClone(Clone(repository), "fleet", repository.origin_urls())
 
     def notices(self) -> Iterator[str]:
         """Notices of refs that were not found, and of clones that no source names."""
@@ -130,7 +130,7 @@ class Clones:
                 url = without_credentials(named.urls[0])
                 yield f"No Kustomization builds from {url}, so its clone was not read."
 
-    def _checkout(self, named: Named, ref: Ref) -> Checkout:
+    def _checkout(self, named: NamedClone, ref: Ref) -> Checkout:
         if revision := named.revision(ref):
             return Checkout(self.files(named, revision), named.folder)
         if revision := named.stand_in(ref):
@@ -143,7 +143,7 @@ class Clones:
             self.lacking.add(lacks)
         return Checkout(lacks=lacks)
 
-    def _open(self, value: str) -> Named:
+    def _open(self, value: str) -> NamedClone:
         url, equals, directory = value.partition("=")
         if not equals or Path(value).is_dir():
             url, directory = "", value
@@ -167,8 +167,8 @@ class Clones:
             default = clone.default()
             if not (default and repository.snapshot(default.commit).is_directory(folder)):
                 raise no_clone("--clone", directory)
-        return Named(clone, "own" if is_own else "clone", urls, folder)
+        return NamedClone(clone, "own" if is_own else "clone", urls, folder)
 
 
-def _folder(named: Named) -> Path:
+def _folder(named: NamedClone) -> Path:
     return named.clone.repository.top / named.folder

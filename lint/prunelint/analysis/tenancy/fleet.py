@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from prunelint.analysis.tenancy.clones import Clones, Named
+from prunelint.analysis.tenancy.clones import Clones, NamedClone
 from prunelint.config.load import load_facts
 from prunelint.config.settings import ClusterSettings, Settings
 from prunelint.errors import InputError
@@ -15,7 +15,7 @@ from prunelint.flux.roots.find import find_roots
 from prunelint.flux.roots.scan import Topic, index_flux_files
 from prunelint.flux.sources.origin import Fleet
 from prunelint.flux.sources.refs import Ref, branch_of
-from prunelint.git.releases import TAGS
+from prunelint.git.tag_ranges import TAGS
 from prunelint.manifests.fields import dig, text
 from prunelint.manifests.identity import has_variable
 from prunelint.model.root import Root
@@ -30,7 +30,7 @@ class FleetRoot(NamedTuple):
     facts: ClusterSettings
 
 
-def fleet_roots(clones: Clones, fleet: Named, selected: Sequence[str]) -> Iterator[FleetRoot]:
+def fleet_roots(clones: Clones, fleet: NamedClone, selected: Sequence[str]) -> Iterator[FleetRoot]:
     """The roots on the fleet's default branch, or those of them that `--cluster` selects."""
     paths = tuple(map(clean, selected))
 
@@ -80,7 +80,7 @@ def tenant_branches(files: Snapshot, urls: Iterable[str]) -> set[str]:
     }
 
 
-def _facts(files: Snapshot, fleet: Named) -> Settings:
+def _facts(files: Snapshot, fleet: NamedClone) -> Settings:
     """The roots, sources, variables and versions in the fleet's file. Its policy is not read."""
     try:
         return load_facts(files)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from prunelint.analysis.tenancy.clones import Clones, Named
+from prunelint.analysis.tenancy.clones import Clones, NamedClone
 from prunelint.analysis.tenancy.fleet import FleetRoot, fleet_roots, tenant_branches
 from prunelint.analysis.tenancy.sources import FleetSources
 from prunelint.config.load import load_facts
@@ -62,7 +62,7 @@ class Repositories:
 
     @cached_property
     def tenancy(self) -> Tenancy | None:
-        """None if the roots are in the revisions that are compared."""
+        """This repository as a tenant. None if the roots are in the compared revisions."""
         fleet = self._fleet or self._own._replace(role="fleet")
         if fleet.is_of(self._own):
             return self._on_a_tenant_branch(fleet)
@@ -133,7 +133,7 @@ class Repositories:
 
         return Privacy(states, is_ours, self._clones)
 
-    def _on_a_tenant_branch(self, fleet: Named) -> Tenancy | None:
+    def _on_a_tenant_branch(self, fleet: NamedClone) -> Tenancy | None:
         """The tenancy, if the change lands on a branch of the fleet's that no root follows."""
         start, urls, landing = self._landing.files(), self._own.urls, self._landing
         if roots := [root for root in find_roots(start, urls) if root.is_declared]:
@@ -154,8 +154,8 @@ class Repositories:
         found = self._find_tenancy(fleet, followed)
         return found if found.roots and found.sources.branch not in followed else None
 
-    def _roots_on_the_default_branch(self, fleet: Named, start: Snapshot) -> list[Root]:
-        """Those roots, if `start` has none of them and a source there is this repository."""
+    def _roots_on_the_default_branch(self, fleet: NamedClone, start: Snapshot) -> list[Root]:
+        """The default branch's roots, if `start` has none and a source is this repository."""
         default, urls = fleet.clone.default(), self._own.urls
         files = default and self._repository.borrow(fleet.clone.repository, default.commit)
         if not (files and tenant_branches(files, urls)):
@@ -167,7 +167,7 @@ class Repositories:
         )
         return [] if is_here else roots
 
-    def _find_tenancy(self, fleet: Named, others: Collection[str] = ()) -> Tenancy:
+    def _find_tenancy(self, fleet: NamedClone, others: Collection[str] = ()) -> Tenancy:
         from prunelint.analysis.tenancy.team import find_tenancy
 
         roots = fleet_roots(self._clones, fleet, self._selection.paths)
@@ -177,7 +177,7 @@ class Repositories:
         own = _facts(files).for_cluster(each.root.name)
         return self._selection.overrides.over(each.facts).over(own)
 
-    def _no_tenant(self, fleet: Named, hidden: int) -> InputError:
+    def _no_tenant(self, fleet: NamedClone, hidden: int) -> InputError:
         which = f"is {self._own.name}" if self._own.urls else "is this clone, which has no `origin`"
         doubt = f" {count(hidden, 'Kustomization')} there cannot be built, and may hide it."
         return InputError(

@@ -5,7 +5,7 @@ Only this repository varies in a run, and only at the branch that the change lan
 
 from __future__ import annotations
 
-from prunelint.analysis.tenancy.clones import Clones, Named
+from prunelint.analysis.tenancy.clones import Clones, NamedClone
 from prunelint.flux.sources.origin import Checkout, Wanted
 from prunelint.flux.sources.refs import Ref
 from prunelint.git.landing import Landing
@@ -39,7 +39,7 @@ class FleetSources:
         return clones.checkout(named, ref)
 
     def __eq__(self, other: object) -> bool:
-        """Equal ones let two checks of a repository share their states."""
+        """Compares by value, so that two checks of a repository can share their states."""
         if not isinstance(other, FleetSources) or other._clones is not self._clones:
             return False
         return other is self or other._landing.likely_branch == self._landing.likely_branch
@@ -55,7 +55,7 @@ class FleetSources:
 class TenantSources:
     """The sources of a fleet, for a change that lands on one branch of a tenant."""
 
-    def __init__(self, clones: Clones, fleet: Named, branch: str) -> None:
+    def __init__(self, clones: Clones, fleet: NamedClone, branch: str) -> None:
         self._clones = clones
         self.fleet = fleet
         self.branch = branch

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import NamedTuple
 
-from prunelint.analysis.tenancy.clones import Clones, Named
+from prunelint.analysis.tenancy.clones import Clones, NamedClone
 from prunelint.analysis.tenancy.fleet import FleetRoot
 from prunelint.analysis.tenancy.sources import TenantSources
 from prunelint.config.settings import ClusterSettings
@@ -30,7 +30,7 @@ class Tenancy(NamedTuple):
 
 def find_tenancy(
     clones: Clones,
-    fleet: Named,
+    fleet: NamedClone,
     roots: Iterable[FleetRoot],
     settings_of: Callable[[FleetRoot, Snapshot], ClusterSettings],
     landing: Landing,

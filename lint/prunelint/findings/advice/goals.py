@@ -110,7 +110,7 @@ class Goals:
         return "keep" if contents and key not in self._allowed else "delete"
 
     def _is_left_out(self, outcome: Outcome) -> bool:
-        """Whether it leaves the build by an accident that is reported, since it takes data too."""
+        """Whether an object leaves its build by accident, in a loss of data that is reported."""
         seen: set[Key] = set()
         while outcome.via and outcome.via in self._plan.outcomes and outcome.via not in seen:
             seen.add(outcome.via)

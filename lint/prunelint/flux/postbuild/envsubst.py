@@ -67,7 +67,7 @@ class _Reader:
         self.position = 0
 
     def expression(self, depth: int) -> Expression:
-        """Parse from just after `${` to the closing brace."""
+        """Parses from just after `${` to the closing brace."""
         if depth > limits.YAML_DEPTH:
             raise OverLimit(f"expressions nested more than {limits.YAML_DEPTH} deep")
         head = _HEAD.match(self.text, self.position)

@@ -29,13 +29,13 @@ from prunelint.model.state import LastGoodBuild, State
 from prunelint.model.versions import ANY_FLUX, ANY_KUBERNETES, FLUX1, parse_range
 
 
-def settled(
+def walk_until_settled(
     snapshot: Snapshot,
     cluster: Cluster,
     held: Mapping[Key, LastGoodBuild] | None,
     before: State | None,
 ) -> tuple[State, Builder | None]:
-    """The state, and the pass in which it settled, if it did."""
+    """The desired state, and the builder of the pass in which it settled, if one did."""
     root, settings = cluster.root, cluster.settings
     given = parse_range(settings.flux_version or "")
     kubernetes = parse_range(settings.kubernetes_version or "") or ANY_KUBERNETES
