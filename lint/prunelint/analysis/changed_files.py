@@ -34,7 +34,7 @@ def files_that_lose_objects(base: Snapshot, head: Snapshot) -> list[str]:
     losing = [path for path in changed if _objects_in(base, [path]) - kept]
     if losing:
         references = FileReferences(base, index_flux_files(base), ())
-        losing = [path for path in losing if not references.is_only_a_patch(path)]
+        losing = [path for path in losing if not references.listings.is_only_a_patch(path)]
     listings = [path for path in changed if basename(path) in KUSTOMIZATION_FILES]
     dropped = {path: _entries(base, path) - _entries(head, path) for path in listings}
     if any(dropped.values()):

@@ -11,11 +11,10 @@ from prunelint.analysis.tenancy.repositories import Selection as Selection
 from prunelint.config.load import FILE_NAMES, load_facts
 from prunelint.config.settings import ClusterSettings, Settings
 from prunelint.errors import InputError
-from prunelint.files import Snapshot, clean
+from prunelint.files import Snapshot, ancestors, clean
 from prunelint.flux.roots.find import find_roots
 from prunelint.flux.roots.hints import likely_folders
 from prunelint.flux.roots.pairing import pair_roots
-from prunelint.flux.roots.references import ancestors
 from prunelint.flux.walk.cluster import Cluster
 from prunelint.git.repository import Repository
 from prunelint.model.root import Root

@@ -12,8 +12,7 @@ from posixpath import basename, dirname
 
 from prunelint.analysis.signs import Signs, scalars, signs_in
 from prunelint.config.load import FILE_NAMES
-from prunelint.files import FileTooLarge, Snapshot, join
-from prunelint.flux.roots.references import ancestors
+from prunelint.files import FileTooLarge, Snapshot, ancestors, join
 from prunelint.flux.roots.scan import FOUND_BY_ENDING
 from prunelint.manifests.documents import MANIFEST_ENDINGS, documents_of
 from prunelint.names import KUSTOMIZATION_FILES

@@ -1,7 +1,7 @@
 """Read-only file trees for builds, and a cache of build results keyed by the files they read."""
 
 from prunelint.files.memory import Memory, by_identity
-from prunelint.files.paths import clean, is_hidden, is_under, join, name_matches
+from prunelint.files.paths import ancestors, clean, is_hidden, is_under, join, name_matches
 from prunelint.files.snapshot import SUBMODULE, SYMLINK, Snapshot
 from prunelint.files.tree import (
     Caveat,
@@ -23,6 +23,7 @@ __all__ = [
     "Snapshot",
     "T",
     "Tree",
+    "ancestors",
     "by_identity",
     "clean",
     "files_under",

@@ -33,3 +33,11 @@ def name_matches(name: str, pattern: str) -> bool:
     """Whether a name matches a shell pattern. A hidden name needs a pattern with the dot."""
     visible = pattern.startswith(".") or not name.startswith(".")
     return name == pattern or (visible and fnmatchcase(name, pattern))
+
+
+def ancestors(directory: str) -> list[str]:
+    """A directory, its parent, and so on up to the top."""
+    found = [directory]
+    while found[-1]:
+        found.append(posixpath.dirname(found[-1]))
+    return found

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from posixpath import dirname
 
-from prunelint.flux.roots.references import FileReferences, RawKustomization, ancestors
+from prunelint.files import ancestors
+from prunelint.flux.roots.references import FileReferences, RawKustomization
 from prunelint.manifests.fields import text
 from prunelint.manifests.identity import has_variable
 from prunelint.model.objects import Key

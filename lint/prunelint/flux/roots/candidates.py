@@ -6,8 +6,8 @@ from collections.abc import Collection
 from functools import cached_property
 from posixpath import dirname
 
-from prunelint.files import clean, is_hidden, is_under
-from prunelint.flux.roots.references import FileReferences, RawKustomization, ancestors
+from prunelint.files import ancestors, clean, is_hidden, is_under
+from prunelint.flux.roots.references import FileReferences, RawKustomization
 from prunelint.manifests.identity import has_variable
 from prunelint.model.objects import Key
 from prunelint.model.root import BOOTSTRAP_KUSTOMIZATION
@@ -25,11 +25,13 @@ def find_candidates(
         if raw.source.id.name:
             files.setdefault(dirname(raw.place.path), []).append(raw.place.path)
     builders, found = _Builders(references), Candidates()
-    for directory in sorted(files.keys() | references.listed_directories):
+    for directory in sorted(files.keys() | references.listings.directories):
         if is_hidden(directory) or not any(is_under(directory, each) for each in folders):
             continue
-        parts = [directory] if directory in references.listed_directories else files[directory]
-        if any(is_under(directory, each) for each in taken) or all(map(references.users_of, parts)):
+        parts = [directory] if directory in references.listings.directories else files[directory]
+        if any(is_under(directory, each) for each in taken) or all(
+            map(references.listings.users_of, parts)
+        ):
             continue
         held = references.held_by(directory)
         if held and not builders.another_builds(directory, {raw.key for raw in held}):

@@ -8,9 +8,9 @@ from collections.abc import Collection, Iterator, Sequence
 from enum import Enum, auto
 from posixpath import basename, dirname
 
-from prunelint.files import is_under
+from prunelint.files import ancestors, is_under
 from prunelint.flux.roots.candidates import Candidates
-from prunelint.flux.roots.references import FileReferences, RawKustomization, ancestors
+from prunelint.flux.roots.references import FileReferences, RawKustomization
 
 _CLUSTER_FOLDERS = frozenset({"clusters", "cluster", "envs", "environments", "sites"})
 _ROOT_WORDS = frozenset(
@@ -104,7 +104,7 @@ def _gathered(references: FileReferences, candidates: Candidates) -> Candidates:
     for top, members in groups.items():
         keys = [key for each in members for key in {raw.key for raw in candidates[each]}]
         is_one = len(members) > 1 and len(keys) == len(set(keys)) and top not in candidates
-        is_scanned = top not in references.listed_directories
+        is_scanned = top not in references.listings.directories
         if is_one and is_scanned and not any(map(references.is_bootstrapped, members)):
             gathered[top] = [raw for each in members for raw in candidates[each]]
         else:

@@ -7,13 +7,13 @@ from collections.abc import Iterable, Iterator
 from posixpath import basename, dirname
 from typing import Any
 
-from prunelint.files import Snapshot, clean, is_hidden, is_under
+from prunelint.files import Snapshot, ancestors, clean, is_hidden, is_under
 from prunelint.flux.bootstrap import bootstrapped_version
 from prunelint.flux.roots import flux1
 from prunelint.flux.roots.assumptions import assumed_sources, undeclared_root
 from prunelint.flux.roots.candidates import find_candidates
 from prunelint.flux.roots.evidence import likely_roots
-from prunelint.flux.roots.references import FileReferences, RawKustomization, ancestors
+from prunelint.flux.roots.references import FileReferences, RawKustomization
 from prunelint.flux.roots.scan import FluxFileIndex, Topic, index_flux_files
 from prunelint.flux.sources.refs import branch_of, tags_of
 from prunelint.manifests.fields import dig, mapping, text
@@ -157,10 +157,10 @@ def _is_applied_by_hand(references: FileReferences, raw: RawKustomization) -> bo
     path = raw.place.path
     if raw.key != BOOTSTRAP_KUSTOMIZATION or is_hidden(path) or not references.directory_of(raw):
         return False
-    users = references.all_users_of(path)
+    users = references.listings.all_users_of(path)
     return (
         users <= {path, dirname(path)}
-        and not references.is_only_a_patch(path)
+        and not references.listings.is_only_a_patch(path)
         and not references.is_bootstrap_file(path)
         and not _is_applied_by_another(references, raw)
     )
@@ -188,14 +188,14 @@ def _starts_a_cluster(references: FileReferences, raw: RawKustomization, directo
         return True
     return (
         references.may_be_local(raw)
-        and not references.is_only_a_patch(raw.place.path)
-        and all(is_under(user, directory) for user in references.users_of(raw.place.path))
+        and not references.listings.is_only_a_patch(raw.place.path)
+        and all(is_under(user, directory) for user in references.listings.users_of(raw.place.path))
         and not _is_applied_by_another(references, raw)
     )
 
 
 def _is_applied_by_another(references: FileReferences, raw: RawKustomization) -> bool:
-    users = references.all_users_of(raw.place.path)
+    users = references.listings.all_users_of(raw.place.path)
     return any(
         other.key != raw.key
         and any(map(other.covers, users))

@@ -14,9 +14,9 @@ _MOST = 5
 def likely_folders(snapshot: Snapshot) -> list[str]:
     """The few directories that nothing refers to and that lead to the most manifests."""
     references = FileReferences(snapshot, index_flux_files(snapshot), ())
-    listed = references.listed_directories
-    bases = set(filter(references.users_of, listed))
-    layered = bases.union(*map(references.users_of, bases))
+    listed = references.listings.directories
+    bases = set(filter(references.listings.users_of, listed))
+    layered = bases.union(*map(references.listings.users_of, bases))
     manifests = references.manifest_directories
 
     def tops(directory: str) -> Iterator[str]:
@@ -25,7 +25,7 @@ def likely_folders(snapshot: Snapshot) -> list[str]:
         below = [each for each in inside if snapshot.is_directory(each) and each[:1] != "."]
         has_bases = any(is_under(each, directory) for each in layered)
         if directory in listed or (directory and not has_bases) or (not below and not directory):
-            yield from [] if references.users_of(directory) else [directory]
+            yield from [] if references.listings.users_of(directory) else [directory]
         else:
             for each in below:
                 yield from tops(each)

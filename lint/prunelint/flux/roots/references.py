@@ -8,11 +8,11 @@ from functools import cached_property
 from posixpath import basename, dirname
 from typing import Any, NamedTuple
 
-from prunelint.files import Snapshot, clean, is_hidden, is_under, join
+from prunelint.files import Snapshot, ancestors, clean, is_hidden, is_under
+from prunelint.flux.roots.listings import Listings
 from prunelint.flux.roots.scan import FluxFileIndex, Topic
 from prunelint.flux.sources.refs import branch_of
-from prunelint.manifests.documents import documents_of
-from prunelint.manifests.fields import dig, mapping, sequence, text
+from prunelint.manifests.fields import dig, mapping, text
 from prunelint.manifests.identity import ObjectId, has_variable
 from prunelint.manifests.place import Place
 from prunelint.model.kinds import source_key
@@ -37,20 +37,13 @@ class RawKustomization(NamedTuple):
         return fnmatchcase(f"{path}/", re.sub(r"\$\{[^}]*\}", "*", self.path) + "/*")
 
 
-def ancestors(directory: str) -> list[str]:
-    """A directory, its parent, and so on up to the top."""
-    found = [directory]
-    while found[-1]:
-        found.append(dirname(found[-1]))
-    return found
-
-
 class FileReferences:
     """An index of which Flux Kustomizations and kustomization files refer to which paths."""
 
     def __init__(self, snapshot: Snapshot, index: FluxFileIndex, urls: tuple[str, ...]) -> None:
         self._snapshot = snapshot
         self._index = index
+        self.listings = Listings(snapshot, index)
         self._repositories = set(map(repository_of, urls))
         self._reached: dict[str, set[str]] = {}
 
@@ -97,7 +90,7 @@ class FileReferences:
     def subfolders_with_manifests(self) -> dict[str, set[str]]:
         """Each directory's subfolders that hold manifests or kustomization files, at any depth."""
         found: dict[str, set[str]] = {}
-        for directory in self.manifest_directories | self.listed_directories:
+        for directory in self.manifest_directories | self.listings.directories:
             for each in ancestors(directory)[:-1] if not is_hidden(directory) else ():
                 found.setdefault(dirname(each), set()).add(each)
         return found
@@ -125,7 +118,7 @@ class FileReferences:
         """Whether the build of a directory takes in a manifest file."""
         return any(
             user == directory or (is_under(user, directory) and self._is_scanned(user, directory))
-            for user in self.all_users_of(path)
+            for user in self.listings.all_users_of(path)
         )
 
     def held_by(self, directory: str) -> list[RawKustomization]:
@@ -170,7 +163,7 @@ class FileReferences:
 
     def may_be_local(self, raw: RawKustomization) -> bool:
         """Whether a Kustomization's source may be this repository."""
-        if not raw.path and self.is_only_a_patch(raw.place.path):
+        if not raw.path and self.listings.is_only_a_patch(raw.place.path):
             return False  # it leaves the path to what it patches
         if raw.source.id.name == BOOTSTRAP_SOURCE.id.name:
             return True
@@ -205,35 +198,17 @@ class FileReferences:
 
     def is_switched_off(self, raw: RawKustomization) -> bool:
         """Whether the kustomization file beside it leaves it out, and no other lists it."""
-        return dirname(raw.place.path) in self.listed_directories and not self.users_of(
+        return dirname(raw.place.path) in self.listings.directories and not self.listings.users_of(
             raw.place.path
         )
-
-    def users_of(self, path: str) -> list[str]:
-        """The directories whose kustomization file refers to a path."""
-        return self._references.users.get(path, [])
-
-    def all_users_of(self, path: str) -> set[str]:
-        """The path, and every directory whose build brings it in."""
-        found, pending = {path}, [path]
-        while pending:
-            new = set(self.users_of(pending.pop())) - found
-            found |= new
-            pending += new
-        return found
-
-    def is_only_a_patch(self, path: str) -> bool:
-        """Whether kustomization files use this file as a patch, and never as a resource."""
-        users = self.users_of(path)
-        return bool(users) and not any(path in self._references.resources[each] for each in users)
 
     def _built(self, directory: str) -> set[str]:
         """The directories, listed files and files of Kustomizations in a directory's build."""
         seen, pending = {directory}, [directory]
         while pending:
             path = pending.pop()
-            if path in self.listed_directories:
-                new = set(self._references.resources.get(path, ())) - seen
+            if path in self.listings.directories:
+                new = set(self.listings.resources_of(path)) - seen
             else:
                 inside = (clean(f"{path}/{name}") for name in self._snapshot.entries(path))
                 new = {each for each in inside if each in self._by_file or self.exists(each)} - seen
@@ -244,12 +219,7 @@ class FileReferences:
     def _is_scanned(self, path: str, directory: str) -> bool:
         """Whether no kustomization file stands between a directory and a path under it."""
         between = (each for each in ancestors(dirname(path)) if is_under(each, directory))
-        return self.listed_directories.isdisjoint(between)
-
-    @cached_property
-    def listed_directories(self) -> set[str]:
-        """The directories that have a kustomization file."""
-        return {dirname(path) for path, _ in self._index.kustomization_files}
+        return self.listings.directories.isdisjoint(between)
 
     @cached_property
     def _by_file(self) -> dict[str, list[RawKustomization]]:
@@ -265,30 +235,3 @@ class FileReferences:
             name = (text(document, "kind"), text(document, "metadata", "name"))
             sources.setdefault(name, []).append((mapping(document, "spec"), place))
         return sources
-
-    @cached_property
-    def _references(self) -> _References:
-        references = _References({}, {})
-        for path, blob in self._index.kustomization_files:
-            for document, _ in documents_of(self._snapshot, path, blob):
-                if not is_hidden(path):
-                    references.add(dirname(path), document)
-        return references
-
-
-class _References(NamedTuple):
-    """The resources of each kustomization file, and the directories that refer to each path."""
-
-    resources: dict[str, list[str]]
-    users: dict[str, list[str]]
-
-    def add(self, directory: str, listing: Any) -> None:
-        def paths(*fields: str) -> list[str]:
-            entries = (entry for field in fields for entry in sequence(listing, field))
-            names = (entry if isinstance(entry, str) else text(entry, "path") for entry in entries)
-            return [path for name in names if name and (path := join(directory, name)) is not None]
-
-        self.resources[directory] = paths("resources", "bases", "components")
-        patches = paths("patches", "patchesStrategicMerge", "patchesJson6902")
-        for path in self.resources[directory] + patches:
-            self.users.setdefault(path, []).append(directory)
