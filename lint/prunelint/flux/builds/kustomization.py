@@ -12,11 +12,13 @@ from prunelint.flux.builds.inputs import BuildInputs, BuildSettings, OwnerBuild
 from prunelint.flux.builds.render import SPEC_FIELDS, Options, render
 from prunelint.flux.postbuild.expand import Variables
 from prunelint.flux.sources.resolve import UnbuiltSource
+from prunelint.kustomize.failures import Failure
 from prunelint.manifests.identity import has_variable
 from prunelint.model.helm_release import HelmRelease
 from prunelint.model.inventory import Inventory, declare, inventory_of
 from prunelint.model.kinds import OwnerSpec, spec_of
 from prunelint.model.unbuilt import Unbuilt
+from prunelint.names import KUSTOMIZATION_FILES
 from prunelint.quoting import shown
 
 
@@ -31,8 +33,20 @@ def build(spec: OwnerSpec, inputs: BuildInputs) -> OwnerBuild:
     # Whatever syncs an undeclared root may set `targetNamespace`.
     may_set_namespace = spec.declared is None and not inputs.root.is_declared
     built = _build_local(artifact, spec, inputs.variables(spec), inputs.settings, may_set_namespace)
+    if built.failure and _may_be_left_out(built.failure, spec, artifact):
+        built = built._replace(failure=None)
     pins = frozenset(each.pin for each in artifact.snapshots)
     return built if pins == built.pins else built._replace(pins=pins)
+
+
+def _may_be_left_out(failure: Failure, spec: OwnerSpec, tree: Tree) -> bool:
+    """Whether the failure is that of an encrypted file which an OCI artifact may not have.
+
+    Keys for bootstrapping are often kept beside the manifests, and ignored when those are pushed.
+    """
+    if failure.code != "undecrypted-secret" or spec.source.id.kind != "OCIRepository":
+        return False
+    return not any(tree.blob(clean(f"{spec.path}/{name}")) for name in KUSTOMIZATION_FILES)
 
 
 def _build_local(
