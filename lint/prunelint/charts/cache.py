@@ -92,7 +92,7 @@ def _find(folder: Path, chart: RemoteChart, exact: list[str], within: str) -> by
 
 
 def _store(archive: bytes, path: Path) -> None:
-    """Writes under another name first, so that a run beside this one never reads a part."""
+    """Saves an archive under a temporary name first, so that no other run reads a part of it."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=path.parent) as scratch:

@@ -22,7 +22,7 @@ _BUILT_IN = {
 
 
 def capabilities(base: State, *others: State) -> Capabilities:
-    """The same capabilities for every end of a change, from what any of them defines or uses."""
+    """What charts are told at both ends of a change, from the APIs that either defines or uses."""
     apis = {f"{api}/{kind}" for api, kinds in _BUILT_IN.items() for kind in kinds.split()}
     for state in (base, *others):
         apis.update(f"{api}/{kind}" for api, kinds in state.served.items() for kind in kinds)

@@ -90,7 +90,7 @@ def _manifests(printed: bytes) -> list[Manifest]:
 
 
 class _OneFile(NamedTuple):
-    """A store of blobs that has one."""
+    """A store that holds a single blob."""
 
     content: bytes
 

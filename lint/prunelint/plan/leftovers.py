@@ -84,7 +84,7 @@ def described(left: Leftover, item: Declared, chart: str = "") -> Leftover:
 
 
 def left_behind(item: Declared, fate: Fate, reason: Reason, plan: Plan) -> Leftover:
-    """An object of the base as a leftover, but for what may have adopted it."""
+    """An object of the base as a leftover, without its `earlier_adopters`."""
     base, before = plan.base, plan.base.helm_releases.get(item.key)
     is_guarded = any(
         owner.spec.deletion_policy == "Orphan" and owner.key in plan.outcomes
