@@ -13,6 +13,8 @@ from fleet import PROJECT
 from programs import program
 from prunelint.analysis.setup import pin
 from prunelint.cli.init import init
+from prunelint.config.writing import extended
+from prunelint.errors import InputError
 
 HOOKS, WORKFLOW = ".pre-commit-config.yaml", ".github/workflows/prunelint.yaml"
 URL = "https://github.com/shop/prunelint"
@@ -173,3 +175,8 @@ def test_the_pin_of_a_copy_from_a_clone_is_a_pushed_commit(make_fleet):
     assert pin.recorded_in(json.dumps(record)) is None
     work.git("remote", "set-url", "origin", URL)
     assert pin.recorded_in(json.dumps(record)) == (URL, pushed)
+
+
+def test_line_ends_that_cannot_be_edited_are_named():
+    with pytest.raises(InputError, match="carriage return alone"):
+        extended(".prunelint", b"fail-on: never\rallow: []\r", {"clusters": [{"path": "a"}]})

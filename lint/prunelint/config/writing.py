@@ -64,6 +64,10 @@ def extended(path: str, content: bytes, lists: Mapping[str, Sequence[Any]]) -> b
         for key, items in lists.items():
             content = _extended(Place(path, "", 0, (key,)), content, items) if items else content
     except Refused as refusal:
+        if b"\r" in content and b"\n" not in content:
+            cause = f"{path} cannot be edited: its lines end in a carriage return alone."
+            next_step = "Nothing changed. Save it with LF or CRLF line ends, and run again."
+            raise InputError(cause, next_step) from None
         raise InputError(
             f"{path} cannot be edited: {refusal}.",
             f"Nothing changed. Mend that and run again, or add to `{key}` by hand.",
