@@ -5,6 +5,7 @@ import json
 import pytest
 
 from fleet import fates
+from prunelint import limits
 from prunelint.cli.audit import audit
 from prunelint.cli.tree import tree
 from prunelint.cli.why import why
@@ -141,3 +142,13 @@ def test_a_tenant_that_holds_the_team_up_is_not_named_nor_is_its_patch(pair):
     report = pair.in_the_team()
     assert fates(report) == {TILL: "blocked"}
     assert [each for each in ("rival", "remark") if each in json.dumps(report)] == []
+
+
+def test_a_limit_that_another_tenant_passes_does_not_name_it(pair, monkeypatch):
+    monkeypatch.setattr(limits, "OWNER_DEPTH", 0)
+    theirs = tenant("rival", "rival", path="apps/db")
+    pair.fleet.commit({"clusters/prod/a-rival.yaml": [theirs]})
+    pair.team.commit({SERVICE: None})
+    done = pair.team.call("HEAD", "--fleet", "../fleet")
+    assert (done.returncode, "nested deeper" in done.stderr) == (2, True)
+    assert "rival" not in done.stderr

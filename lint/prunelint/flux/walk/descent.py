@@ -78,8 +78,11 @@ def _check_limits(builder: Builder, spec: OwnerSpec, depth: int) -> None:
         problem = f"takes its cluster over the limit of {limits.OBJECTS_PER_CLUSTER} objects"
     else:
         return
-    place = spec.at()
+    place, cluster = spec.at(), builder.cluster
+    which = f"{spec.key.id.label} in {place.path if place else cluster.root.name}"
+    if cluster.origin.fleet and (place is None or place.pin):  # it may be another tenant's
+        which = f"A Kustomization of the fleet's {cluster.root.name}"
     raise InputError(
-        f"{spec.key.id.label} in {place.path if place else builder.cluster.root.name} {problem}.",
+        f"{which} {problem}.",
         "Check that it does not generate Kustomizations without end, or split the cluster.",
     )
