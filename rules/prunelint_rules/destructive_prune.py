@@ -189,7 +189,8 @@ def _still_declared(case: Case, plan: Plan, look: list[Step]) -> Finding:
     takers = [item for item in case.objects if _takes_others(item, plan)]
     taken = [item.id.label for item in case.objects if not _takes_others(item, plan)]
     takers = takers or [plan.base.objects[case.reason.culprit]]
-    one, many = verbs(case, "is deleted, and takes", "are deleted, and take")
+    forms = verbs(case, "is deleted", "are deleted"), verbs(case, "takes", "take")
+    one, many = (f"{goes}, and {takes}" for goes, takes in zip(*forms, strict=True))
     happens, to_delete = (
         (one, "To delete it: remove what it holds from Git too.")
         if len(takers) == 1
