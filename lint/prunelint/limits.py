@@ -7,6 +7,7 @@ KUSTOMIZATION_DEPTH = 64
 OWNER_DEPTH = 64
 OBJECTS_PER_CLUSTER = 200_000
 LAST_GOOD_BUILD_COMMITS = 100
+SUSPENSION_COMMITS = 2_000
 
 # The search for a remedy. `check` is a commit hook, so there it gives up sooner.
 CHECK_PLANS_PER_CLUSTER = 6

@@ -2,8 +2,9 @@
 
 import pytest
 
+from fleet import fates
 from remedies import fix, follow
-from tenant_pair import CLAIM, ORDERS, SERVICE, TENANT, TILL, Pair, tenant
+from tenant_pair import CLAIM, ORDERS, SERVICE, SOURCE, TENANT, TILL, Pair, tenant
 
 FLEET, CLONE = ("--fleet", "../fleet"), ("--clone", "../team")
 
@@ -49,3 +50,10 @@ def test_keeping_all_covers_what_was_not_built(pair):
         "deletionPolicy: Orphan"
         in fix(pair.fleet, "HEAD", "--goal", "keep")["stages"][0]["edits"][0]
     )
+
+
+def test_a_namespace_is_kept_with_what_was_not_built_in_it(pair):
+    pair.fleet.commit({TENANT: None, SOURCE: None, "clusters/prod/namespace-shop.yaml": None})
+    fix(pair.fleet, "HEAD", "--branch", "safe")
+    assert fates(pair.in_the_fleet("safe-2"))[ORDERS] == "orphaned"
+    assert "in 2 merges, for what was analysed" in pair.fleet.call("HEAD").stdout

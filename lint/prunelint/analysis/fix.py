@@ -108,7 +108,7 @@ def _remarks(remedy: Remedy, plans: dict[str, Plan], trials: Trials) -> Iterator
             f"{_them(kept)}. `--goal delete` deletes {_them(kept)} too."
         )
     for number, stage in enumerate(remedy.stages, 1):
-        yield from side_effects(stage.placed if stage.name == "prepare" else ())
+        yield from side_effects(stage.placed if stage.name == "prepare" else (), remedy.backlogs)
         warnings: dict[str, dict[str, None]] = {}
         for found in (e for name, plan in stage.plans.items() for e in trials.judged(plan, name)):
             if found.severity == "warning" and found.allowed is None:

@@ -48,6 +48,9 @@ def _stage(
         if stage.withheld:
             why = "a patch cannot hold it, or would show a secret. `--branch` has it all."
             lines += wrapped(f"Left out: {listing(stage.withheld, 8)}, since {why}", width, "  ")
+        if "\nGIT binary patch\n" in stage.patch:
+            why = "A binary patch is for a file that is not text, or whose lines may show a secret."
+            lines += wrapped(why, width, "  ")
         yield lines
         yield from [[stage.patch.removesuffix("\n")]] if stage.patch else ()
     wait = ", and wait for Flux" if number < len(report.stages) else ""
@@ -58,6 +61,8 @@ def _stage(
 def _summary(report: FixReport) -> str:
     if report.unsolved:
         return "Nothing was prepared. `prunelint check` has the advice for each finding."
+    if not report.stages and report.notices:
+        return "Nothing to prepare for what was analysed. Read the notes before you merge."
     if not report.stages:
         return "Nothing to prepare: the change can be merged as it is."
     planned = f"{count(len(report.stages), 'stage')}, each planned with no error."

@@ -83,7 +83,7 @@ def _remedy(report: Report) -> list[str]:
     title = "The patch to merge first"
     titles = [title, *["The patch to merge next"] * len(patches)]
     return [
-        _step(remedy_step(report.remedy), ""),
+        _step(remedy_step(report.remedy, report.findings), ""),
         *(
             f"<details><summary>{name}</summary>\n\n{text}\n\n</details>\n\n"
             for name, text in zip(titles, fenced, strict=False)

@@ -35,16 +35,17 @@ def render(report: Report, width: int | None = None) -> str:
         blocks.append(list(table.lines(removals.rows(report, names, printable), width)))
     blocks += [*drawn, *_findings(report, names, width)]
     if report.remedy:
-        blocks.append(list(step(remedy_step(report.remedy), width, indent="")))
+        blocks.append(list(step(remedy_step(report.remedy, report.findings), width, indent="")))
     blocks += notes(report.notices, width)
     blocks.append(list(map(bold, wrapped(report.summary, width))))
     return "\n\n".join("\n".join(block) for block in blocks) + "\n"
 
 
-def remedy_step(remedy: RemedyRecord) -> str:
+def remedy_step(remedy: RemedyRecord, findings: Sequence[FindingRecord]) -> str:
     """The step that names the `fix` command: a line of prose, then the command."""
     stages = count(len(remedy.stages), "merge")
-    return f"There is a safe way through, in {stages}. For its patches:\n{remedy.command}"
+    doubt = ", for what was analysed" * any(each.rule == "not-analysed" for each in findings)
+    return f"There is a safe way through, in {stages}{doubt}. For its patches:\n{remedy.command}"
 
 
 def heading(clusters: Sequence[ClusterRecord], names: ClusterNames | None = None) -> str:

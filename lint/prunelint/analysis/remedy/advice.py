@@ -102,13 +102,14 @@ def _advised(judgement: Judgement, remedy: Remedy, trials: Trials) -> Judgement:
     purpose = steps[last].prose.partition(": ")[0] if steps[last].prose.startswith("To ") else ""
     if goal == "delete" and (kept := _kept(judgement, remedy, trials)):
         purpose = f"To keep {listing([key.id.label for key in kept])}, and delete the rest"
-    prose = _prose(edits) + "".join(f" That still leaves an error: {e}." for e in errors[:1])
+    prose = _prose(edits, remedy)
+    prose += "".join(f" That still leaves an error: {e}." for e in errors[:1])
     proved = Step(f"{purpose}: {prose}" if purpose else prose[0].upper() + prose[1:])
     fix = [proved if at == last else e for at, e in enumerate(steps) if at == last or not e.goal]
     return judgement._replace(finding=judgement.finding._replace(fix=fix))
 
 
-def _prose(edits: dict[str, list[Placed]]) -> str:
+def _prose(edits: dict[str, list[Placed]], remedy: Remedy) -> str:
     words = {name: listing(edits_in_words(placed), 8) for name, placed in edits.items() if placed}
     merges = [
         f"{words[name]}, merge that alone, let Flux reconcile"
@@ -121,4 +122,4 @@ def _prose(edits: dict[str, list[Placed]]) -> str:
     sentences = [", then ".join([*merges, change]) + "."]
     if undoing := listing(edits_in_words(edits.get("finish", ()), undone=True), 8):
         sentences.append(f"Once Flux has applied it, {undoing}.")
-    return " ".join([*sentences, *side_effects(edits.get("prepare", ()))])
+    return " ".join([*sentences, *side_effects(edits.get("prepare", ()), remedy.backlogs)])

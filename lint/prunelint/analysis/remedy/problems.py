@@ -12,6 +12,8 @@ from prunelint.findings.advice import switches
 from prunelint.findings.advice.cures import TEARDOWN, Choice, Cure, Cures
 from prunelint.findings.advice.goals import Goals, deletes_unseen, is_met
 from prunelint.findings.judging import Judgement
+from prunelint.manifests.fields import text
+from prunelint.model.kinds import spec_of
 from prunelint.model.objects import Key
 from prunelint.plan import obstacles
 from prunelint.plan.records import MOVES, Cause, Change, Fate, Outcome, Plan
@@ -66,9 +68,21 @@ def _of_findings(
 def _of_unseen(name: str, plan: Plan, goals: Goals, cures: Cures) -> Iterator[Problem]:
     for case in plan.cases:
         key = case.reason.culprit
-        if goals.asked_for(key) == "keep" and deletes_unseen(case, plan):
+        if deletes_unseen(case, plan) and _keeps_unseen(key, plan, goals):
             why = f"{key.id.label} deletes objects that were not built, and no switch keeps them"
             yield Problem(name, [key], case.reason.cause, why, list(cures.of_case(case)))
+
+
+def _keeps_unseen(owner: Key, plan: Plan, goals: Goals) -> bool:
+    """Whether an owner's unbuilt objects are to stay: if asked, or if their Namespace is kept."""
+    if asked := goals.asked_for(owner):
+        return asked == "keep"
+    name = text(spec_of(plan.base.objects[owner]), "targetNamespace") or owner.id.namespace
+    return any(
+        (key.id.group, key.id.kind, key.id.name) == ("", "Namespace", name)
+        and goals.of(each) == "keep"
+        for key, each in plan.outcomes.items()
+    )
 
 
 def _of_fates(stage: Stage, name: str, plan: Plan, goals: Goals, cures: Cures) -> Iterator[Problem]:

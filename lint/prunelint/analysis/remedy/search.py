@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from prunelint.analysis.remedy.backlog import Backlog, backlogs
 from prunelint.analysis.remedy.corrections import Correction
 from prunelint.analysis.remedy.placing import Want, Where
 from prunelint.analysis.remedy.problems import Problem, problems
@@ -35,6 +36,7 @@ class Remedy(NamedTuple):
     goals: Mapping[str, Goals]
     purposes: Mapping[_Id, Collection[Where]]
     """The objects for whose sake each setting is made, by the id of its want."""
+    backlogs: Sequence[Backlog] = ()
 
     @property
     def edits_something(self) -> bool:
@@ -106,8 +108,18 @@ class _Search:
             wrong.sort(key=lambda each: each.is_optional)
             if not [each for each in wrong if self._cure(each, number)]:
                 unsolved = [Unsolved(e, self._refusal(e)) for e in wrong if not e.is_optional]
-                return Remedy(found, unsolved, self._goals, self._purposes())
+                waiting = [each for stage in found for each in backlogs(stage, self._trials)]
+                unsolved += self._unasked(waiting)
+                return Remedy(found, unsolved, self._goals, self._purposes(), waiting)
         raise OverBudget
+
+    def _unasked(self, waiting: Sequence[Backlog]) -> Iterator[Unsolved]:
+        """The resumes that would delete data, which only the goal `delete` allows."""
+        for each in waiting:
+            cluster = each.resume.cluster
+            if any(self._goals[cluster].asked_for(key) != "delete" for key in each.lost):
+                why = f"{each.words}. Put it back in Git first, or give `--goal delete`"
+                yield Unsolved(Problem(cluster, each.lost, None, why), "")
 
     def _cure(self, problem: Problem, number: int) -> bool:
         """Takes the problem's first choice that is open and new. Whether anything changed."""

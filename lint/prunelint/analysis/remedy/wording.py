@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from prunelint.analysis.remedy.backlog import Backlog, is_resume
 from prunelint.analysis.remedy.placing import Placed
 from prunelint.analysis.remedy.search import Remedy, Unsolved
 from prunelint.analysis.remedy.stages import Stage
-from prunelint.findings.advice.steps import Setting
 from prunelint.findings.judging import Judgement
-from prunelint.model.kinds import PAUSE_ANNOTATION
 from prunelint.plan.records import Cause, Outcome
 from prunelint.words import count, listing
 
 _UPGRADE = "That takes another release of Flux"
 _CONVERT = "It takes more than a new `apiVersion` to convert the manifest"
 _UNINSTALL = "Only an uninstall would end that, which `--goal delete` asks for"
-_NO_SWITCH = "No setting of this Flux prevents that"
+_NO_SWITCH = "`fix` has no edit that prevents that"
+_BY_HAND = "Helm does not delete that, so it must be deleted by hand"
 _WITHOUT_CURE = {
     Cause.CUSTOM_RESOURCES_NOT_LISTED: _UPGRADE,
     Cause.SNAPSHOT_NOT_MIGRATED: _UPGRADE,
@@ -29,6 +29,9 @@ _WITHOUT_CURE = {
     Cause.API_STOPS_APPLY: _CONVERT,
     Cause.TARGET_CHANGED: _UNINSTALL,
     Cause.RELEASE_ABANDONED: _UNINSTALL,
+    Cause.CLAIM_RETAINED: _BY_HAND,
+    Cause.CRD_FOLDER: _BY_HAND,
+    Cause.HOOK_LEFT: _BY_HAND,
 }
 
 
@@ -37,9 +40,10 @@ def edits_in_words(placed: Sequence[Placed], undone: bool = False) -> list[str]:
     groups: dict[tuple[str, bool], list[Placed]] = {}
     for each in placed:
         setting = each.wants[0].setting
-        undoing = f"{'restore' if setting.value is None else 'undo'} `{setting.line}`"
+        verb = "restore" if setting.value is None else "undo"
+        undoing = f"{'remove the patch of' if each.is_patch else verb} `{setting.line}`"
         groups.setdefault((undoing if undone else setting.action, each.is_patch), []).append(each)
-    return [_clause(action, group) for (action, _), group in groups.items()]
+    return [_clause(action, group, undone) for (action, _), group in groups.items()]
 
 
 def stage_in_words(stage: Stage) -> list[str]:
@@ -49,11 +53,12 @@ def stage_in_words(stage: Stage) -> list[str]:
     return [*edits_in_words(stage.placed), *(each.words for each in stage.corrections)]
 
 
-def side_effects(placed: Sequence[Placed]) -> Iterator[str]:
+def side_effects(placed: Sequence[Placed], backlogs: Sequence[Backlog]) -> Iterator[str]:
     """What the edits make Flux do to objects that Git no longer shows."""
     settings = [want.setting for each in placed for want in each.wants if want.role == "repair"]
-    if resumed := sorted({each.key.id.label for each in settings if _is_resume(each)}):
+    if resumed := sorted({each.key.id.label for each in settings if is_resume(each)}):
         yield f"Resuming {listing(resumed)} also applies and prunes all that changed meanwhile."
+    yield from dict.fromkeys(f"{e.words}." for e in backlogs if e.resume.setting in settings)
     if any("garbage" in f"{each.field}{each.value}".lower() for each in settings):
         yield "Turning garbage collection on also deletes every earlier leftover."
 
@@ -97,11 +102,7 @@ def _why(unsolved: Unsolved) -> str:
     )
 
 
-def _is_resume(setting: Setting) -> bool:
-    return setting.value is None and setting.line.startswith(("suspend:", PAUSE_ANNOTATION))
-
-
-def _clause(action: str, group: Sequence[Placed]) -> str:
+def _clause(action: str, group: Sequence[Placed], undone: bool) -> str:
     wants = [want for each in group for want in each.wants]
     labels = listing(list(dict.fromkeys(want.setting.key.id.label for want in wants)))
     files = listing(sorted({each.edit.place.path for each in group}), 8)
@@ -110,8 +111,12 @@ def _clause(action: str, group: Sequence[Placed]) -> str:
     elif group[0].is_patch or any(each.edit.place.document for each in group):
         what = f"{action} for {labels}"
     else:
-        is_switch = wants[0].role == "guard" and wants[0].setting.field[0] == "spec"
+        is_guard = wants[0].role == "guard"
+        is_switch = is_guard and wants[0].setting.field[0] == "spec"
         what = f"{action} on {labels}" if is_switch else action
+        # A marker is often on another object than the one that it keeps, such as its HelmRelease.
+        if is_guard and not is_switch and wants[0].setting.value:
+            files += f" (on {labels})"
     others = {where for each in group for where in each.others}
     reach = f" (that also reaches {count(len(others), 'other object')})" * bool(others)
-    return f"{what} {'by a patch ' * group[0].is_patch}in {files}{reach}"
+    return f"{what} {'by a patch ' * (group[0].is_patch and not undone)}in {files}{reach}"
