@@ -8,3 +8,6 @@ KUSTOMIZATION_FILES = ("kustomization.yaml", "kustomization.yml", "Kustomization
 
 USUAL_BRANCHES = ("main", "master", "trunk")
 """The branches assumed for a root, or as a repository's default, when Git names none."""
+
+BETA_PATCH_FIELDS = ("patchesStrategicMerge", "patchesJson6902")
+"""The fields for patches that only the beta APIs of Kustomizations and HelmReleases have."""

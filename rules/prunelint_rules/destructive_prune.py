@@ -16,7 +16,7 @@ from prunelint.model.objects import (
     VOLUMES,
     Declared,
 )
-from prunelint.model.releases import POLICY, STATEFUL_SET
+from prunelint.model.release_objects import POLICY, STATEFUL_SET
 from prunelint.plan import markers, renames
 from prunelint.plan.controllers import controller_of
 from prunelint.plan.records import Case, Cause, Plan

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from prunelint.findings.advice.phrases import first, leftover_fix, subject, them
 from prunelint.findings.advice.steps import Step, in_file
 from prunelint.findings.rule import Finding, rule
-from prunelint.model.releases import POLICY
+from prunelint.model.release_objects import POLICY
 from prunelint.plan.records import Case, Cause, Plan
 
 _NOTES = {

@@ -4,7 +4,7 @@ import json
 
 from programs import program
 from prunelint.charts.renderer import Capabilities, Renderer
-from prunelint.model.releases import POLICY, Role, annotation
+from prunelint.model.release_objects import POLICY, Role, annotation
 from releases import archive_of, chart_files, from_repository, inputs_of, manifest, names
 
 CRD = manifest(

@@ -11,7 +11,7 @@ from prunelint.model.helm_release import HelmRelease
 from prunelint.model.inventory import Inventory, inventory_of
 from prunelint.model.kinds import spec_of
 from prunelint.model.objects import Declared, Key
-from prunelint.model.releases import ReleaseContents, Role, hook_words
+from prunelint.model.release_objects import ReleaseContents, Role, hook_words
 
 
 def build(

@@ -19,12 +19,12 @@ from prunelint.kustomize.loader import Ref
 from prunelint.manifests.fields import mapping, sequence, text
 from prunelint.manifests.place import Place
 from prunelint.manifests.reader import parse
-from prunelint.model.releases import HOOK
+from prunelint.model.release_objects import HOOK
+from prunelint.names import BETA_PATCH_FIELDS
 
 Manifest = dict[str, Any]
 
 _CRD_HEADER = re.compile(rb"\s*---\n# Source: [^/\n]+(?:/charts/[^/\n]+)*/crds/.*\n?")
-_BETA_FIELDS = ("patchesStrategicMerge", "patchesJson6902")
 _INPUT = "helm-output.yaml"
 
 
@@ -61,7 +61,7 @@ def is_hook(manifest: Manifest) -> bool:
 def post_rendered(manifests: list[Manifest], inputs: ReleaseInputs) -> list[Manifest]:
     """The manifests after `postRenderers` and `commonMetadata`. Raises Unavailable."""
     is_beta = "beta" in inputs.release.declared.api_version
-    names = ("patches", "images", *(_BETA_FIELDS if is_beta else ()))
+    names = ("patches", "images", *(BETA_PATCH_FIELDS if is_beta else ()))
     for number, renderer in enumerate(inputs.post_renderers, 1):
         settings = mapping(renderer, "kustomize")
         if manifests and (fields := {name: settings[name] for name in names if settings.get(name)}):

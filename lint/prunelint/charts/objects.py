@@ -14,7 +14,7 @@ from prunelint.manifests.identity import ObjectId
 from prunelint.manifests.place import Place
 from prunelint.model.helm_release import HelmRelease
 from prunelint.model.objects import DEFINITION, Declared, Key
-from prunelint.model.releases import STATEFUL_SET, Role, read_stateful_set
+from prunelint.model.release_objects import STATEFUL_SET, Role, read_stateful_set
 from prunelint.model.scopes import is_cluster_scoped
 
 _CONTENTS = ("data", "stringData", "binaryData")

@@ -14,7 +14,7 @@ from prunelint.model.objects import (
     Declared,
 )
 from prunelint.model.operator import KEEP_MARKER, SET_NAME_LABEL
-from prunelint.model.releases import HOOK, POLICY
+from prunelint.model.release_objects import HOOK, POLICY
 from prunelint.model.state import Owner, State
 from prunelint.quoting import shown
 from prunelint.records.check import ClusterRecord

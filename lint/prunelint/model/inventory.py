@@ -19,7 +19,7 @@ from prunelint.model.objects import (
     Declared,
     Key,
 )
-from prunelint.model.releases import ReleaseContents
+from prunelint.model.release_objects import ReleaseContents
 from prunelint.model.scopes import is_cluster_scoped
 from prunelint.model.unbuilt import Unbuilt
 

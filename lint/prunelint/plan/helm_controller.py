@@ -11,7 +11,7 @@ from prunelint.model.helm_release import HelmRelease, chart_of_source
 from prunelint.model.kinds import spec_of
 from prunelint.model.objects import PRUNE_MARKER, Key
 from prunelint.model.references import Keys, fields
-from prunelint.model.releases import POLICY
+from prunelint.model.release_objects import POLICY
 from prunelint.model.state import State
 from prunelint.plan import credentials
 from prunelint.plan.records import Case, Cause, Change, Fate, Outcome, Reason, Verdict

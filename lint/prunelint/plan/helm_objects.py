@@ -10,7 +10,7 @@ from collections.abc import Hashable, Iterator
 from prunelint.manifests.fields import text
 from prunelint.model.kinds import OwnerKind, is_suspended, spec_of
 from prunelint.model.objects import PRUNE_MARKER, Declared, Key, Marker
-from prunelint.model.releases import POLICY, Role, annotation, hook_words, read_stateful_set
+from prunelint.model.release_objects import POLICY, Role, annotation, hook_words, read_stateful_set
 from prunelint.model.state import Owner, State
 from prunelint.model.versions import VersionRange
 from prunelint.plan import helm_controller

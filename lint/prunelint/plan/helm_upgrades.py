@@ -8,7 +8,7 @@ from prunelint.manifests.fields import dig
 from prunelint.model.immutable import refused_change
 from prunelint.model.kinds import OwnerKind, spec_of
 from prunelint.model.objects import Declared
-from prunelint.model.releases import POLICY, Role, annotation, read_stateful_set
+from prunelint.model.release_objects import POLICY, Role, annotation, read_stateful_set
 from prunelint.model.state import Owner, State
 
 

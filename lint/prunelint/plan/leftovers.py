@@ -18,7 +18,7 @@ from prunelint.model.objects import (
     Declared,
     Key,
 )
-from prunelint.model.releases import POLICY
+from prunelint.model.release_objects import POLICY
 from prunelint.model.state import Owner, State
 from prunelint.model.versions import VersionRange
 from prunelint.plan import markers

@@ -15,7 +15,7 @@ from prunelint.manifests.place import Place
 from prunelint.model.helm_release import HelmRelease
 from prunelint.model.inventory import Inventory
 from prunelint.model.objects import DEFINITION, Declared, Key
-from prunelint.model.releases import (
+from prunelint.model.release_objects import (
     STATEFUL_SET,
     ReleaseContents,
     as_owner,

@@ -17,7 +17,7 @@ from prunelint.flux.helm.unknown import Unknown
 from prunelint.model.helm_release import HelmRelease
 from prunelint.model.inventory import Inventory
 from prunelint.model.objects import Declared, Key
-from prunelint.model.releases import Role, as_owner
+from prunelint.model.release_objects import Role, as_owner
 from prunelint.model.state import Owner, State
 from prunelint.model.unbuilt import Unbuilt, UnbuiltKind
 from prunelint.plan.records import Case, Plan

@@ -19,12 +19,12 @@ from prunelint.kustomize.resource import Resource
 from prunelint.manifests.fields import mapping
 from prunelint.manifests.identity import PLACEHOLDER
 from prunelint.manifests.place import FieldKey, Place
+from prunelint.names import BETA_PATCH_FIELDS
 from prunelint.quoting import shown
 from prunelint.urls import without_credentials
 
 SPEC_FIELDS = ("path", *MERGED_FIELDS, "decryption", "postBuild", "commonMetadata")
 
-_BETA_FIELDS = ("patchesStrategicMerge", "patchesJson6902")
 # `--no-remote-bases` stops a clone, but not the download of a single file.
 _IS_CLONED = r"(?i)(?!https?://)|.*(\?ref=|\.git(/|$))"
 
@@ -112,7 +112,7 @@ def _merged_fields(kustomization: Resource | None) -> Spec:
     return {
         field: Entry(spec[field], kustomization.place_of("spec", field))
         for field in MERGED_FIELDS
-        if spec.get(field) and (field not in _BETA_FIELDS or "beta" in kustomization.version)
+        if spec.get(field) and (field not in BETA_PATCH_FIELDS or "beta" in kustomization.version)
     }
 
 

@@ -11,7 +11,7 @@ from prunelint.flux.helm.inputs import ReleaseInputs
 from prunelint.flux.helm.local_chart import LocalChart
 from prunelint.flux.helm.unknown import Unknown
 from prunelint.manifests.fields import dig, text
-from prunelint.model.releases import POLICY
+from prunelint.model.release_objects import POLICY
 
 Keys = tuple[str, ...]
 

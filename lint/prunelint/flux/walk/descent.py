@@ -47,7 +47,7 @@ def descend(builder: Builder, root_spec: OwnerSpec) -> OwnerSpec:
 
 
 def _settle_root(builder: Builder, spec: OwnerSpec) -> Owner:
-    """Build the root until its spec is stable, since it usually applies its own manifest."""
+    """Builds the root until its spec is stable, since it usually applies its own manifest."""
     for _ in range(MOST_PASSES):
         owner = builder.build(spec, None)
         own = _own_manifest(builder.cluster.root, owner.inventory)
