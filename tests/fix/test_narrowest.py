@@ -109,6 +109,13 @@ def test_a_line_that_clusters_share_is_patched_for_the_one_that_needs_it(make_fl
     assert (files, met["Service/web/web"]) == (list(after), {"deleted"})
 
 
+def test_a_cluster_that_is_left_out_is_named_if_the_change_reaches_it(make_fleet):
+    fleet = make_fleet(two_clusters())
+    fleet.commit(DROP_SERVICE)
+    notices = fix(fleet, "HEAD", "--cluster", "clusters/staging")["notices"]
+    assert any("also removes objects from clusters/prod" in each for each in notices)
+
+
 def test_a_line_that_clusters_share_is_edited_if_all_need_it(make_fleet):
     assert prepared(make_fleet, two_clusters(), DROP_SERVICE)[1] == ["shared/web.yaml"]
 

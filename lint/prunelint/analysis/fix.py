@@ -45,6 +45,12 @@ def _report(trials: Trials, checked: Report, goal: Goal | None, branch: str | No
     report = FixReport(
         checked.compared, checked.base, checked.head, goal, (), (), checked.clusters, (), (), ()
     )
+    if others := trials.unselected_with_removals():
+        notice = (
+            f"The change also removes objects from {listing(others, 8)}, which `--cluster` leaves "
+            "out. Nothing is prepared there, so no data is kept."
+        )
+        checked = checked._replace(notices=(notice, *checked.notices))
     try:
         remedy = search(trials, goal)
     except OverBudget:

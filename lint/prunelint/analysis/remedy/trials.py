@@ -120,6 +120,12 @@ class Trials:
                 if path in owner.used:
                     yield from ((name, e) for key, e in owner.objects.items() if key.kind == kind)
 
+    def unselected_with_removals(self) -> list[str]:
+        """The clusters that `--cluster` leaves out, and from which the change removes something."""
+        names = self._pairs if self.scope.request.selection.paths else ()
+        others = (name for name in names if name not in self.selected)
+        return [name for name in others if (plan := self._plan(BASE, HEAD, name)) and plan.outcomes]
+
     def is_used_at_the_head(self, path: str, name: str) -> bool:
         plan = self._plan(BASE, HEAD, name)
         return bool(plan and any(path in owner.used for owner in plan.head.owners.values()))
