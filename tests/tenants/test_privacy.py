@@ -10,6 +10,7 @@ from prunelint.cli.audit import audit
 from prunelint.cli.tree import tree
 from prunelint.cli.why import why
 from prunelint.report import formats, saved
+from remedies import fix
 from tenant_pair import (
     FLEET_URL,
     SERVICE,
@@ -94,6 +95,11 @@ def test_what_a_change_does_to_other_tenants_is_reported_without_their_names(cro
     record = saved.load(tmp_path / "report.json")
     for name in formats.FORMATS:
         assert "rival" not in formats.render(record, name, dict, None), name
+
+
+def test_fix_names_no_other_tenant_and_says_so_once(crowded):
+    text = json.dumps(fix(crowded.team, "HEAD", *BOTH, "--goal", "delete"))
+    assert ("rival" in text, text.count("belongs to the fleet, or to another")) == (False, 1)
 
 
 def test_the_allowance_that_is_offered_works_without_the_names(crowded, tmp_path):

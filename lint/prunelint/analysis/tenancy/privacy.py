@@ -95,7 +95,7 @@ class Privacy:
     def applied_to(self, report: T) -> T:
         """The report of any command, without what is not the team's."""
         result: Any = self._value(report, "")
-        if self._numbers and hasattr(result, "notices"):
+        if self._numbers and hasattr(result, "notices") and _NOTICE not in result.notices:
             result = result._replace(notices=(*result.notices, _NOTICE))
         private: T = result
         return private
