@@ -86,7 +86,7 @@ def test_300_objects_stay_readable(make_fleet, apps, prune):
         ]
     fleet = make_fleet(before)
     fleet.commit({"clusters/prod/apps": None})
-    lines = fleet.call("HEAD").stdout.splitlines()
+    lines = fleet.run("check", "HEAD", env={"COLUMNS": "200"}).stdout.splitlines()
     assert len(lines) <= 120
     # An allowance names its objects, and must stay on one line.
     assert max(len(line) for line in lines if "Prunelint-Allow" not in line) <= 200

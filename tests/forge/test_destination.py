@@ -6,7 +6,7 @@ from prunelint.errors import InputError
 from prunelint.forge.destination import default_key, files_url_of_job, locate, read_token
 from prunelint.forge.forges import GITEA, GITHUB, GITLAB
 
-FLAGS = {"key": "default", "forge": "github", "repository": "shop/fleet", "pull_request": 7}
+FLAGS = {"key": "default", "forge_name": "github", "repository": "shop/fleet", "pull_request": 7}
 
 
 @pytest.fixture
@@ -83,7 +83,7 @@ def test_a_job_lends_another_forge_neither_its_address_nor_its_token(actions):
 @pytest.mark.parametrize(
     ("flags", "advice"),
     [
-        ({"forge": None}, "--forge"),
+        ({"forge_name": None}, "--forge"),
         ({"repository": None}, "--repo"),
         ({"repository": "shop/../../user"}, "--repo"),
         ({"repository": "shop/fleet?x"}, "--repo"),

@@ -2,6 +2,7 @@
 
 import json
 
+from clones import clone
 from fleet import DROP_SERVICE
 from prunelint.cli.audit import audit
 from prunelint.cli.why import why
@@ -57,3 +58,11 @@ def test_why_knows_what_the_children_of_a_retired_root_pruned(make_fleet):
     assert (answer["fate"], answer["certain"]) == (checked["fate"], checked["certain"])
     assert answer["removed_by"]["id"] == commit
     assert report(fleet, audit)["leftovers"] == []
+
+
+def test_audit_of_a_shallow_clone_does_not_say_that_nothing_was_left(make_fleet):
+    fleet = make_fleet()
+    fleet.commit(DROP_SERVICE)
+    assert "Nothing was left behind." in fleet.call(command=audit).stdout
+    said = clone(fleet, "shallow", "--depth=1").call(command=audit).stdout
+    assert "No leftover in what was seen." in said

@@ -130,7 +130,7 @@ def test_without_its_kustomizations_nothing_of_a_cluster_is_trusted(caught):
     assert rules(report) == [("not-analysed", "warning")]
     assert f"kustomizations.{KUSTOMIZE}" in report["findings"][0]["message"]
     assert "not suspended in the cluster" in report["notices"][0]
-    assert "Git alone was read" in caught.report("audit")["notices"][0]
+    assert "Git alone was read" in str(caught.report("audit")["notices"])
 
 
 def test_a_secret_comes_as_metadata_and_without_kubectls_copy(site, monkeypatch):

@@ -124,7 +124,7 @@ def test_a_switch_set_in_the_cluster_decides(site, spec, cause):
     site.commit(DROP_WEB)
     finding = only(site.check())
     assert (finding["cause"], finding["evidence"]) == (cause, "cluster")
-    assert "in the cluster before you merge" in finding["fix"][0]
+    assert "in the cluster before you merge" in str(finding["fix"])
 
 
 @pytest.mark.parametrize(

@@ -74,7 +74,7 @@ def test_an_audit_reads_a_merged_branch_as_check_did(fleet):
 
 
 def test_no_part_of_the_range_is_planned_unless_a_finding_needs_it(fleet, monkeypatch):
-    monkeypatch.setattr(check, "_plans_of_a_part", lambda *_: pytest.fail("A part was planned"))
+    monkeypatch.setattr(check, "plans_of_a_part", lambda *_: pytest.fail("A part was planned"))
     fleet.commit(message="Move\n\nPrunelint-Allow: retargeted Meant")
     fleet.commit(DROP_SERVICE, PLAIN)
     assert fleet.call("main...topic").returncode == 0

@@ -130,6 +130,7 @@ def audit(
         leftovers=by_commit(found),
         unseen=tuple(doubts.unseen),
         partial=is_partial,
+        shallow=bool(boundary),
         repositories=repositories.records(),
     )
     return repositories.shown(report, states.values())

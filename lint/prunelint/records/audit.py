@@ -60,6 +60,8 @@ class AuditReport(NamedTuple):
     """The files that lost objects while no cluster built them."""
     partial: bool = False
     """Whether the audit was interrupted. It then holds only what was found so far."""
+    shallow: bool = False
+    """Whether the clone lacks the start of the range."""
     version: str = __version__
     repositories: tuple[RepositoryRecord, ...] = ()
 

@@ -52,7 +52,7 @@ def _total(report: AuditReport) -> str:
     if report.partial:
         return f"Interrupted, so this is partial: {count(total, 'leftover')} so far."
     if not total:
-        is_whole = not (report.unjudged or report.unseen)
+        is_whole = not (report.unjudged or report.unseen or report.shallow)
         return "Nothing was left behind." if is_whole else "No leftover in what was seen."
     commits = sum(group.commit is not None for group in report.leftovers)
     origin = f" from {count(commits, 'commit')}" if commits else ""
