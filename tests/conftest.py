@@ -1,3 +1,4 @@
+import gc
 import itertools
 
 import pytest
@@ -13,6 +14,9 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+# Frequent collection slows the checks that run in this process. The command turns it off.
+gc.set_threshold(100_000)
 
 
 @pytest.fixture

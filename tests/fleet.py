@@ -164,7 +164,8 @@ class Fleet:
             assert old in text, f"{name} does not hold {old!r}"
             text = text.replace(old, new)
         if patch := {key: value for key, value in change.items() if key[0] != "$"}:
-            text = yaml.safe_dump(_merge(yaml.safe_load(text), patch), sort_keys=False)
+            document = yaml.load(text, yaml.CSafeLoader)
+            text = yaml.safe_dump(_merge(document, patch), sort_keys=False)
         text = text.replace("\n", change.get("$newline", "\n"))
         return text.encode(change.get("$encoding", "utf-8"))
 

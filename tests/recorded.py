@@ -22,5 +22,7 @@ def hold_to_recording(key, folder):
     is_unchanged = scenarios.set_up_hash(scenario, fleet) == INDEX["set-ups"][key]
     assert is_unchanged, "the scenario has changed since it was played: see docs/lab.md"
     if scenario["name"] not in SET_ASIDE:
-        report = agreement.report_on(scenario, fleet, runs[0])
+        with pytest.MonkeyPatch.context() as patch:  # a remedy has no part in the fates
+            patch.setattr("prunelint.analysis.check.may_have_a_remedy", lambda _: False)
+            report = agreement.report_on(scenario, fleet, runs[0])
         assert [str(each) for each in agreement.differences(report, runs)] == []
